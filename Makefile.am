@@ -1,0 +1,38 @@
+# Each folder lists its own files in a local.mk. They are included in dependency order: a folder may include
+# headers only from folders above it, and tests/lint/folder_order.py reads the order from here.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -Isrc $(CORE_CFLAGS)
+# WITH_DEFAULTS() relies on a later initializer overriding an earlier one.
+AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-override-init -Wno-missing-field-initializers $(VARIANT_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
+ARFLAGS = cr
+LDADD = libodradek.a $(CORE_LIBS) -lzookeeper_mt
+
+noinst_LIBRARIES = libodradek.a
+libodradek_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+unit_test_files =
+
+include src/base/local.mk
+include src/protocol/local.mk
+include src/record/local.mk
+include src/config/local.mk
+include zk/local.mk
+include src/net/local.mk
+include src/client/local.mk
+include src/storage/local.mk
+include src/cluster/local.mk
+include src/replica/local.mk
+include src/controller/local.mk
+include src/txn/local.mk
+include src/api/local.mk
+include src/broker/local.mk
+include src/tools/local.mk
+
+include tests/local.mk

@@ -1,0 +1,28 @@
+/* error.h - errors for operators. Each names its cause and, where there is one, its remedy.
+ *
+ * Clients get a KafkaError instead. A GError is logged once, by the code that decides what happens next.
+ *
+ *     return fail(error, ERROR_CONFIG, CAUSE("%s belongs to broker %d", dir, id), REMEDY("Set broker.id=%d.", id));
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define ODRADEK_ERROR g_quark_from_static_string("odradek")
+
+typedef enum {
+    ERROR_CONFIG,    /* a setting, or a command line */
+    ERROR_MALFORMED, /* bytes or text that do not parse */
+    ERROR_STORAGE,
+    ERROR_NETWORK,
+    ERROR_ZOOKEEPER,
+    ERROR_CANCELLED, /* the process is stopping */
+} ErrorKind;
+
+#define CAUSE(...) g_strdup_printf(__VA_ARGS__)
+#define REMEDY(...) g_strdup_printf(__VA_ARGS__)
+#define NO_REMEDY NULL
+
+/* Sets `error` to "<cause>. <remedy>", frees both, and returns false. */
+bool fail(GError **error, ErrorKind kind, char *cause, char *remedy);

@@ -1,0 +1,20 @@
+libodradek_a_SOURCES += \
+	src/base/arena.c src/base/arena.h \
+	src/base/buffer.c src/base/buffer.h \
+	src/base/bytes.h \
+	src/base/clock.h \
+	src/base/error.c src/base/error.h \
+	src/base/file_slice.h \
+	src/base/invariant.c src/base/invariant.h \
+	src/base/list.h \
+	src/base/lock.c src/base/lock.h \
+	src/base/logging.c src/base/logging.h \
+	src/base/pool.c src/base/pool.h \
+	src/base/refcount.h \
+	src/base/scheduler.c src/base/scheduler.h \
+	src/base/str.c src/base/str.h \
+	src/base/thread.c src/base/thread.h \
+	src/base/uuid.c src/base/uuid.h \
+	src/base/wakeup.c src/base/wakeup.h
+
+unit_test_files += tests/unit/base_test.c

@@ -1,0 +1,41 @@
+/* str.h - a borrowed view of text, as it arrives in a request: not NUL-terminated, and any byte may be in it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* `data` is NULL for the protocol's null string, which differs from the empty one. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Str;
+
+#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+
+/* For printf: printf("%.*s", STR_ARGS(name)). */
+#define STR_ARGS(str) (int)(str).size, (str).data ? (str).data : ""
+
+/* NULL gives the null string. */
+static inline Str str_of(const char *text)
+{
+    return (Str){text, text ? strlen(text) : 0};
+}
+
+/* The null string equals the empty one here. */
+static inline bool str_equal(Str a, Str b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* A NUL-terminated copy for g_free(); NULL for the null string. */
+static inline char *str_dup(Str str)
+{
+    return g_strndup(str.data, str.size);
+}
+
+guint str_hash(Str str);
+
+/* For a GHashTable whose keys are `const Str *`. */
+guint str_key_hash(gconstpointer key);
+gboolean str_key_equal(gconstpointer a, gconstpointer b);

@@ -1,0 +1,43 @@
+message_definitions = \
+	src/protocol/messages/allocate_producer_ids.def \
+	src/protocol/messages/alter_partition.def \
+	src/protocol/messages/alter_partition_reassignments.def \
+	src/protocol/messages/api_versions.def \
+	src/protocol/messages/controlled_shutdown.def \
+	src/protocol/messages/create_partitions.def \
+	src/protocol/messages/create_topics.def \
+	src/protocol/messages/delete_topics.def \
+	src/protocol/messages/describe_cluster.def \
+	src/protocol/messages/describe_configs.def \
+	src/protocol/messages/elect_leaders.def \
+	src/protocol/messages/fetch.def \
+	src/protocol/messages/find_coordinator.def \
+	src/protocol/messages/init_producer_id.def \
+	src/protocol/messages/leader_and_isr.def \
+	src/protocol/messages/list_offsets.def \
+	src/protocol/messages/list_partition_reassignments.def \
+	src/protocol/messages/metadata.def \
+	src/protocol/messages/offset_for_leader_epoch.def \
+	src/protocol/messages/produce.def \
+	src/protocol/messages/stop_replica.def \
+	src/protocol/messages/update_metadata.def
+message_generator = src/protocol/generator/generate.py src/protocol/generator/notation.py
+generated_messages = src/protocol/messages.h src/protocol/messages.c
+
+$(generated_messages) &: $(message_generator) $(message_definitions)
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/src/protocol/generator/generate.py src/protocol \
+		$(addprefix $(srcdir)/,$(message_definitions))
+
+nodist_libodradek_a_SOURCES = $(generated_messages)
+BUILT_SOURCES += $(generated_messages)
+CLEANFILES += $(generated_messages)
+EXTRA_DIST += $(message_definitions) $(message_generator) src/protocol/messages/README.md
+
+libodradek_a_SOURCES += \
+	src/protocol/codec.h src/protocol/decode.c src/protocol/encode.c src/protocol/layout.h src/protocol/schema.h \
+	src/protocol/endpoint.c src/protocol/endpoint.h \
+	src/protocol/errors.c src/protocol/errors.h \
+	src/protocol/ibp.c src/protocol/ibp.h \
+	src/protocol/partition_state.h \
+	src/protocol/replica_list.c src/protocol/replica_list.h \
+	src/protocol/topic.c src/protocol/topic.h
