@@ -1,0 +1,22 @@
+/* log_config.h - the settings of one topic, with every layer already applied. A plain value: copy it freely. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "record/validate.h"
+
+typedef struct {
+    int32_t segment_bytes;
+    int64_t segment_ms, segment_jitter_ms;
+    int32_t segment_index_bytes, index_interval_bytes;
+    int64_t flush_messages, flush_ms;      /* INT64_MAX: never */
+    int64_t retention_bytes, retention_ms; /* negative: no limit */
+    int64_t file_delete_delay_ms;
+    bool deletes, compacts; /* cleanup.policy */
+    bool preallocate;
+    int32_t min_insync_replicas;
+    bool unclean_leader_election_enable;
+    bool message_downconversion_enable;
+    RecordRules record_rules; /* all but now_ms */
+} LogConfig;
