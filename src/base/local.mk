@@ -9,7 +9,9 @@ libodradek_a_SOURCES += \
 	src/base/list.h \
 	src/base/lock.c src/base/lock.h \
 	src/base/logging.c src/base/logging.h \
+	src/base/nearest_name.c src/base/nearest_name.h \
 	src/base/pool.c src/base/pool.h \
+	src/base/properties.c src/base/properties.h \
 	src/base/refcount.h \
 	src/base/scheduler.c src/base/scheduler.h \
 	src/base/str.c src/base/str.h \

@@ -1,0 +1,55 @@
+/* describe.h - settings as DescribeConfigs and CreateTopics report them, in Kafka's spelling.
+ *
+ * Ownership  Results live in the arena.
+ * Threads    Any that holds no LOCK_LEAF.
+ */
+#pragma once
+
+#include "config/dynamic_config.h"
+
+/* The values of both enums are those of the protocol. */
+typedef enum {
+    SOURCE_TOPIC = 1,
+    SOURCE_THIS_BROKER,
+    SOURCE_ALL_BROKERS,
+    SOURCE_FILE,
+    SOURCE_DEFAULT,
+} ConfigSource;
+
+typedef enum {
+    CONFIG_UNKNOWN,
+    CONFIG_BOOLEAN,
+    CONFIG_STRING,
+    CONFIG_INT,
+    CONFIG_SHORT,
+    CONFIG_LONG,
+    CONFIG_DOUBLE,
+    CONFIG_LIST,
+    CONFIG_CLASS,
+    CONFIG_PASSWORD,
+} ConfigType;
+
+typedef struct {
+    const char *name;
+    const char *value; /* or NULL */
+    ConfigSource source;
+} ConfigSynonym;
+
+typedef struct {
+    const char *name;
+    const char *value; /* NULL if it is unset or sensitive */
+    ConfigSource source;
+    ConfigType type;
+    bool read_only, is_sensitive;
+    const char *documentation;        /* or NULL */
+    ARRAY_OF(ConfigSynonym) synonyms; /* every place that gives it a value, the strongest first */
+} ConfigEntry;
+
+typedef ARRAY_OF(ConfigEntry) ConfigEntryArray;
+
+/* Every setting of a topic that has these overrides (NULL: none). */
+ConfigEntryArray config_describe_topic(Arena *arena, DynamicConfig *dynamic, const Properties *overrides);
+/* Every setting of this broker. `broker_id` may be one that was generated. */
+ConfigEntryArray config_describe_broker(Arena *arena, DynamicConfig *dynamic, int32_t broker_id);
+/* Only what is set for all brokers in ZooKeeper. */
+ConfigEntryArray config_describe_broker_defaults(Arena *arena, DynamicConfig *dynamic);

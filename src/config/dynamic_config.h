@@ -1,0 +1,33 @@
+/* dynamic_config.h - the broker settings that ZooKeeper holds, layered over the file.
+ *
+ * They take effect where they are defaults for topics. Any other is named in the log as not applied.
+ * Ownership  Borrows the BrokerConfig, which must outlive it.
+ * Threads    Any. Its lock is a LOCK_LEAF.
+ */
+#pragma once
+
+#include "config/broker_config.h"
+
+typedef struct DynamicConfig DynamicConfig;
+
+typedef enum {
+    DYNAMIC_THIS_BROKER, /* /config/brokers/<id> */
+    DYNAMIC_ALL_BROKERS, /* /config/brokers/<default> */
+} DynamicLayer;
+
+/* Both layers start empty. */
+DynamicConfig *dynamic_config_new(const BrokerConfig *config);
+void dynamic_config_free(DynamicConfig *dynamic);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DynamicConfig, dynamic_config_free)
+
+/* Replaces a layer with a copy of `values` (NULL: none). Every topic's LogConfig must then be resolved again. */
+void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer layer, const Properties *values);
+
+/* All that lies under a topic's overrides, at one moment. */
+typedef struct {
+    const BrokerConfig *file;
+    const Properties *this_broker, *all_brokers;
+} BrokerLayers;
+
+/* The maps stay valid until `arena` is reset. */
+BrokerLayers dynamic_config_layers(DynamicConfig *dynamic, Arena *arena);

@@ -1,0 +1,16 @@
+/* topic_config.h - a topic's overrides: checking them before they are stored, and applying them afterwards.
+ *
+ * Threads  Any that holds no LOCK_LEAF. Wherever overrides are passed, NULL means none.
+ */
+#pragma once
+
+#include "config/dynamic_config.h"
+#include "config/log_config.h"
+
+/* Never fails. A bad value is logged under the topic's name and passed over; if it is one that governs retention,
+ * nothing is deleted. */
+LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *topic, const Properties *overrides);
+
+/* On failure, the error's message is the one that Kafka sends with INVALID_CONFIG.
+ * `dynamic` is NULL in a command that writes to ZooKeeper with no broker at hand. */
+bool topic_config_validate(DynamicConfig *dynamic, const Properties *overrides, GError **error);
