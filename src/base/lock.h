@@ -18,8 +18,9 @@ typedef enum {
     LOCK_LOG_STORE,
     LOCK_LOG,
     LOCK_DESCRIPTORS,
-    LOCK_LEAF, /* guards a queue or a pointer, and calls into no other module */
-    LOCK_POOL, /* free lists, which any code may draw on */
+    LOCK_ZOOKEEPER, /* held while a watcher posts its event */
+    LOCK_LEAF,      /* guards a queue or a pointer, and calls into no other module */
+    LOCK_POOL,      /* free lists, which any code may draw on */
 } LockRank;
 
 typedef struct {

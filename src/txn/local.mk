@@ -1,0 +1,1 @@
+libodradek_a_SOURCES += src/txn/producer_ids.h

@@ -1,0 +1,35 @@
+/* configs.h - the settings of topics, brokers and other entities under /config, and the notices of their changes. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/properties.h"
+#include "zk/session.h"
+
+/* `config` may be NULL. */
+Str znode_encode_config(Arena *arena, const Properties *config);
+/* The result lives in the arena. Null data is an empty config. */
+bool znode_decode_config(Arena *arena, Str data, Properties **config, GError **error);
+
+typedef struct {
+    const char *type; /* "topics" */
+    const char *name; /* for a user's client, "<user>/clients/<client>" */
+} ZkEntity;
+
+Str znode_encode_config_change(Arena *arena, ZkEntity entity);
+/* Takes versions 1 and 2. */
+bool znode_decode_config_change(Arena *arena, Str data, ZkEntity *entity, GError **error);
+
+typedef struct {
+    Str name;
+    /* In the arena. Empty if there is no node; NULL, and logged, if the node is malformed or cannot be read. */
+    Properties *config;
+} ZkEntityConfig;
+
+typedef ARRAY_OF(ZkEntityConfig) ZkEntityConfigs;
+
+/* Pipelined. `configs` follows the order of `names`. Both return ZK_OK or an interruption. */
+ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray names, ZkEntityConfigs *configs);
+ZkStatus zk_read_all_configs(Zk zk, Arena *arena, const char *entity_type, ZkEntityConfigs *configs);
+
+/* Replaces the entity's config, and posts the notice that makes brokers read it. */
+ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config);
