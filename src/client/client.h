@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/wakeup.h"
 #include "protocol/codec.h"
 
 typedef struct Client Client;
@@ -22,6 +23,10 @@ typedef struct {
     int64_t connect_timeout_ms;   /* 0: only the call's deadline limits it */
     size_t max_answer_size;       /* 0: DEFAULT_MAX_ANSWER_SIZE */
     int32_t receive_buffer_bytes; /* 0 or less: the kernel tunes it */
+
+    /* Optional, and asked before each sleep. True interrupts the call. Signal client_wakeup() to have it asked. */
+    bool (*should_give_up)(void *context);
+    void *context;
 } ClientOptions;
 
 #define DEFAULT_MAX_ANSWER_SIZE (100 * MIB)
@@ -58,3 +63,5 @@ bool client_pause(Client *client, int64_t deadline_ms);
 void client_interrupt(Client *client);
 /* Ends that one and every later one. */
 void client_shut_down(Client *client);
+/* Borrowed. It is what the client sleeps on. */
+Wakeup *client_wakeup(const Client *client);

@@ -1,1 +1,3 @@
-libodradek_a_SOURCES += src/client/client.h
+libodradek_a_SOURCES += \
+	src/client/client.c src/client/client.h \
+	src/client/lookup.c src/client/lookup.h
