@@ -1,0 +1,109 @@
+"""A broker of either kind. It may be stopped and started again as the other kind, on the same files."""
+
+from __future__ import annotations
+
+import signal
+from pathlib import Path
+from typing import Any
+
+from rig.connection import Connection
+from rig.distributions import Distribution, assert_no_crash_report
+from rig.server import Server, Settings, write_properties
+from rig.waiting import wait_until
+from rig.wire import Message
+
+
+class Broker(Server):
+    """Changes to `settings` take effect at the next start. Every exit of Odradek is checked for crash reports."""
+
+    def __init__(self, home: Path, broker_id: int, distribution: Distribution, settings: Settings) -> None:
+        super().__init__(home)
+        self.id = broker_id
+        self.distribution = distribution
+        self.data = home / "data"
+        self.properties = home / "server.properties"
+        self.settings = {
+            "broker.id": broker_id,
+            "listeners": f"PLAINTEXT://{self.address}",
+            "log.dirs": self.data,
+            **settings,
+        }
+
+    def __repr__(self) -> str:
+        return f"<broker {self.id}>"
+
+    def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
+        """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
+        write_properties(self.properties, self.settings)
+        command = [*prefix, self.distribution.script("kafka-server-start"), self.properties, *arguments]
+        self.spawn(command, {**self.distribution.environment, "LOG_DIR": str(self.home / "logs")})
+
+    def start(self) -> None:
+        self.launch()
+        self.wait_ready()
+
+    def wait_ready(self) -> None:
+        """Ready means that it lists itself in Metadata, so the controller has spoken to it."""
+        wait_until(lambda: self._lists_itself() or self.assert_running(), f"broker {self.id} to be ready", 120)
+
+    def _lists_itself(self) -> bool:
+        try:
+            return self.id in [broker.node_id for broker in self.call("Metadata", 1, topics=[]).brokers]
+        except OSError:
+            return False
+
+    def start_and_fail(self) -> str:
+        """Returns the output of a start that must be refused."""
+        self.launch()
+        status = self.wait_for_exit()
+        assert status == 1, f"exited with {status}:\n{self.output()[-4000:]}"
+        return self.output()
+
+    def wait_for_exit(self) -> int:
+        status = super().wait_for_exit()
+        self._check_output()
+        return status
+
+    def stop(self) -> None:
+        self.check_health()
+        if self.process:
+            self.signal(signal.SIGTERM)
+            self.resume()
+            status = self.wait_for_exit()
+            assert status == 0 or not self.distribution.is_odradek, f"broker {self.id} exited with {status}"
+
+    def kill(self) -> None:
+        self.check_health()
+        super().kill()
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def swap(self, distribution: Distribution) -> None:
+        """Stops it if it runs, and starts the other distribution in its place."""
+        self.stop()
+        self.distribution = distribution
+        self.start()
+
+    def check_health(self) -> None:
+        if self.process:
+            self._check_output()
+            self.assert_running()
+
+    def _check_output(self) -> None:
+        if self.distribution.is_odradek:
+            assert_no_crash_report(self.output(), f"broker {self.id}")
+
+    def connect(self) -> Connection:
+        return Connection(self.port)
+
+    def call(self, api: str, version: int | None = None, /, **body: Any) -> Message:
+        """One request on a connection of its own."""
+        with self.connect() as connection:
+            return connection.call(api, version, **body)
+
+    def partition_directory(self, topic: str, partition: int = 0) -> Path:
+        """Where the partition is, or else where it would be in the first log directory."""
+        choices = [Path(root, f"{topic}-{partition}") for root in str(self.settings["log.dirs"]).split(",")]
+        return next((path for path in choices if path.exists()), choices[0])

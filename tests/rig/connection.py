@@ -1,0 +1,84 @@
+"""One socket to a broker, for sending exactly the requests that a test spells out."""
+
+from __future__ import annotations
+
+import functools
+import select
+import socket
+import struct
+from collections import deque
+from typing import Any
+
+from rig.wire import APIS, Codec, Message
+
+
+def framed(payload: bytes) -> bytes:
+    return struct.pack(">i", len(payload)) + payload
+
+
+class Connection:
+    """`connection.call("Metadata", 9, topics=None).brokers`. Once the broker hangs up, it raises ConnectionError."""
+
+    def __init__(self, port: int, host: str = "127.0.0.1", timeout: float = 60) -> None:
+        self.socket = socket.create_connection((host, port), timeout)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._correlation_id = 0
+        self._unanswered: deque[tuple[int, Codec]] = deque()
+
+    def __enter__(self) -> Connection:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.socket.close()
+
+    @functools.cached_property
+    def newest_versions(self) -> dict[int, int]:
+        return {api.api_key: api.max_version for api in self.call("ApiVersions", 0).api_keys}
+
+    def encode(self, api: str, version: int | None = None, /, **body: Any) -> bytes:
+        """The frame of a request whose answer `receive` will expect. With no version, the newest both ends know."""
+        if version is None:
+            version = min(APIS[api].versions[-1], self.newest_versions[APIS[api].key])
+        codec = Codec(APIS[api], version)
+        self._correlation_id += 1
+        if body.get("acks") != 0:
+            self._unanswered.append((self._correlation_id, codec))
+        return framed(codec.encode_request(body, self._correlation_id))
+
+    def send(self, api: str, version: int | None = None, /, **body: Any) -> None:
+        self.socket.sendall(self.encode(api, version, **body))
+
+    def receive(self) -> Message:
+        expected_id, codec = self._unanswered.popleft()
+        correlation_id, answer = codec.decode_response(self.receive_frame())
+        assert correlation_id == expected_id, f"got the answer to request {correlation_id}, not to {expected_id}"
+        return answer
+
+    def call(self, api: str, version: int | None = None, /, **body: Any) -> Message:
+        self.send(api, version, **body)
+        return self.receive()
+
+    def receive_frame(self) -> bytes:
+        return self._receive_exactly(int.from_bytes(self._receive_exactly(4), "big"))
+
+    def _receive_exactly(self, size: int) -> bytes:
+        received = bytearray()
+        while len(received) < size:
+            piece = self.socket.recv(min(size - len(received), 1 << 20))
+            if not piece:
+                raise ConnectionError("the broker closed the connection")
+            received += piece
+        return bytes(received)
+
+    def stays_silent(self, seconds: float) -> bool:
+        return not select.select([self.socket], [], [], seconds)[0]
+
+    def is_closed_by_broker(self) -> bool:
+        """Waits for the broker's next move, and says whether it was to hang up."""
+        try:
+            return not self.socket.recv(1, socket.MSG_PEEK)
+        except ConnectionError:
+            return True

@@ -1,0 +1,108 @@
+"""What ZooKeeper and the brokers have in common: a folder, ports, a process and its output."""
+
+from __future__ import annotations
+
+import os
+import random
+import signal
+import socket
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rig.waiting import wait_until
+
+Settings = Mapping[str, object]
+
+# Below the ephemeral range, so that no client socket takes the port while its server is down.
+PORTS = range(10_000, 32_000)
+
+
+def write_properties(path: Path, settings: Settings) -> None:
+    """A setting whose value is None is left out."""
+    path.write_text("".join(f"{key}={value}\n" for key, value in settings.items() if value is not None))
+
+
+class Server:
+    def __init__(self, home: Path) -> None:
+        home.mkdir(parents=True)
+        self.home = home
+        self.process: subprocess.Popen[bytes] | None = None
+        self._reservations: list[socket.socket] = []
+        self._log = home / "output.log"
+        self._log.touch()
+        self._run_start = 0
+        self.port = self.reserve_port()
+        self.address = f"127.0.0.1:{self.port}"
+
+    def reserve_port(self) -> int:
+        """Holding an abstract socket named for the port keeps tests in other processes away from it."""
+        while True:
+            port = random.SystemRandom().choice(PORTS)
+            reservation = socket.socket(socket.AF_UNIX)
+            try:
+                reservation.bind(f"\0odradek-test-port-{port}")
+                with socket.socket() as probe:
+                    probe.bind(("127.0.0.1", port))
+            except OSError:
+                reservation.close()
+            else:
+                self._reservations.append(reservation)
+                return port
+
+    def spawn(self, command: Sequence[str | Path], environment: Mapping[str, str]) -> None:
+        assert not self.running(), f"{self.home.name} is already running"
+        self._run_start = self._log.stat().st_size
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.home,
+                env={**os.environ, **environment},
+            )
+
+    def output(self) -> str:
+        """What it has printed since its latest start."""
+        return self._log.read_bytes()[self._run_start :].decode(errors="replace")
+
+    def output_tail(self, lines: int = 40) -> str:
+        return "\n".join(line[:400] for line in self._log.read_text(errors="replace").splitlines()[-lines:])
+
+    def wait_for_output(self, text: str) -> None:
+        wait_until(lambda: text in self.output() or self.assert_running(), f"{self.home.name} to print {text!r}")
+
+    def running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    def assert_running(self) -> None:
+        assert self.running(), f"{self.home.name} has exited:\n{self.output()[-6000:]}"
+
+    def signal(self, number: signal.Signals) -> None:
+        if self.process:
+            self.process.send_signal(number)
+
+    def pause(self) -> None:
+        self.signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self.signal(signal.SIGCONT)
+
+    def wait_for_exit(self) -> int:
+        """For an exit that the test expects. Returns the status."""
+        assert self.process, f"{self.home.name} was not started"
+        status = self.process.wait(90)
+        self.process = None
+        return status
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def close(self) -> None:
+        Server.kill(self)
+        for reservation in self._reservations:
+            reservation.close()

@@ -1,0 +1,95 @@
+"""The distribution's ZooKeeper server, alone or as an ensemble."""
+
+from __future__ import annotations
+
+import socket
+from pathlib import Path
+
+from kazoo.client import KazooClient
+from kazoo.retry import KazooRetry
+
+from rig.distributions import QUICK_JVM_FLAGS
+from rig.server import Server, Settings, write_properties
+from rig.waiting import wait_until
+
+CLASS_PATH = "/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar"
+MAIN_CLASS = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
+
+
+class ZooKeeperNode(Server):
+    def __init__(self, home: Path) -> None:
+        super().__init__(home)
+        self.settings: Settings = {
+            "tickTime": 250,
+            "initLimit": 80,
+            "syncLimit": 20,
+            "maxSessionTimeout": 60_000,
+            "dataDir": home,
+            "clientPort": self.port,
+            "clientPortAddress": "127.0.0.1",
+            "admin.enableServer": "false",
+            "maxClientCnxns": 0,
+            "forceSync": "no",
+            "preAllocSize": 1024,
+        }
+
+    def start(self) -> None:
+        write_properties(self.home / "zoo.cfg", self.settings)
+        self.spawn(["java", "-Xmx512m", *QUICK_JVM_FLAGS, "-cp", CLASS_PATH, MAIN_CLASS, "zoo.cfg"], {})
+
+    def mode(self) -> str | None:
+        """It is "standalone", "leader" or "follower", or None while the node does not serve."""
+        try:
+            with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
+                connection.sendall(b"srvr")
+                report = connection.makefile().read()
+        except OSError:
+            return None
+        return report.partition("Mode: ")[2].partition("\n")[0] or None
+
+    def wait_ready(self) -> None:
+        wait_until(lambda: self.mode() or self.assert_running(), "ZooKeeper to serve")
+
+
+class ZooKeeper:
+    def __init__(self, home: Path, size: int = 1) -> None:
+        self.nodes = [ZooKeeperNode(home / f"zookeeper-{number}") for number in range(1, size + 1)]
+        self.address = ",".join(node.address for node in self.nodes)
+        if size > 1:
+            self._form_ensemble()
+
+    def _form_ensemble(self) -> None:
+        members = {
+            f"server.{number}": f"127.0.0.1:{node.reserve_port()}:{node.reserve_port()}"
+            for number, node in enumerate(self.nodes, 1)
+        }
+        for number, node in enumerate(self.nodes, 1):
+            (node.home / "myid").write_text(str(number))
+            node.settings = {**node.settings, **members}
+
+    def start(self) -> None:
+        for node in self.nodes:
+            node.start()
+        for node in self.nodes:
+            node.wait_ready()
+
+    def leader(self) -> ZooKeeperNode:
+        return wait_until(
+            lambda: next((node for node in self.nodes if node.mode() in ("leader", "standalone")), None),
+            "a ZooKeeper leader",
+        )
+
+    def connect(self, chroot: str = "") -> KazooClient:
+        client = KazooClient(
+            self.address + chroot, timeout=30, connection_retry=KazooRetry(max_tries=-1, max_delay=0.5)
+        )
+        client.start(60)
+        return client
+
+    def kill(self) -> None:
+        for node in self.nodes:
+            node.kill()
+
+    def close(self) -> None:
+        for node in self.nodes:
+            node.close()
