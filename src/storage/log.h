@@ -17,6 +17,10 @@ Log *log_ref(Log *log);
 void log_unref(Log *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Log, log_unref)
 
+/* Whether its directory has failed. KAFKA_STORAGE_ERROR from a log that is neither offline nor deleted means that the
+ * process was out of descriptors: nothing is lost, and the call may be tried again. */
+bool log_is_offline(const Log *log);
+
 /* start <= high_watermark <= end */
 typedef struct {
     int64_t start, high_watermark, end;

@@ -1,0 +1,17 @@
+/* disk_call.h - the kinds of file I/O that storage does, so that a test can fail any of them. */
+#pragma once
+
+typedef enum {
+    DISK_OPEN,
+    DISK_READ,
+    DISK_WRITE,
+    DISK_SYNC,
+    DISK_RESIZE,
+    DISK_RENAME,
+    DISK_REMOVE,
+    DISK_MAKE_DIRECTORY,
+    DISK_STAT,
+} DiskCall;
+
+/* Asked before each call, on any thread. Returns the errno to fail it with, or 0 to let it go ahead. */
+typedef int DiskFault(DiskCall call, const char *path);
