@@ -40,3 +40,6 @@ BatchStatus batch_read_header(Bytes bytes, BatchHeader *header);
 
 /* `batch` is exactly one entry whose header reads. */
 bool batch_checksum_matches(Bytes batch);
+
+/* Computes and stores the checksum of exactly one entry. */
+void batch_seal(MutableBytes batch);

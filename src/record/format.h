@@ -1,0 +1,63 @@
+/* format.h - where the fields of batches and messages lie. Only this folder knows. */
+#pragma once
+
+#include "record/batch.h"
+
+/* Byte positions. The first three are the same in every format. */
+enum {
+    AT_OFFSET = 0,
+    AT_SIZE = 8,
+    AT_MAGIC = 16,
+
+    BATCH_AT_LEADER_EPOCH = 12,
+    BATCH_AT_CHECKSUM = 17,
+    BATCH_AT_ATTRIBUTES = 21,
+    BATCH_AT_LAST_OFFSET_DELTA = 23,
+    BATCH_AT_BASE_TIMESTAMP = 27,
+    BATCH_AT_MAX_TIMESTAMP = 35,
+    BATCH_AT_PRODUCER_ID = 43,
+    BATCH_AT_PRODUCER_EPOCH = 51,
+    BATCH_AT_BASE_SEQUENCE = 53,
+    BATCH_AT_RECORD_COUNT = 57,
+
+    MESSAGE_AT_CHECKSUM = 12,
+    MESSAGE_AT_ATTRIBUTES = 17,
+    MESSAGE_AT_TIMESTAMP = 18, /* format 1 only */
+};
+
+enum {
+    ATTRIBUTE_CODEC = 0x07,
+    ATTRIBUTE_LOG_APPEND_TIME = 0x08,
+    ATTRIBUTE_TRANSACTIONAL = 0x10,
+    ATTRIBUTE_CONTROL = 0x20,
+};
+
+enum { SMALLEST_ENTRY_BYTES = 26 }; /* a message of format 0 with neither key nor value */
+
+/* Where the records of a batch start, or the key of a message. */
+static inline size_t format_header_bytes(int8_t magic)
+{
+    return magic == 2 ? BATCH_HEADER_BYTES : MESSAGE_AT_TIMESTAMP + (magic == 0 ? 0 : sizeof(int64_t));
+}
+
+static inline size_t format_smallest_entry(int8_t magic)
+{
+    return format_header_bytes(magic) + (magic == 2 ? 0 : 2 * sizeof(int32_t));
+}
+
+/* Offsets and timestamps come from outside, so sums of them wrap, as they do in every Java reader. */
+static inline int64_t wrapping_add(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline int64_t wrapping_subtract(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
+/* Reads a header of format 0, 1 or 2 that is all there, without judging its fields. */
+BatchHeader format_load_header(const uint8_t *entry);
+
+/* The CRC-32 of the older formats, whatever format the message claims to have. */
+bool message_checksum_matches(Bytes message);
