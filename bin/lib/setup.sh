@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Installs packages and builds, for quickstart, run-tests and run-bench. Sourcing it sets ROOT, the project's folder.
+
+ROOT=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
+
+# shellcheck disable=SC2034 # for the scripts that source this file
+{
+    BUILD_PACKAGES=(
+        gcc libc6-dev make autoconf automake pkg-config python3 libglib2.0-dev libjansson-dev libisal-dev zlib1g-dev
+        liblz4-dev libzstd-dev libsnappy-dev libxxhash-dev librdkafka-dev libzookeeper-mt-dev
+    )
+    # Not zookeeperd, which would start a system-wide server on ZooKeeper's port.
+    RUN_PACKAGES=(zookeeper)
+}
+
+say() {
+    printf '==> %s\n' "$*"
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# install_packages PACKAGE...: installs those that are missing, and says so first.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian or Ubuntu, so nothing is installed for you. You need the equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Installing missing packages with apt-get: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "there is no sudo. As root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    # One unreachable source fails the update, though the packages may well come from another.
+    "${as_root[@]}" apt-get -qq update || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" ||
+        die "the packages could not be installed. As root, run: apt-get install ${missing[*]}"
+}
+
+# build_into DIR [CONFIGURE_FLAG...]: brings the build in DIR up to date. DIR is absolute, or relative to ROOT.
+# A folder is configured again only when flags are given and differ from the last ones.
+build_into() {
+    local dir=$1
+    shift
+    [[ $dir == /* ]] || dir=$ROOT/$dir
+    mkdir -p "$dir" || die "cannot create $dir"
+    say "Building in $dir"
+    if [[ ! -x $ROOT/configure || ! -f $ROOT/Makefile.in ]]; then
+        (cd "$ROOT" && autoreconf -i 2>&1 | sed '/installing/d' && [[ -x configure ]]) || die "autoreconf failed"
+    fi
+    if [[ ! -f $dir/Makefile || ($# -gt 0 && $(cat "$dir/.flags" 2>/dev/null) != "$*") ]]; then
+        [[ ! -f $dir/Makefile ]] || make -s -C "$dir" clean >/dev/null
+        (cd "$dir" && "$ROOT/configure" -q "$@" && echo "$*" >.flags) || die "configure failed in $dir"
+    fi
+    make -s --no-print-directory -C "$dir" -j"$(nproc)" || die "the build failed in $dir"
+}
