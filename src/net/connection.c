@@ -1,0 +1,227 @@
+#include "net/connection.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/logging.h"
+#include "net/inbox.h"
+#include "net/socket.h"
+
+enum {
+    /* A busy connection waits inside recv(), which saves a poll() for each request. After this long it counts as idle,
+     * and gives its buffers back. */
+    LINGER_MS = 500,
+    /* A large frame holds budget that others need, so it may not pause for as long as an idle connection. */
+    LARGE_FRAME_STALL_MS = 30000,
+};
+#define KEPT_OUTPUT_BYTES (16 * KIB)
+
+struct Connection {
+    int socket;
+    bool is_open;
+    bool peer_is_loopback;
+    AddressText peer;
+    const char *listener_name;
+    int64_t max_idle_ms;
+    Inbox inbox;
+    Frames output;
+};
+
+static int64_t linger_ms(const Connection *connection)
+{
+    return MIN(LINGER_MS, connection->max_idle_ms);
+}
+
+Connection *connection_new(int socket, const struct sockaddr_storage *peer, const char *listener_name,
+                           const ConnectionLimits *limits)
+{
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){
+        .socket = socket,
+        .is_open = true,
+        .peer_is_loopback = socket_address_is_loopback(peer),
+        .peer = socket_address_format(peer),
+        .listener_name = listener_name,
+        .max_idle_ms = limits->max_idle_ms,
+        .inbox = {.max_frame_bytes = limits->max_frame_bytes, .budget = limits->budget},
+    };
+    socket_set_timeout(socket, SO_RCVTIMEO, linger_ms(connection));
+    /* Some consumers read their socket only between batches of work, so a write may stall for as long as a read. */
+    socket_set_timeout(socket, SO_SNDTIMEO, limits->max_idle_ms);
+    return connection;
+}
+
+void connection_free(Connection *connection)
+{
+    inbox_release(&connection->inbox);
+    frames_release(&connection->output);
+    g_free(connection);
+}
+
+const char *connection_listener_name(const Connection *connection)
+{
+    return connection->listener_name;
+}
+
+const char *connection_peer(const Connection *connection)
+{
+    return connection->peer.text;
+}
+
+bool connection_peer_is_loopback(const Connection *connection)
+{
+    return connection->peer_is_loopback;
+}
+
+bool connection_is_open(const Connection *connection)
+{
+    return connection->is_open;
+}
+
+void connection_close(Connection *connection)
+{
+    connection->is_open = false;
+}
+
+static void close_and_log(Connection *connection, const char *cause)
+{
+    if (connection->is_open)
+        LOG_LIMITED(LEVEL_WARN, "Closing the connection from %s: %s", connection->peer.text, cause);
+    connection_close(connection);
+}
+
+void connection_refuse(Connection *connection, const char *cause_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, cause_format);
+    g_autofree char *cause = g_strdup_vprintf(cause_format, arguments);
+    va_end(arguments);
+    connection_flush(connection);
+    close_and_log(connection, cause);
+}
+
+static void refuse_length(Connection *connection)
+{
+    int32_t length = 0;
+    inbox_claimed_length(&connection->inbox, &length);
+    bool is_tls_handshake = (uint32_t)length >> 16 == 0x1603;
+    connection_refuse(connection, "a frame claims %d bytes, but socket.request.max.bytes is %zu%s", length,
+                      connection->inbox.max_frame_bytes,
+                      is_tls_handshake ? ". The client seems to speak TLS, and this listener does not" : "");
+}
+
+bool connection_peek_frame(Connection *connection, MutableBytes *frame)
+{
+    if (!connection->is_open)
+        return false;
+    InboxStatus status = inbox_peek_frame(&connection->inbox, frame);
+    if (status == INBOX_BAD_LENGTH)
+        refuse_length(connection);
+    return status == INBOX_FRAME;
+}
+
+void connection_finish_frame(Connection *connection)
+{
+    inbox_finish_frame(&connection->inbox);
+}
+
+/* False if nothing came in time. */
+static bool try_receive(Connection *connection, int flags)
+{
+    MutableBytes room = inbox_room(&connection->inbox);
+    ssize_t size = room.size > 0 ? recv(connection->socket, room.data, room.size, flags) : 0;
+    if (size > 0)
+        inbox_received(&connection->inbox, size);
+    else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+        connection_close(connection);
+    return size > 0 || !connection->is_open;
+}
+
+static void wait_while_idle(Connection *connection)
+{
+    bool holds_large_frame = connection->inbox.large.data != NULL;
+    if (inbox_is_empty(&connection->inbox))
+        inbox_release(&connection->inbox);
+    frames_release(&connection->output);
+
+    int64_t limit_ms = holds_large_frame ? MIN(LARGE_FRAME_STALL_MS, connection->max_idle_ms) : connection->max_idle_ms;
+    int64_t deadline_ms = deadline_after(limit_ms - linger_ms(connection));
+    struct pollfd watched = {.fd = connection->socket, .events = POLLIN};
+    while (poll(&watched, 1, poll_timeout_until(deadline_ms)) <= 0) {
+        if (monotonic_ms() < deadline_ms)
+            continue;
+        if (!inbox_is_empty(&connection->inbox))
+            close_and_log(connection, "the rest of a frame did not arrive in time");
+        connection_close(connection);
+        return;
+    }
+}
+
+void connection_receive(Connection *connection)
+{
+    while (connection->is_open && !try_receive(connection, 0))
+        wait_while_idle(connection);
+}
+
+void connection_receive_or_wake(Connection *connection, Wakeup *wakeup, int64_t deadline_ms)
+{
+    if (connection->is_open && wakeup_sleep(wakeup, connection->socket, POLLIN, deadline_ms))
+        try_receive(connection, MSG_DONTWAIT);
+}
+
+bool connection_sleep(Connection *connection, Wakeup *wakeup, int64_t deadline_ms)
+{
+    return connection->is_open && !wakeup_sleep(wakeup, connection->socket, POLLRDHUP, deadline_ms);
+}
+
+Frames *connection_output(Connection *connection)
+{
+    return &connection->output;
+}
+
+/* Returns how many bytes went, given the result of a call that sends. */
+static size_t account_for_send(Connection *connection, ssize_t result)
+{
+    if (result > 0)
+        return result;
+    if (result == 0 || errno == ESTALE)
+        close_and_log(connection, "the log was truncated while it was being sent");
+    else if (errno == EAGAIN)
+        close_and_log(connection, "it read nothing of its answer for connections.max.idle.ms");
+    else if (errno == EPIPE || errno == ECONNRESET)
+        connection_close(connection);
+    else if (errno != EINTR)
+        close_and_log(connection, g_strerror(errno));
+    return 0;
+}
+
+static void send_encoded(Connection *connection, size_t from, size_t end, int flags)
+{
+    while (connection->is_open && from < end)
+        from += account_for_send(connection, send(connection->socket, connection->output.bytes.data + from, end - from,
+                                                  MSG_NOSIGNAL | flags));
+}
+
+static void send_slice(Connection *connection, const FileSlice *slice)
+{
+    for (size_t from = 0; connection->is_open && from < slice->size;)
+        from += account_for_send(connection, slice->send(slice, connection->socket, from));
+}
+
+void connection_flush(Connection *connection)
+{
+    Frames *output = &connection->output;
+    const Splice *splices = (const Splice *)output->splices.data;
+    size_t from = 0;
+    for (size_t i = 0; i < output->splices.size / sizeof *splices; i++) {
+        send_encoded(connection, from, splices[i].position, MSG_MORE);
+        send_slice(connection, splices[i].slice);
+        from = splices[i].position;
+    }
+    send_encoded(connection, from, output->bytes.size, 0);
+
+    output->bytes.size = output->splices.size = 0;
+    if (output->bytes.capacity > KEPT_OUTPUT_BYTES)
+        frames_release(output);
+}

@@ -1,0 +1,119 @@
+#include "net/inbox.h"
+
+#include "base/pool.h"
+
+enum {
+    LENGTH_BYTES = 4,
+    GROWTH_FACTOR = 32, /* a large buffer is at most this many times what has arrived, rounded up to a pool size */
+};
+#define SHARED_BUFFER_LIMIT (128 * KIB)
+
+static MutableBytes unread(const Inbox *inbox)
+{
+    if (inbox->large.data)
+        return (MutableBytes){inbox->large.data, inbox->large.size};
+    if (!inbox->shared.data)
+        return (MutableBytes){0};
+    return (MutableBytes){inbox->shared.data + inbox->taken, inbox->shared.size - inbox->taken};
+}
+
+bool inbox_claimed_length(const Inbox *inbox, int32_t *length)
+{
+    MutableBytes bytes = unread(inbox);
+    if (bytes.size < LENGTH_BYTES)
+        return false;
+    *length = load_int32(bytes.data);
+    return true;
+}
+
+InboxStatus inbox_peek_frame(const Inbox *inbox, MutableBytes *frame)
+{
+    int32_t length;
+    if (!inbox_claimed_length(inbox, &length))
+        return INBOX_INCOMPLETE;
+    if (length < 0 || (size_t)length > inbox->max_frame_bytes)
+        return INBOX_BAD_LENGTH;
+    MutableBytes bytes = unread(inbox);
+    if (bytes.size - LENGTH_BYTES < (size_t)length)
+        return INBOX_INCOMPLETE;
+    *frame = (MutableBytes){bytes.data + LENGTH_BYTES, length};
+    return INBOX_FRAME;
+}
+
+static void release_large(Inbox *inbox)
+{
+    buffer_release(&inbox->large);
+    if (inbox->claim.bytes)
+        budget_settle(inbox->budget, &inbox->claim);
+}
+
+void inbox_finish_frame(Inbox *inbox)
+{
+    if (inbox->large.data)
+        release_large(inbox);
+    else
+        inbox->taken += LENGTH_BYTES + (size_t)load_int32(inbox->shared.data + inbox->taken);
+}
+
+/* `arrived` is the start of the frame, in either buffer. */
+static bool grow_large(Inbox *inbox, MutableBytes arrived, size_t frame_bytes)
+{
+    size_t capacity = pool_block_size(MIN(frame_bytes, arrived.size * GROWTH_FACTOR));
+    if (inbox->budget && !budget_raise(inbox->budget, &inbox->claim, capacity))
+        return false;
+    buffer_grow(&inbox->large, capacity);
+    if (inbox->large.size == 0) {
+        buffer_append(&inbox->large, arrived.data, arrived.size);
+        inbox->taken = inbox->shared.size;
+    }
+    return true;
+}
+
+static MutableBytes room_in_shared(Inbox *inbox)
+{
+    MutableBytes rest = unread(inbox);
+    if (rest.size > 0 && inbox->taken > 0)
+        memmove(inbox->shared.data, rest.data, rest.size);
+    inbox->shared.size = rest.size;
+    inbox->taken = 0;
+    if (!inbox->shared.data || (inbox->was_filled && inbox->shared.capacity < SHARED_BUFFER_LIMIT))
+        buffer_grow(&inbox->shared, 2 * inbox->shared.capacity);
+    inbox->was_filled = false;
+    return (MutableBytes){inbox->shared.data + inbox->shared.size, inbox->shared.capacity - inbox->shared.size};
+}
+
+MutableBytes inbox_room(Inbox *inbox)
+{
+    int32_t length = 0;
+    inbox_claimed_length(inbox, &length);
+    size_t frame_bytes = LENGTH_BYTES + (size_t)length;
+    MutableBytes arrived = unread(inbox);
+
+    bool needs_more = inbox->large.data ? inbox->large.size == inbox->large.capacity
+                                        : frame_bytes > SHARED_BUFFER_LIMIT && arrived.size * 4 > SHARED_BUFFER_LIMIT;
+    if (needs_more && !grow_large(inbox, arrived, frame_bytes))
+        return (MutableBytes){0};
+    if (!inbox->large.data)
+        return room_in_shared(inbox);
+    /* Never past the frame's end, so that nothing is left to move when the buffer goes back. */
+    return (MutableBytes){inbox->large.data + inbox->large.size,
+                          MIN(frame_bytes, inbox->large.capacity) - inbox->large.size};
+}
+
+void inbox_received(Inbox *inbox, size_t size)
+{
+    if (inbox->large.data) {
+        inbox->large.size += size;
+    } else {
+        inbox->shared.size += size;
+        inbox->was_filled = inbox->shared.size == inbox->shared.capacity;
+    }
+}
+
+void inbox_release(Inbox *inbox)
+{
+    release_large(inbox);
+    buffer_release(&inbox->shared);
+    inbox->taken = 0;
+    inbox->was_filled = false;
+}

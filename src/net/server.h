@@ -1,0 +1,40 @@
+/* server.h - listeners, and a thread for each connection that they accept.
+ *
+ * Ownership  The server owns its sockets and connections.
+ * Threads    One thread sets it up and stops it. Each listener and each connection then has a thread of its own.
+ */
+#pragma once
+
+#include "net/connection.h"
+#include "protocol/endpoint.h"
+
+typedef struct Server Server;
+
+/* Runs on the connection's thread, and returns when the connection is over. */
+typedef void ServeConnection(void *context, Connection *connection);
+
+typedef struct {
+    int32_t send_buffer_bytes, receive_buffer_bytes; /* -1: the kernel's choice */
+    int32_t backlog;
+    int32_t max_request_bytes;
+    int64_t max_queued_request_bytes; /* not positive: DEFAULT_REQUEST_BUDGET */
+    int64_t max_idle_ms;              /* negative: no limit */
+    int32_t max_connections;
+} ServerOptions;
+
+#define DEFAULT_REQUEST_BUDGET (256 * MIB)
+
+Server *server_new(const ServerOptions *options);
+
+/* Claims the address, and returns its port, which matters if the endpoint's is 0; -1 on failure. Clients are refused
+ * until server_start(). A reserved listener, for traffic between brokers, is exempt from the limits on connections and
+ * on request memory. */
+int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error);
+
+G_GNUC_WARN_UNUSED_RESULT
+bool server_start(Server *server, ServeConnection *serve, void *context, GError **error);
+
+/* Closes every listener and connection, and waits for their threads. A request that waits in connection_sleep() ends
+ * at once; one that waits for anything else must be cancelled by its owner. Does nothing the second time. */
+void server_stop(Server *server);
+void server_free(Server *server);
