@@ -1,0 +1,21 @@
+/* handlers.h - the requests that this broker serves, each at every version of its definition.
+ *
+ * Dispatch and the ApiVersions answer both derive from this list, so what is advertised is what works. A row
+ * X(API_LIST_OFFSETS, ListOffsets, list_offsets) declares, for api/list_offsets.c to define:
+ *
+ *     void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsetsResponse *out);
+ */
+#pragma once
+
+#include "api/request.h"
+
+/* clang-format off */
+#define SERVED_APIS(X) \
+    X(API_FIND_COORDINATOR, FindCoordinator, find_coordinator) \
+    X(API_API_VERSIONS, ApiVersions, api_versions) \
+    /* in order of key */
+/* clang-format on */
+
+#define DECLARE_HANDLER(key, Message, name) \
+    void handle_##name(Request *req, const Message##Request *in, Message##Response *out);
+SERVED_APIS(DECLARE_HANDLER)

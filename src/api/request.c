@@ -1,0 +1,25 @@
+#include "api/request.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/logging.h"
+
+const Metadata *request_metadata(Request *req)
+{
+    return metadata_cache_borrow(req->services->metadata, req->arena);
+}
+
+Wakeup *request_wakeup(Request *req)
+{
+    if (!*req->wakeup && !(*req->wakeup = wakeup_new()))
+        LOG_LIMITED(LEVEL_ERROR, "A request from %s cannot wait: %s. Raise the limit on open files (ulimit -n).",
+                    connection_peer(req->connection), g_strerror(errno));
+    return *req->wakeup;
+}
+
+bool request_sleep(Request *req, int64_t deadline_ms)
+{
+    return monotonic_ms() < deadline_ms && request_wakeup(req) &&
+           connection_sleep(req->connection, *req->wakeup, deadline_ms);
+}

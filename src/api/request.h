@@ -1,0 +1,64 @@
+/* request.h - what a handler is given besides the message itself.
+ *
+ * A handler maps a generated request struct to a generated response struct, which starts out with the protocol's
+ * defaults. Both, and all that is in the arena, live until the answer has been sent, so a handler frees nothing.
+ *
+ * Threads  The connection's, with no lock held. A handler may block; that stalls only its own client.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "cluster/metadata.h"
+#include "config/dynamic_config.h"
+#include "net/connection.h"
+#include "protocol/errors.h"
+
+/* The parts of the broker that handlers use. Filled in before the first connection, and constant from then on. */
+typedef struct {
+    int32_t broker_id;
+    const char *cluster_id;
+    const BrokerConfig *config;
+    DynamicConfig *dynamic_config;
+    struct ZkSession *zookeeper;
+    MetadataCache *metadata;
+    struct Replicas *replicas;
+    struct FetchSessions *fetch_sessions;
+    struct Controller *controller;
+    struct ProducerIds *producer_ids;
+} Services;
+
+/* An answer that must wait while later requests are already being read. The frame is gone by then, so the response
+ * may not point into it. */
+typedef struct Deferral {
+    const atomic_int *outstanding; /* whoever takes this to zero signals request_wakeup() */
+    int64_t deadline_ms;
+    /* Called once: when nothing is outstanding, at the deadline, or when the connection ends. */
+    void (*finish)(struct Deferral *deferral);
+} Deferral;
+
+typedef struct {
+    RequestHeader header;
+    Arena *arena;
+    const Services *services;
+    Connection *connection;
+    const char *listener; /* the name of the one that the client connected to */
+
+    /* What a handler may set. */
+    bool has_no_answer;
+    const char *closes_because; /* instead of answering */
+    Deferral *deferral;
+
+    Wakeup **wakeup; /* private: see request_wakeup() */
+} Request;
+
+/* The current snapshot. It lasts as long as the request, so the answer may point into it. */
+const Metadata *request_metadata(Request *req);
+
+/* What others signal to end this request's wait. Borrowed. NULL if the process is out of descriptors, and then the
+ * request should not wait. */
+Wakeup *request_wakeup(Request *req);
+
+/* Sleeps until request_wakeup() is signalled, though it may return early: check, then sleep.
+ * False when waiting is over: the monotonic deadline has passed, the client has hung up, or the broker is stopping. */
+bool request_sleep(Request *req, int64_t deadline_ms);

@@ -1,0 +1,175 @@
+/* serve.c - requests are applied, and answered, in the order they arrive.
+ *
+ * Produce is pipelined: while earlier appends wait for replication, later ones are read and appended, so they share a
+ * round of it. Any other request first waits until everything before it has been answered. Answers collect in the
+ * connection's output and leave together, before anything that may block. */
+#include "api/serve.h"
+
+#include "api/api_table.h"
+#include "base/clock.h"
+
+enum { MAX_UNANSWERED_REQUESTS = 64 };
+#define MAX_UNSENT_BYTES (64 * KIB)
+
+/* A request that has been handled but not answered. It lives in its own arena. */
+typedef struct {
+    ListLink link;
+    Arena arena;
+    RequestHeader header;
+    const void *response;
+    Deferral *deferral; /* NULL if it waits only for its turn */
+} Unanswered;
+
+typedef struct {
+    const Services *services;
+    Connection *connection;
+    Arena arena; /* of the request being handled */
+    Wakeup *wakeup;
+    ListLink unanswered;
+    int unanswered_count;
+} Pipeline;
+
+static Unanswered *oldest_unanswered(const Pipeline *pipeline)
+{
+    return pipeline->unanswered_count ? CONTAINER_OF(pipeline->unanswered.next, Unanswered, link) : NULL;
+}
+
+static bool is_due(const Pipeline *pipeline, const Deferral *deferral)
+{
+    return !deferral || *deferral->outstanding == 0 || !connection_is_open(pipeline->connection) ||
+           monotonic_ms() >= deferral->deadline_ms;
+}
+
+static void answer_what_is_due(Pipeline *pipeline)
+{
+    for (Unanswered *oldest; (oldest = oldest_unanswered(pipeline)) && is_due(pipeline, oldest->deferral);) {
+        if (oldest->deferral)
+            oldest->deferral->finish(oldest->deferral);
+        encode_response(connection_output(pipeline->connection), &oldest->header, oldest->response);
+        list_unlink(&oldest->link);
+        pipeline->unanswered_count--;
+        Arena arena = oldest->arena;
+        arena_release(&arena);
+    }
+}
+
+/* Sends what is due, and waits until at most `allowed` requests are unanswered. */
+static void drain(Pipeline *pipeline, int allowed)
+{
+    for (;;) {
+        answer_what_is_due(pipeline);
+        connection_flush(pipeline->connection);
+        if (pipeline->unanswered_count <= allowed)
+            return;
+        if (!connection_sleep(pipeline->connection, pipeline->wakeup,
+                              oldest_unanswered(pipeline)->deferral->deadline_ms))
+            connection_close(pipeline->connection);
+    }
+}
+
+static void answer(Pipeline *pipeline, const Request *req, const void *response)
+{
+    if (req->deferral || pipeline->unanswered_count > 0) {
+        Unanswered *unanswered = ARENA_NEW(&pipeline->arena, Unanswered);
+        *unanswered = (Unanswered){{0}, pipeline->arena, req->header, response, req->deferral};
+        pipeline->arena = (Arena){0};
+        list_append(&pipeline->unanswered, &unanswered->link);
+        pipeline->unanswered_count++;
+        return;
+    }
+    Frames *output = connection_output(pipeline->connection);
+    encode_response(output, &req->header, response);
+    /* Slices live in the arena, which is about to be reset. */
+    if (output->splices.size > 0 || output->bytes.size > MAX_UNSENT_BYTES)
+        connection_flush(pipeline->connection);
+}
+
+/* Returns the response struct, or sets `closes_because`. */
+static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBytes frame)
+{
+    DecodeError error;
+    if (!decode_request_header(&frame, &req->header, &error)) {
+        req->closes_because = arena_printf(req->arena, "a request is malformed: %s %s", error.field, error.cause).data;
+        return NULL;
+    }
+    int16_t key = req->header.api_key;
+    if (key != API_PRODUCE)
+        drain(pipeline, 0);
+
+    Handler *handle = api_handler(key);
+    if (!handle) {
+        req->closes_because = arena_printf(req->arena, "requests with key %d are not served", key).data;
+        return NULL;
+    }
+    const ApiSchema *api = api_schema(key);
+    if (req->header.version < 0 || req->header.version > api->last_version) {
+        if (key == API_API_VERSIONS)
+            return handle(req, NULL);
+        req->closes_because = arena_printf(req->arena, "%s is served at versions 0 to %d, not %d", api->name,
+                                           api->last_version, req->header.version)
+                                  .data;
+        return NULL;
+    }
+    const void *in = decode_request(&req->header, frame, req->arena, &error);
+    if (!in) {
+        req->closes_because = arena_printf(req->arena, "a request (%s v%d) is malformed: %s %s", api->name,
+                                           req->header.version, error.field, error.cause)
+                                  .data;
+        return NULL;
+    }
+    return handle(req, in);
+}
+
+static void serve_frame(Pipeline *pipeline, MutableBytes frame)
+{
+    Request req = {
+        .arena = &pipeline->arena,
+        .services = pipeline->services,
+        .connection = pipeline->connection,
+        .listener = connection_listener_name(pipeline->connection),
+        .wakeup = &pipeline->wakeup,
+    };
+    const void *response = decode_and_handle(pipeline, &req, frame);
+    if (req.closes_because) {
+        drain(pipeline, 0);
+        connection_refuse(pipeline->connection, "%s", req.closes_because);
+    } else if (!req.has_no_answer) {
+        answer(pipeline, &req, response);
+    }
+    /* The answer goes first, so that the client does not wait for the tidying up. */
+    if (req.header.api_key != API_PRODUCE)
+        connection_flush(pipeline->connection);
+    arena_reset(&pipeline->arena);
+}
+
+static void wait_for_work(Pipeline *pipeline)
+{
+    const Unanswered *oldest = oldest_unanswered(pipeline);
+    if (oldest) {
+        connection_receive_or_wake(pipeline->connection, pipeline->wakeup, oldest->deferral->deadline_ms);
+        return;
+    }
+    g_clear_pointer(&pipeline->wakeup, wakeup_unref);
+    connection_receive(pipeline->connection);
+}
+
+void serve_connection(void *services, Connection *connection)
+{
+    Pipeline pipeline = {.services = services, .connection = connection};
+    list_init(&pipeline.unanswered);
+
+    while (connection_is_open(connection)) {
+        wait_for_work(&pipeline);
+        MutableBytes frame;
+        while (connection_peek_frame(connection, &frame)) {
+            serve_frame(&pipeline, frame);
+            connection_finish_frame(connection);
+            if (pipeline.unanswered_count == MAX_UNANSWERED_REQUESTS)
+                drain(&pipeline, MAX_UNANSWERED_REQUESTS - 1);
+        }
+        drain(&pipeline, MAX_UNANSWERED_REQUESTS);
+    }
+    drain(&pipeline, 0);
+    g_clear_pointer(&pipeline.wakeup, wakeup_unref);
+    arena_release(&pipeline.arena);
+}

@@ -1,0 +1,77 @@
+/* replicas.h - the partitions that this broker hosts, and the controller's orders that give them their roles.
+ *
+ * Ownership  Borrows everything in its options. Stop it before the log store is closed, and free it before that is
+ *            freed.
+ * Threads    Any, with no lock held. Orders, reloads and failures take turns under LOCK_CONTROL, and may wait for
+ *            ZooKeeper: if it is down, cancel the session before waiting for a thread that may be in one of them.
+ */
+#pragma once
+
+#include "cluster/metadata.h"
+#include "config/dynamic_config.h"
+#include "storage/log_store.h"
+#include "zk/session.h"
+
+typedef struct Replicas Replicas;
+typedef struct Partition Partition;
+
+typedef struct {
+    int32_t broker_id;
+    const _Atomic int64_t *broker_epoch; /* of the current registration */
+    const BrokerConfig *config;
+    DynamicConfig *dynamic_config;
+    LogStore *logs;
+    MetadataCache *metadata;
+    ZkSession *zookeeper;
+} ReplicasOptions;
+
+/* NULL when the process is out of descriptors. */
+Replicas *replicas_new(const ReplicasOptions *options, GError **error);
+/* Ends fetching and ISR changes. Call it after the last request. */
+void replicas_stop(Replicas *replicas);
+void replicas_free(Replicas *replicas);
+
+/* Reads the topics' settings from ZooKeeper again, and applies them to their logs and partitions. Those that have no
+ * log here are passed over. Returns ZK_OK or an interruption. */
+ZkStatus replicas_reload_configs(Replicas *replicas, StrArray topics);
+/* The same for every topic, after a change to the defaults or a new ZooKeeper session. */
+ZkStatus replicas_reload_all_configs(Replicas *replicas);
+
+/* After a log directory has failed: its partitions stop leading and following. */
+void replicas_retire_offline(Replicas *replicas);
+
+/* Sets `partition` to a reference that the arena holds, or says why there is none, in the terms a client expects. */
+G_GNUC_WARN_UNUSED_RESULT
+KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPartition name, Arena *arena,
+                         Partition **partition);
+
+/* Who gives an order, and for which life of this broker. */
+typedef struct {
+    int32_t controller_id;
+    int32_t controller_epoch;
+    int64_t broker_epoch;
+} OrderSource;
+
+typedef struct {
+    TopicPartition name;
+    Uuid topic_id; /* or zero */
+    PartitionState state;
+    ReplicaList replicas;
+    bool is_new;
+    KafkaError result; /* an order that already has an error is skipped */
+} RoleOrder;
+
+typedef struct {
+    TopicPartition name;
+    int32_t leader_epoch;
+    bool deletes;
+    KafkaError result;
+} StopOrder;
+
+typedef ARRAY_OF(RoleOrder) RoleOrders;
+typedef ARRAY_OF(StopOrder) StopOrders;
+
+/* Each returns an error if the whole request is refused, and otherwise sets each order's result. */
+KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders);
+KafkaError replicas_stop_some(Replicas *replicas, OrderSource source, StopOrders orders);
+KafkaError replicas_update_metadata(Replicas *replicas, OrderSource source, const UpdateMetadataRequest *update);
