@@ -19,4 +19,4 @@ libodradek_a_SOURCES += \
 	src/base/uuid.c src/base/uuid.h \
 	src/base/wakeup.c src/base/wakeup.h
 
-unit_test_files += tests/unit/base_test.c
+unit_test_files += tests/unit/base_test.c tests/unit/properties_test.c

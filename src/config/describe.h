@@ -6,8 +6,9 @@
 #pragma once
 
 #include "config/dynamic_config.h"
+#include "config/setting.h"
 
-/* The values of both enums are those of the protocol. */
+/* The values are those of the protocol. */
 typedef enum {
     SOURCE_TOPIC = 1,
     SOURCE_THIS_BROKER,
@@ -15,19 +16,6 @@ typedef enum {
     SOURCE_FILE,
     SOURCE_DEFAULT,
 } ConfigSource;
-
-typedef enum {
-    CONFIG_UNKNOWN,
-    CONFIG_BOOLEAN,
-    CONFIG_STRING,
-    CONFIG_INT,
-    CONFIG_SHORT,
-    CONFIG_LONG,
-    CONFIG_DOUBLE,
-    CONFIG_LIST,
-    CONFIG_CLASS,
-    CONFIG_PASSWORD,
-} ConfigType;
 
 typedef struct {
     const char *name;
@@ -49,7 +37,7 @@ typedef ARRAY_OF(ConfigEntry) ConfigEntryArray;
 
 /* Every setting of a topic that has these overrides (NULL: none). */
 ConfigEntryArray config_describe_topic(Arena *arena, DynamicConfig *dynamic, const Properties *overrides);
-/* Every setting of this broker. `broker_id` may be one that was generated. */
-ConfigEntryArray config_describe_broker(Arena *arena, DynamicConfig *dynamic, int32_t broker_id);
+/* Every setting of this broker. */
+ConfigEntryArray config_describe_broker(Arena *arena, DynamicConfig *dynamic);
 /* Only what is set for all brokers in ZooKeeper. */
 ConfigEntryArray config_describe_broker_defaults(Arena *arena, DynamicConfig *dynamic);

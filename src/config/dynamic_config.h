@@ -7,6 +7,7 @@
 #pragma once
 
 #include "config/broker_config.h"
+#include "config/setting.h"
 
 typedef struct DynamicConfig DynamicConfig;
 
@@ -21,9 +22,9 @@ void dynamic_config_free(DynamicConfig *dynamic);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DynamicConfig, dynamic_config_free)
 
 /* Replaces a layer with a copy of `values` (NULL: none). Every topic's LogConfig must then be resolved again. */
-void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer layer, const Properties *values);
+void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Properties *values);
 
-/* All that lies under a topic's overrides, at one moment. */
+/* All that lies under a topic's overrides. */
 typedef struct {
     const BrokerConfig *file;
     const Properties *this_broker, *all_brokers;
@@ -31,3 +32,6 @@ typedef struct {
 
 /* The maps stay valid until `arena` is reset. */
 BrokerLayers dynamic_config_layers(DynamicConfig *dynamic, Arena *arena);
+
+/* Logs that a topic uses a setting that has no effect, unless that was said of this setting before. */
+void dynamic_config_note_unused(DynamicConfig *dynamic, const Setting *setting, const char *topic);

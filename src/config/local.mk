@@ -1,0 +1,12 @@
+libodradek_a_SOURCES += \
+	src/config/broker_config.c src/config/broker_config.h \
+	src/config/describe.c src/config/describe.h \
+	src/config/dynamic_config.c src/config/dynamic_config.h \
+	src/config/listeners.c src/config/listeners.h \
+	src/config/log_config.h \
+	src/config/precedence.c src/config/precedence.h \
+	src/config/server_file.c src/config/server_file.h \
+	src/config/setting.c src/config/setting.h src/config/setting_table.c src/config/setting_value.c \
+	src/config/topic_config.c src/config/topic_config.h
+
+unit_test_files += tests/unit/config_test.c

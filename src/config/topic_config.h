@@ -7,9 +7,9 @@
 #include "config/dynamic_config.h"
 #include "config/log_config.h"
 
-/* Never fails. A bad value is logged under the topic's name and passed over; if it is one that governs retention,
- * nothing is deleted. */
-LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *topic, const Properties *overrides);
+/* Never fails. A bad value is logged under the topic's name and passed over, but never in favour of a default that
+ * could lose records: a bad retention.ms, for one, means no limit. */
+LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *name, const Properties *overrides);
 
 /* On failure, the error's message is the one that Kafka sends with INVALID_CONFIG.
  * `dynamic` is NULL in a command that writes to ZooKeeper with no broker at hand. */

@@ -1,0 +1,7 @@
+/* listeners.h - works out a broker's endpoints from the ten settings that bear on them. */
+#pragma once
+
+#include "config/broker_config.h"
+
+/* Fills in both arrays of endpoints, and the names of the listeners for brokers and for the controller. */
+bool listeners_resolve(BrokerConfig *config, GError **error);
