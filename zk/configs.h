@@ -27,7 +27,7 @@ typedef struct {
 
 typedef ARRAY_OF(ZkEntityConfig) ZkEntityConfigs;
 
-/* Pipelined. `configs` follows the order of `names`. Both return ZK_OK or an interruption. */
+/* Pipelined. `configs` follows the order of `names`. One bad node does not fail the call. */
 ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray names, ZkEntityConfigs *configs);
 ZkStatus zk_read_all_configs(Zk zk, Arena *arena, const char *entity_type, ZkEntityConfigs *configs);
 

@@ -1,3 +1,17 @@
 libodradek_a_SOURCES += \
-	zk/brokers.h zk/cluster.h zk/cluster_znodes.h zk/configs.h zk/election.h zk/notices.h zk/paths.h zk/reads.h \
-	zk/session.h zk/topic_znodes.h zk/topics.h zk/writes.h
+	zk/address.c zk/address.h \
+	zk/brokers.c zk/brokers.h \
+	zk/client.c zk/client.h \
+	zk/cluster.c zk/cluster.h \
+	zk/cluster_znodes.c zk/cluster_znodes.h \
+	zk/configs.c zk/configs.h \
+	zk/election.c zk/election.h \
+	zk/exchange.c zk/exchange.h \
+	zk/json.c zk/json.h \
+	zk/notices.c zk/notices.h \
+	zk/paths.h \
+	zk/reads.c zk/reads.h \
+	zk/session.c zk/session.h zk/session_private.h zk/status.c \
+	zk/topic_znodes.c zk/topic_znodes.h \
+	zk/topics.c zk/topics.h \
+	zk/trees.c zk/writes.c zk/writes.h

@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/clock.h"
 #include "base/error.h"
 

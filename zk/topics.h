@@ -5,8 +5,8 @@
 #include "zk/reads.h"
 #include "zk/topic_znodes.h"
 
-/* Writes the config (which may be NULL), then the assignment. ZK_NODE_EXISTS if the topic exists, and then its config
- * is untouched. ZK_TOO_LARGE if either does not fit a znode. */
+/* Writes the assignment and the config (or NULL) at once. ZK_NODE_EXISTS if the topic exists, and then its config
+ * is untouched. ZK_TOO_LARGE if they do not fit one request. */
 ZkStatus zk_create_topic(Zk zk, Str name, const TopicZnode *topic, const Properties *config);
 
 /* `version` may be NULL. Logs why, when it returns ZK_MALFORMED. */

@@ -1,0 +1,124 @@
+#include "zk/brokers.h"
+
+#include <stdlib.h>
+
+#include "zk/cluster_znodes.h"
+#include "zk/json.h"
+#include "zk/paths.h"
+#include "zk/reads.h"
+#include "zk/writes.h"
+
+enum { PREDECESSOR_POLL_MS = 50 };
+
+static int compare_ids(const void *a, const void *b)
+{
+    int32_t left = ((const BrokerInfo *)a)->id, right = ((const BrokerInfo *)b)->id;
+    return (left > right) - (left < right);
+}
+
+ZkStatus zk_read_brokers(Zk zk, Arena *arena, BrokerInfoArray *brokers)
+{
+    *brokers = (BrokerInfoArray){0};
+    StrArray names;
+    ZkStatus status = zk_list(zk, arena, ZK_BROKER_IDS, &names);
+    if (status != ZK_OK)
+        return status == ZK_NO_NODE ? ZK_OK : status;
+
+    ZkNodeArray nodes;
+    ARENA_ARRAY_RESERVE(arena, &nodes, names.count);
+    FOR_EACH (name, names)
+        ARRAY_PUSH(&nodes, (ZkNode){.path = zk_child_path(arena, ZK_BROKER_IDS, *name)});
+    status = zk_get_many(zk, arena, nodes);
+    if (status != ZK_OK)
+        return status;
+
+    ARENA_ARRAY_RESERVE(arena, brokers, nodes.count);
+    FOR_EACH (node, nodes) {
+        if (node->status == ZK_NO_NODE)
+            continue;
+        if (node->status != ZK_OK)
+            return node->status;
+        g_autoptr(GError) error = NULL;
+        BrokerInfo broker = {.epoch = node->stat.czxid};
+        if (znode_decode_number(zk_path_below(node->path, ZK_BROKER_IDS), &broker.id, &error) &&
+            znode_decode_broker(arena, node->data, &broker, &error))
+            ARRAY_PUSH(brokers, broker);
+        else
+            LOG_MALFORMED(node->path, error);
+    }
+    if (brokers->count > 1)
+        qsort(brokers->items, brokers->count, sizeof(BrokerInfo), compare_ids);
+    return ZK_OK;
+}
+
+static const Endpoint *find_shared_endpoint(const BrokerInfo *ours, const BrokerInfo *theirs)
+{
+    FOR_EACH (our, ours->endpoints)
+        FOR_EACH (their, theirs->endpoints)
+            if (our->port == their->port && g_ascii_strcasecmp(our->host, their->host) == 0)
+                return our;
+    return NULL;
+}
+
+static bool check_endpoints_are_free(Zk zk, Arena *arena, const BrokerInfo *broker, GError **error)
+{
+    BrokerInfoArray others;
+    if (!zk_check(zk_read_brokers(zk, arena, &others), "read", ZK_BROKER_IDS, error))
+        return false;
+    FOR_EACH (other, others) {
+        const Endpoint *shared = other->id == broker->id ? NULL : find_shared_endpoint(broker, other);
+        if (shared)
+            return fail(error, ERROR_CONFIG,
+                        CAUSE("The advertised listener %s is already registered by broker %d",
+                              endpoint_format(arena, shared), other->id),
+                        REMEDY("Give each broker its own address in advertised.listeners."));
+    }
+    return true;
+}
+
+/* ZK_NODE_EXISTS if another session holds the node. */
+static ZkStatus try_to_register(Zk zk, const BrokerInfo *broker, const Ibp *ibp, int64_t *broker_epoch)
+{
+    g_auto(Arena) arena = {0};
+    const char *path = zk_broker_path(&arena, broker->id);
+    ZkNode node;
+    ZkStatus status = zk_get(zk, &arena, path, &node);
+    if (status == ZK_NO_NODE) {
+        ZkWrite create = {ZK_CREATE_EPHEMERAL, path, znode_encode_broker(&arena, broker, ibp, wall_ms())};
+        status = zk_multi(zk, &create, 1);
+        if (status == ZK_OK)
+            status = zk_get(zk, &arena, path, &node);
+    }
+    if (status != ZK_OK)
+        return status;
+    if (!zk_owns(zk, &node.stat))
+        return ZK_NODE_EXISTS;
+    *broker_epoch = node.stat.czxid;
+    return ZK_OK;
+}
+
+bool zk_register_broker(Zk zk, const BrokerInfo *broker, const Ibp *ibp, int64_t patience_ms, int64_t *broker_epoch,
+                        GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const char *path = zk_broker_path(&arena, broker->id);
+    if (!check_endpoints_are_free(zk, &arena, broker, error))
+        return false;
+
+    int64_t give_up_ms = deadline_after(patience_ms);
+    ZkStatus status = try_to_register(zk, broker, ibp, broker_epoch);
+    if (status == ZK_NODE_EXISTS && patience_ms > 0)
+        LOG_INFO("Broker %d is still registered by another session. If that is a process that was killed, the session "
+                 "will expire: waiting up to %" G_GINT64_FORMAT " ms",
+                 broker->id, patience_ms);
+    while (status == ZK_NODE_EXISTS && monotonic_ms() < give_up_ms) {
+        g_usleep(PREDECESSOR_POLL_MS * G_TIME_SPAN_MILLISECOND);
+        status = try_to_register(zk, broker, ibp, broker_epoch);
+    }
+    if (status == ZK_NODE_EXISTS)
+        return fail(
+            error, ERROR_CONFIG,
+            CAUSE("NodeExistsException: another running broker is registered at %s with id %d", path, broker->id),
+            REMEDY("Stop that broker, or give this one a different broker.id."));
+    return zk_check(status, "register at", path, error);
+}

@@ -1,0 +1,119 @@
+#include "zk/configs.h"
+
+#include "zk/json.h"
+#include "zk/paths.h"
+#include "zk/reads.h"
+#include "zk/writes.h"
+
+Str znode_encode_config(Arena *arena, const Properties *config)
+{
+    json_t *entries = json_object();
+    FOR_EACH_PROPERTY (property, config)
+        json_object_set_new(entries, property->name, znode_text(property->value));
+    return znode_format(arena, json_pack("{s:i, s:o}", "version", 1, "config", entries));
+}
+
+bool znode_decode_config(Arena *arena, Str data, Properties **config, GError **error)
+{
+    g_autoptr(Properties) decoded = properties_new();
+    if (data.size > 0) {
+        g_autoptr(json_t) root = znode_parse(data, error);
+        if (!root)
+            return false;
+        json_t *entries = znode_optional(root, "config"), *value;
+        if (entries && !json_is_object(entries))
+            return MALFORMED(error, "\"config\" is not a map");
+        const char *name;
+        json_object_foreach (entries, name, value) {
+            if (!json_is_string(value))
+                return MALFORMED(error, "the value of \"%s\" is not a string", name);
+            properties_set(decoded, name, json_string_value(value));
+        }
+    }
+    *config = g_steal_pointer(&decoded);
+    arena_defer(arena, (GDestroyNotify)properties_free, *config);
+    return true;
+}
+
+Str znode_encode_config_change(Arena *arena, ZkEntity entity)
+{
+    const char *path = arena_printf(arena, "%s/%s", entity.type, entity.name).data;
+    return znode_format(arena, json_pack("{s:i, s:o}", "version", 2, "entity_path", znode_text(path)));
+}
+
+static bool decode_entity_path(Arena *arena, const json_t *root, ZkEntity *entity, GError **error)
+{
+    const char *path;
+    if (!znode_string(root, "entity_path", &path, error))
+        return false;
+    const char *slash = strchr(path, '/');
+    if (!slash || !slash[1])
+        return MALFORMED(error, "\"entity_path\" is not of the form type/name");
+    *entity = (ZkEntity){arena_cstr(arena, (Str){path, (size_t)(slash - path)}), arena_cstr(arena, str_of(slash + 1))};
+    return true;
+}
+
+bool znode_decode_config_change(Arena *arena, Str data, ZkEntity *entity, GError **error)
+{
+    g_autoptr(json_t) root = znode_parse(data, error);
+    int32_t version;
+    if (!root || !znode_int32(root, "version", &version, error))
+        return false;
+    if (version == 2)
+        return decode_entity_path(arena, root, entity, error);
+    if (version != 1)
+        return MALFORMED(error, "version %d is not known", version);
+
+    const char *type, *name;
+    if (!znode_string(root, "entity_type", &type, error) || !znode_string(root, "entity_name", &name, error))
+        return false;
+    *entity = (ZkEntity){arena_cstr(arena, str_of(type)), arena_cstr(arena, str_of(name))};
+    return true;
+}
+
+static Properties *config_in(Arena *arena, const ZkNode *node)
+{
+    g_autoptr(GError) error = NULL;
+    Properties *config = NULL;
+    if (node->status != ZK_OK && node->status != ZK_NO_NODE)
+        LOG_LIMITED(LEVEL_WARN, "Cannot read the znode %s: %s", node->path, zk_status_text(node->status));
+    else if (!znode_decode_config(arena, node->data, &config, &error))
+        LOG_MALFORMED(node->path, error);
+    return config;
+}
+
+ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray names, ZkEntityConfigs *configs)
+{
+    g_auto(Arena) scratch = {0};
+    ZkNodeArray nodes;
+    ARENA_ARRAY_RESERVE(&scratch, &nodes, names.count);
+    FOR_EACH (name, names)
+        ARRAY_PUSH(&nodes, (ZkNode){.path = zk_config_path(&scratch, entity_type, *name)});
+    ZkStatus status = zk_get_many(zk_watching(zk, NULL), &scratch, nodes);
+
+    ARENA_ARRAY_RESERVE(arena, configs, names.count);
+    for (size_t i = 0; i < names.count && status == ZK_OK; i++)
+        ARRAY_PUSH(configs, (ZkEntityConfig){names.items[i], config_in(arena, &nodes.items[i])});
+    return status;
+}
+
+ZkStatus zk_read_all_configs(Zk zk, Arena *arena, const char *entity_type, ZkEntityConfigs *configs)
+{
+    *configs = (ZkEntityConfigs){0};
+    StrArray names;
+    ZkStatus status =
+        zk_list(zk_watching(zk, NULL), arena, zk_child_path(arena, ZK_CONFIG, str_of(entity_type)), &names);
+    if (status != ZK_OK)
+        return status == ZK_NO_NODE ? ZK_OK : status;
+    return zk_read_configs(zk, arena, entity_type, names, configs);
+}
+
+ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config)
+{
+    g_auto(Arena) arena = {0};
+    const char *path = zk_config_path(&arena, entity.type, str_of(entity.name));
+    ZkStatus status = zk_create_or_set(zk, path, znode_encode_config(&arena, config));
+    if (status != ZK_OK)
+        return status;
+    return zk_create_sequential(zk, ZK_CONFIG_CHANGE_PREFIX, znode_encode_config_change(&arena, entity));
+}
