@@ -25,19 +25,28 @@ typedef struct {
     int64_t now_ms; /* the wall clock */
 } RecordRules;
 
-/* Whole batches in the log's format, complete but for their offsets and leader epoch. */
+/* Whole batches in the log's format, complete but for their offsets and leader epoch. Before Produce version 3 there
+ * may be none: Kafka then appends nothing, and answers with no error and a base offset of -1. */
 typedef struct {
     MutableBytes bytes;
     int64_t offset_count;
     int64_t log_append_time_ms; /* or -1 */
     int32_t max_batch_bytes;    /* still to be checked where assigning offsets recompresses */
+    int level;                  /* of that compression */
 } ValidRecords;
 
 /* Why records were refused, in the terms of a Produce answer. */
 typedef struct {
     Str message;
-    ProduceRecordErrorArray records;
+    ProduceRecordErrorArray records; /* at most MAX_RECORD_ERRORS */
+    bool shows_log_start_offset;     /* whether the answer holds the log's start offset, or -1 */
 } RecordRefusal;
+
+enum { MAX_RECORD_ERRORS = 10000 };
+
+/* The part of records_validate() that needs no topic, and that Kafka checks before it looks for the leader. */
+G_GNUC_WARN_UNUSED_RESULT
+KafkaError records_check_produce_version(int produce_version, Bytes sent);
 
 /* `partition_name` appears only in messages. Sets `valid` on success and `refusal` otherwise. */
 G_GNUC_WARN_UNUSED_RESULT
