@@ -144,7 +144,7 @@ static void open_wrapper(RecordIterator *iterator, Bytes message)
 }
 
 /* Not inlined, so that the path of format 2 stays small. */
-G_GNUC_NO_INLINE static bool next_message(RecordIterator *iterator, Record *record)
+__attribute__((noinline)) static bool next_message(RecordIterator *iterator, Record *record)
 {
     Bytes message = {iterator->next, BATCH_PREFIX_BYTES + (size_t)load_int32(iterator->next + AT_SIZE)};
     iterator->message = message;
