@@ -38,6 +38,9 @@ typedef struct {
 
     bool auto_create_topics_enable, delete_topic_enable;
     int32_t num_partitions, default_replication_factor;
+    int32_t offsets_topic_num_partitions, offsets_topic_replication_factor, offsets_topic_segment_bytes;
+    int32_t transaction_state_log_num_partitions, transaction_state_log_replication_factor;
+    int32_t transaction_state_log_segment_bytes, transaction_state_log_min_isr;
 
     int32_t fetch_max_bytes, max_incremental_fetch_session_cache_slots;
 
