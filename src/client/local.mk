@@ -1,3 +1,5 @@
 libodradek_a_SOURCES += \
 	src/client/client.c src/client/client.h \
 	src/client/lookup.c src/client/lookup.h
+
+unit_test_files += tests/unit/client_test.c
