@@ -11,8 +11,13 @@
 
 /* clang-format off */
 #define SERVED_APIS(X) \
+    X(API_METADATA, Metadata, metadata) \
     X(API_FIND_COORDINATOR, FindCoordinator, find_coordinator) \
     X(API_API_VERSIONS, ApiVersions, api_versions) \
+    X(API_CREATE_TOPICS, CreateTopics, create_topics) \
+    X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
+    X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
+    X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
     /* in order of key */
 /* clang-format on */
 

@@ -4,4 +4,11 @@ libodradek_a_SOURCES += \
 	src/api/serve.c src/api/serve.h
 
 libodradek_a_SOURCES += src/api/api_versions.c
+libodradek_a_SOURCES += src/api/auto_create.c src/api/auto_create.h
+libodradek_a_SOURCES += src/api/create_partitions.c
+libodradek_a_SOURCES += src/api/create_topics.c
+libodradek_a_SOURCES += src/api/delete_topics.c
+libodradek_a_SOURCES += src/api/describe_cluster.c
 libodradek_a_SOURCES += src/api/find_coordinator.c
+libodradek_a_SOURCES += src/api/metadata.c src/api/operations.h
+libodradek_a_SOURCES += src/api/topic_admin.c src/api/topic_admin.h
