@@ -39,6 +39,11 @@ void controller_free(Controller *controller);
 
 bool controller_is_active(Controller *controller);
 
+/* The values are those of ElectLeaders. */
+typedef enum { ELECTION_PREFERRED, ELECTION_UNCLEAN } ElectionType;
+
+#define NOT_CONTROLLER_TEXT STR("This is not the correct controller for this cluster.")
+
 /* Has the active controller answer ControlledShutdown, AlterPartition, AllocateProducerIds, ElectLeaders,
  * AlterPartitionReassignments or ListPartitionReassignments. `request` and `response` are that API's generated
  * structs, and the response is filled from `arena`. An ElectLeaders request must name a known type of election.
