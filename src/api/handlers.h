@@ -12,12 +12,18 @@
 /* clang-format off */
 #define SERVED_APIS(X) \
     X(API_METADATA, Metadata, metadata) \
+    X(API_CONTROLLED_SHUTDOWN, ControlledShutdown, controlled_shutdown) \
     X(API_FIND_COORDINATOR, FindCoordinator, find_coordinator) \
     X(API_API_VERSIONS, ApiVersions, api_versions) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
+    X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \
+    X(API_ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignments, alter_partition_reassignments) \
+    X(API_LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignments, list_partition_reassignments) \
+    X(API_ALTER_PARTITION, AlterPartition, alter_partition) \
     X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
+    X(API_ALLOCATE_PRODUCER_IDS, AllocateProducerIds, allocate_producer_ids) \
     /* in order of key */
 /* clang-format on */
 
