@@ -314,3 +314,35 @@ TEST(config, descriptions_give_each_value_its_true_source)
     assert_described(broker, "port", "");
     assert_described(defaults, "log.segment.bytes", "200@3 log.segment.bytes=200@3");
 }
+
+static void append_cell(GString *table, const char *text)
+{
+    if (text && *text)
+        g_string_append_printf(table, "| `%s` ", text);
+    else
+        g_string_append(table, "| ");
+}
+
+TEST(config, the_manual_lists_exactly_the_settings_that_work)
+{
+    g_autoptr(GString) table = g_string_new("| Setting | On a topic | Default | Meaning |\n|---|---|---|---|\n");
+    FOR_EACH (setting, all_settings) {
+        if (setting->effect != WORKS)
+            continue;
+        append_cell(table, setting->name);
+        append_cell(table, setting->topic_name);
+        if (g_strcmp0(setting->default_text, "9223372036854775807") == 0)
+            g_string_append(table, "| no limit ");
+        else if (setting->default_text && strchr(setting->default_text, ','))
+            g_string_append(table, "| each protocol under its own name ");
+        else
+            append_cell(table, setting->default_text);
+        g_string_append_printf(table, "| %s |\n", setting->doc);
+    }
+
+    g_autofree char *manual = NULL;
+    ck_assert(g_file_get_contents(SOURCE_ROOT "/docs/configuration.md", &manual, NULL, NULL));
+    g_autofree char *fresh = g_build_filename(unit_directory(), "settings.md", NULL);
+    ck_assert(g_file_set_contents(fresh, table->str, -1, NULL));
+    ck_assert_msg(g_str_has_suffix(manual, table->str), "End docs/configuration.md with the table in %s", fresh);
+}
