@@ -14,6 +14,7 @@ libodradek_a_SOURCES += src/api/create_topics.c
 libodradek_a_SOURCES += src/api/delete_topics.c
 libodradek_a_SOURCES += src/api/describe_cluster.c
 libodradek_a_SOURCES += src/api/elect_leaders.c
+libodradek_a_SOURCES += src/api/describe_configs.c
 libodradek_a_SOURCES += src/api/find_coordinator.c
 libodradek_a_SOURCES += src/api/list_partition_reassignments.c
 libodradek_a_SOURCES += src/api/metadata.c src/api/operations.h
