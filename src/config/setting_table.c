@@ -192,6 +192,22 @@ static const Setting rows[] = {
     {"max.incremental.fetch.session.cache.slots", CONFIG_INT, "1000", WORKS, AT_LEAST(0),
      BROKER_FIELD(max_incremental_fetch_session_cache_slots), .doc = "The most fetch sessions that are kept."},
 
+    /* The internal topics, if this broker is the one that creates them */
+    {"offsets.topic.num.partitions", CONFIG_INT, "50", WORKS, AT_LEAST(1),
+     BROKER_FIELD(offsets_topic_num_partitions), .doc = "The partitions of `__consumer_offsets`."},
+    {"offsets.topic.replication.factor", CONFIG_SHORT, "3", WORKS, AT_LEAST(1),
+     BROKER_FIELD(offsets_topic_replication_factor), .doc = "The replicas of `__consumer_offsets`."},
+    {"offsets.topic.segment.bytes", CONFIG_INT, "104857600", WORKS, AT_LEAST(1),
+     BROKER_FIELD(offsets_topic_segment_bytes), .doc = "The segment size of `__consumer_offsets`."},
+    {"transaction.state.log.min.isr", CONFIG_INT, "2", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_state_log_min_isr), .doc = "The `min.insync.replicas` of `__transaction_state`."},
+    {"transaction.state.log.num.partitions", CONFIG_INT, "50", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_state_log_num_partitions), .doc = "The partitions of `__transaction_state`."},
+    {"transaction.state.log.replication.factor", CONFIG_SHORT, "3", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_state_log_replication_factor), .doc = "The replicas of `__transaction_state`."},
+    {"transaction.state.log.segment.bytes", CONFIG_INT, "104857600", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_state_log_segment_bytes), .doc = "The segment size of `__transaction_state`."},
+
     /* Replication */
     {"replica.lag.time.max.ms", CONFIG_LONG, "30000", WORKS, AT_LEAST(1), BROKER_FIELD(replica_lag_time_max_ms),
      .doc = "A follower that has not caught up for this long is out of sync."},
@@ -308,12 +324,6 @@ static const Setting rows[] = {
     {"offsets.retention.check.interval.ms", CONFIG_LONG, "600000", NO_GROUPS, AT_LEAST(1)},
     {"offsets.retention.minutes", CONFIG_INT, "10080", NO_GROUPS, AT_LEAST(1)},
     {"offsets.topic.compression.codec", CONFIG_INT, "0", NO_GROUPS},
-    {"offsets.topic.num.partitions", CONFIG_INT, "50", WORKS, AT_LEAST(1),
- BROKER_FIELD(offsets_topic_num_partitions), .doc = "The partitions of __consumer_offsets, if this broker creates it."},
-    {"offsets.topic.replication.factor", CONFIG_SHORT, "3", WORKS, AT_LEAST(1),
- BROKER_FIELD(offsets_topic_replication_factor), .doc = "The replicas of __consumer_offsets, if this broker creates it."},
-    {"offsets.topic.segment.bytes", CONFIG_INT, "104857600", WORKS, AT_LEAST(1),
- BROKER_FIELD(offsets_topic_segment_bytes), .doc = "The segment size of __consumer_offsets, if this broker creates it."},
 
     /* Transactions */
     {"transaction.abort.timed.out.transaction.cleanup.interval.ms", CONFIG_INT, "10000", NO_TRANSACTIONS, AT_LEAST(1)},
@@ -321,14 +331,6 @@ static const Setting rows[] = {
     {"transaction.partition.verification.enable", CONFIG_BOOLEAN, "true", NO_TRANSACTIONS, DYNAMIC},
     {"transaction.remove.expired.transaction.cleanup.interval.ms", CONFIG_INT, "3600000", NO_TRANSACTIONS, AT_LEAST(1)},
     {"transaction.state.log.load.buffer.size", CONFIG_INT, "5242880", NO_TRANSACTIONS, AT_LEAST(1)},
-    {"transaction.state.log.min.isr", CONFIG_INT, "2", WORKS, AT_LEAST(1),
- BROKER_FIELD(transaction_state_log_min_isr), .doc = "The min.insync.replicas of __transaction_state, if this broker creates it."},
-    {"transaction.state.log.num.partitions", CONFIG_INT, "50", WORKS, AT_LEAST(1),
- BROKER_FIELD(transaction_state_log_num_partitions), .doc = "The partitions of __transaction_state, if this broker creates it."},
-    {"transaction.state.log.replication.factor", CONFIG_SHORT, "3", WORKS, AT_LEAST(1),
- BROKER_FIELD(transaction_state_log_replication_factor), .doc = "The replicas of __transaction_state, if this broker creates it."},
-    {"transaction.state.log.segment.bytes", CONFIG_INT, "104857600", WORKS, AT_LEAST(1),
- BROKER_FIELD(transaction_state_log_segment_bytes), .doc = "The segment size of __transaction_state, if this broker creates it."},
     {"transactional.id.expiration.ms", CONFIG_INT, "604800000", NO_TRANSACTIONS, AT_LEAST(1)},
 
     /* Quotas and throttles */

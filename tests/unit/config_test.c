@@ -80,10 +80,10 @@ TEST(config, every_row_of_the_table_is_sound)
         ck_assert_msg(!setting->falls_back_to || setting_fallback(setting), "%s: unknown fallback", name);
 
         size_t size = setting->broker_field.size ?: setting->log_field.size;
-        size_t fitting = setting->type == CONFIG_BOOLEAN ? sizeof(bool)
-                         : setting->type == CONFIG_INT   ? sizeof(int32_t)
-                         : setting->type == CONFIG_LONG  ? sizeof(int64_t)
-                                                         : sizeof(char *);
+        size_t fitting = setting->type == CONFIG_BOOLEAN  ? sizeof(bool)
+                         : setting->type == CONFIG_LONG   ? sizeof(int64_t)
+                         : setting->type == CONFIG_STRING ? sizeof(char *)
+                                                          : sizeof(int32_t);
         ck_assert_msg(size == 0 || size == fitting, "%s does not fit its field", name);
     }
 }
