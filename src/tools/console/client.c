@@ -1,0 +1,130 @@
+#include "tools/console/client.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/logging.h"
+
+enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000 };
+
+static _Atomic int caught_signal;
+
+static void catch_signal(int number)
+{
+    caught_signal = number;
+}
+
+bool client_is_interrupted(void)
+{
+    return caught_signal != 0;
+}
+
+static void tell_trouble(G_GNUC_UNUSED rd_kafka_t *handle, int trouble, const char *reason, void *opaque)
+{
+    Client *client = opaque;
+    if (trouble == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || trouble == client->last_trouble)
+        return;
+    client->last_trouble = trouble;
+    LOG_WARN("%s", reason);
+}
+
+static bool check_servers(const char *servers, GError **error)
+{
+    g_auto(GStrv) addresses = g_strsplit(*servers ? servers : ",", ",", -1);
+    for (char **address = addresses; *address; address++) {
+        const char *colon = strrchr(g_strstrip(*address), ':');
+        if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT16_MAX, NULL, NULL))
+            return fail(error, ERROR_CONFIG, CAUSE("\"%s\" is not a broker's address", *address),
+                        REMEDY("Please provide valid host:port like host1:9091,host2:9092"));
+    }
+    return true;
+}
+
+bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configuration, const Properties *settings,
+                 GError **error)
+{
+    *client = (Client){.servers = g_strdup(properties_get(settings, "bootstrap.servers"))};
+    rd_kafka_conf_set_opaque(configuration, client);
+    rd_kafka_conf_set_error_cb(configuration, tell_trouble);
+    rd_kafka_conf_set_log_cb(configuration, NULL);
+
+    g_autoptr(Properties) all = properties_copy(settings);
+    settings_default(all, "log.connection.close", "false");
+    settings_default(all, "socket.nagle.disable", "true");
+    settings_default(all, "reconnect.backoff.ms", "50");
+    settings_default(all, "reconnect.backoff.max.ms", "1000");
+    settings_default(all, "allow.auto.create.topics", "true");
+    char reason[512];
+    if (check_servers(client->servers, error) && settings_apply(all, configuration, error) &&
+        !(client->handle = rd_kafka_new(type, configuration, reason, sizeof reason)))
+        fail(error, ERROR_CONFIG, CAUSE("The client's settings do not fit together: %s", reason), NO_REMEDY);
+    if (!client->handle) {
+        rd_kafka_conf_destroy(configuration);
+        return false;
+    }
+
+    /* A second signal ends the process at once. */
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    return true;
+}
+
+void client_close(Client *client)
+{
+    if (caught_signal) {
+        fflush(stdout);
+        raise(caught_signal);
+    }
+    g_clear_pointer(&client->handle, rd_kafka_destroy);
+    g_clear_pointer(&client->servers, g_free);
+}
+
+ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t deadline_ms)
+{
+    /* Short attempts keep signals and warnings prompt; longer ones suit a slow broker. */
+    for (int attempt_ms = FIRST_ATTEMPT_MS; !caught_signal; attempt_ms = MIN(2 * attempt_ms, LONGEST_ATTEMPT_MS)) {
+        int64_t left_ms = deadline_ms - monotonic_ms();
+        ClusterView *view;
+        rd_kafka_resp_err_t result =
+            rd_kafka_metadata(client->handle, !topic, topic, &view, (int)CLAMP(left_ms, FIRST_ATTEMPT_MS, attempt_ms));
+        rd_kafka_poll(client->handle, result ? CLIENT_TICK_MS : 0);
+        if (!result) {
+            client->last_trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
+            return view;
+        }
+        if (monotonic_ms() >= deadline_ms)
+            break;
+    }
+    return NULL;
+}
+
+bool client_fail_unreachable(const Client *client, GError **error)
+{
+    return fail(error, ERROR_NETWORK, CAUSE("No broker answers at %s", client->servers),
+                REMEDY("Check that one is running, and that this is the address of its listener."));
+}
+
+bool client_check_topic(const rd_kafka_metadata_topic_t *topic, GError **error)
+{
+    if (!topic->err || topic->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+        topic->err == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
+        topic->err == RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR)
+        return true;
+    return fail(error, ERROR_CONFIG,
+                CAUSE("The topic \"%s\" cannot be used (%s)", topic->topic, rd_kafka_err2str(topic->err)),
+                topic->err == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION
+                    ? REMEDY("A name has 1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'.")
+                    : NO_REMEDY);
+}
+
+rd_kafka_topic_t *client_open_topic(Client *client, const char *name, GError **error)
+{
+    rd_kafka_topic_t *topic = *name ? rd_kafka_topic_new(client->handle, name, NULL) : NULL;
+    if (!topic)
+        client_check_topic(&(rd_kafka_metadata_topic_t){(char *)name, .err = RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION}, error);
+    return topic;
+}

@@ -1,0 +1,290 @@
+/* consumer.c - prints the records of topics. It reads their partitions directly, as a member of no group. */
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/logging.h"
+#include "tools/console/assignment.h"
+#include "tools/console/commands.h"
+#include "tools/console/printer.h"
+
+enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, UNLIMITED = -1 };
+
+static const Option consumer_options[] = {
+    {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
+    {"topic", "name", "The topic to read. Either this or --include is required."},
+    {"include", "pattern", "Read every topic whose whole name matches this regular expression."},
+    {"whitelist", "pattern", "The older name of --include."},
+    {"from-beginning", NULL, "Start with the oldest record, not with the next one to arrive."},
+    {"partition", "number", "Read only this partition."},
+    {"offset", "offset", "With --partition, where to start: a number, earliest or latest."},
+    {"max-messages", "count", "Exit after this many records."},
+    {"timeout-ms", "ms", "Exit when no record has come for this long."},
+    {"isolation-level", "level", "read_uncommitted (the default), or read_committed to skip aborted transactions."},
+    {"property", "name=value",
+     "How a record is printed. The defaults:\n"
+     "print.timestamp=false, print.partition=false, print.offset=false, print.headers=false, print.key=false,\n"
+     "print.value=true, key.separator=<tab>, line.separator=<newline>, headers.separator=, null.literal=null.\n"
+     "key.deserializer, value.deserializer and headers.deserializer name Kafka's StringDeserializer (the\n"
+     "default), ShortDeserializer, IntegerDeserializer or LongDeserializer, with its package.",
+     .may_repeat = true},
+    {"formatter-config", "file", "A file of such properties. --property overrides it."},
+    {"formatter", "class", "Only Kafka's DefaultMessageFormatter, which is the default."},
+    {"key-deserializer", "class", "The same as the property key.deserializer."},
+    {"value-deserializer", "class", "The same as the property value.deserializer."},
+    {"skip-message-on-error", NULL, "Go on after a record that does not suit its deserializer."},
+    {"consumer-property", "name=value", "A consumer setting, by its Java or librdkafka name.", .may_repeat = true},
+    {"consumer.config", "file", "A file of such settings. --consumer-property overrides it."},
+    {"group", "id", "Refused: this version has no consumer groups."},
+    {0},
+};
+
+typedef struct {
+    Client client;
+    Assignment assignment;
+    Printer printer;
+    int64_t max_records, idle_limit_ms, connect_limit_ms;
+    bool skips_unprintable;
+    int64_t record_count;
+} Consumer;
+
+static bool refuse(const char *cause, GError **error)
+{
+    return fail(error, ERROR_CONFIG, g_strdup(cause), NO_REMEDY);
+}
+
+static bool check_flags(const Options *options, GError **error)
+{
+    if (options_has(options, "topic") == (options_has(options, "include") || options_has(options, "whitelist")))
+        return refuse("Exactly one of --include/--topic is required", error);
+    if (options_has(options, "partition") && !options_has(options, "topic"))
+        return refuse("The topic is required when partition is specified", error);
+    if (options_has(options, "offset") && !options_has(options, "partition"))
+        return refuse("The partition is required when offset is specified", error);
+    if (options_has(options, "offset") && options_has(options, "from-beginning"))
+        return refuse("Options from-beginning and offset cannot be specified together", error);
+    const char *formatter = options_get(options, "formatter");
+    if (formatter && !g_str_equal(formatter, "kafka.tools.DefaultMessageFormatter") &&
+        !g_str_equal(formatter, "org.apache.kafka.tools.consumer.DefaultMessageFormatter"))
+        return fail(error, ERROR_CONFIG,
+                    CAUSE("--formatter cannot be %s, since this program loads no Java classes", formatter),
+                    REMEDY("Shape the output with --property."));
+    return options_require(options, "bootstrap-server", error);
+}
+
+static bool complete_settings(Properties *settings, const Options *options, GError **error)
+{
+    if (options_has(options, "group") || properties_get(settings, "group.id"))
+        return fail(error, ERROR_CONFIG, CAUSE("This version has no consumer groups"),
+                    REMEDY("Leave out --group and group.id to read every partition, or resume one with --partition and "
+                           "--offset."));
+    bool from_beginning = options_has(options, "from-beginning");
+    settings_default(settings, "auto.offset.reset", from_beginning ? "earliest" : "latest");
+    const char *reset = properties_get(settings, "auto.offset.reset");
+    if (from_beginning && !g_str_equal(reset, "earliest"))
+        return fail(error, ERROR_CONFIG,
+                    CAUSE("Can't simultaneously specify --from-beginning and 'auto.offset.reset=%s'", reset),
+                    REMEDY("Leave one out."));
+    properties_set(settings, "bootstrap.servers", options_get(options, "bootstrap-server"));
+    if (options_has(options, "isolation-level"))
+        properties_set(settings, "isolation.level", options_get(options, "isolation-level"));
+    settings_default(settings, "isolation.level", "read_uncommitted");
+    settings_default(settings, "client.id", "console-consumer");
+    settings_default(settings, "check.crcs", "true");
+    settings_default(settings, "default.api.timeout.ms", "60000");
+    settings_default(settings, "enable.auto.commit", "false");
+    settings_default(settings, "enable.auto.offset.store", "false");
+    return true;
+}
+
+static bool choose_start(Assignment *assignment, const Options *options, const Properties *settings, GError **error)
+{
+    bool is_earliest = options_has(options, "partition")
+                           ? options_has(options, "from-beginning")
+                           : g_str_equal(properties_get(settings, "auto.offset.reset"), "earliest");
+    const char *offset = options_get(options, "offset") ?: is_earliest ? "earliest" : "latest";
+    if (g_ascii_strcasecmp(offset, "earliest") == 0)
+        assignment->start_offset = RD_KAFKA_OFFSET_BEGINNING;
+    else if (g_ascii_strcasecmp(offset, "latest") == 0)
+        assignment->start_offset = RD_KAFKA_OFFSET_END;
+    else if (!g_ascii_string_to_signed(offset, 10, 0, INT64_MAX, &assignment->start_offset, NULL))
+        return fail(error, ERROR_CONFIG, CAUSE("The provided offset value '%s' is incorrect", offset),
+                    REMEDY("Valid values are 'earliest', 'latest', or a non-negative long."));
+    return true;
+}
+
+static bool choose_partitions(Assignment *assignment, const Options *options, GError **error)
+{
+    int64_t partition = ALL_PARTITIONS;
+    if (!options_get_number(options, "partition", 0, INT32_MAX, &partition, error))
+        return false;
+    assignment->partition = (int32_t)partition;
+    assignment->topic_name = options_get(options, "topic");
+    if (assignment->topic_name)
+        return true;
+    g_autofree char *whole =
+        g_strdup_printf("^(?:%s)$", options_get(options, "include") ?: options_get(options, "whitelist"));
+    return (assignment->pattern = g_regex_new(whole, G_REGEX_RAW, 0, error));
+}
+
+static bool set_up_printer(Printer *printer, const Options *options, GError **error)
+{
+    g_autoptr(Properties) properties = settings_gather(options, "formatter-config", "property", error);
+    if (!properties)
+        return false;
+    if (options_has(options, "key-deserializer"))
+        settings_default(properties, "key.deserializer", options_get(options, "key-deserializer"));
+    if (options_has(options, "value-deserializer"))
+        settings_default(properties, "value.deserializer", options_get(options, "value-deserializer"));
+    return printer_init(printer, properties, error);
+}
+
+/* librdkafka retries by itself after the others, which come and go with leaders and connections. */
+static bool is_lasting(rd_kafka_resp_err_t trouble)
+{
+    return trouble == RD_KAFKA_RESP_ERR__BAD_MSG || trouble == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+           trouble == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED || trouble == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+           trouble == RD_KAFKA_RESP_ERR_INVALID_MSG || trouble == RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE ||
+           trouble == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+}
+
+static bool handle_record(Consumer *consumer, const rd_kafka_message_t *record, GError **error)
+{
+    if (record->err) {
+        g_autofree char *cause = CAUSE("Cannot read %s-%d: %s", record->rkt ? rd_kafka_topic_name(record->rkt) : "?",
+                                       record->partition, rd_kafka_message_errstr(record));
+        if (is_lasting(record->err))
+            return fail(error, ERROR_MALFORMED, g_steal_pointer(&cause), NO_REMEDY);
+        LOG_LIMITED(LEVEL_WARN, "%s", cause);
+        return true;
+    }
+    consumer->record_count++;
+    if (!consumer->skips_unprintable)
+        return printer_print(&consumer->printer, record, error);
+    g_autoptr(GError) skipped = NULL;
+    if (!printer_print(&consumer->printer, record, &skipped))
+        LOG_WARN("%s It is skipped.", skipped->message);
+    return true;
+}
+
+static bool wants_more(const Consumer *consumer)
+{
+    return consumer->record_count != consumer->max_records && !ferror_unlocked(stdout) && !client_is_interrupted();
+}
+
+/* Prints what has arrived. If nothing has, it flushes the output and waits a little for one record. */
+static bool print_arrivals(Consumer *consumer, GError **error)
+{
+    rd_kafka_message_t *records[RECORDS_AT_ONCE];
+    ssize_t count = rd_kafka_consume_batch_queue(consumer->assignment.records, 0, records, RECORDS_AT_ONCE);
+    if (count <= 0) {
+        fflush(stdout);
+        rd_kafka_poll(consumer->client.handle, 0);
+        count = rd_kafka_consume_batch_queue(consumer->assignment.records, CLIENT_TICK_MS, records, 1);
+    }
+    bool succeeded = true;
+    for (ssize_t i = 0; i < count; i++) {
+        if (succeeded && wants_more(consumer))
+            succeeded = handle_record(consumer, records[i], error);
+        rd_kafka_message_destroy(records[i]);
+    }
+    return succeeded;
+}
+
+/* Once the brokers have been reached, an outage is waited out. */
+static bool look_again(Consumer *consumer, GError **error)
+{
+    g_autoptr(GError) trouble = NULL;
+    if (assignment_refresh(&consumer->assignment, monotonic_ms(), &trouble) || trouble->code == ERROR_NETWORK)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&trouble));
+    return false;
+}
+
+/* Silence is a proper end only if the brokers are there. */
+static bool end_in_silence(Consumer *consumer, GError **error)
+{
+    LOG_WARN("No record came for %" PRId64 " ms, so the consumer ends.", consumer->idle_limit_ms);
+    return !consumer->client.last_trouble || assignment_refresh(&consumer->assignment, monotonic_ms(), error);
+}
+
+static bool consume(Consumer *consumer, GError **error)
+{
+    int64_t idle_limit_ms = consumer->idle_limit_ms < 0 ? INT64_MAX : consumer->idle_limit_ms;
+    if (!assignment_refresh(&consumer->assignment, deadline_after(MIN(consumer->connect_limit_ms, idle_limit_ms)),
+                            error))
+        return false;
+    int64_t idle_deadline_ms = deadline_after(idle_limit_ms), next_look_ms = deadline_after(LOOK_AGAIN_MS);
+    while (wants_more(consumer)) {
+        int64_t count_before = consumer->record_count;
+        if (!print_arrivals(consumer, error))
+            return false;
+        if (consumer->record_count > count_before)
+            idle_deadline_ms = deadline_after(idle_limit_ms);
+        else if (monotonic_ms() >= idle_deadline_ms)
+            return end_in_silence(consumer, error);
+        if (consumer->assignment.partition_count == 0 || monotonic_ms() >= next_look_ms) {
+            if (!look_again(consumer, error))
+                return false;
+            next_look_ms = deadline_after(LOOK_AGAIN_MS);
+        }
+    }
+    return true;
+}
+
+static bool output_is_closed(void)
+{
+    struct pollfd output = {STDOUT_FILENO};
+    return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP));
+}
+
+static bool consume_and_report(Consumer *consumer, GError **error)
+{
+    static char output_buffer[256 * KIB];
+    setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    bool succeeded = consume(consumer, error);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fputs("Unable to write to standard out, closing consumer.\n", stderr);
+        /* A reader that has had enough, such as head, is no failure. A full disk is. */
+        succeeded &= output_is_closed();
+    }
+    fprintf(stderr, "Processed a total of %" PRId64 " messages\n", consumer->record_count);
+    return succeeded;
+}
+
+static bool run_consumer(const Options *options, GError **error)
+{
+    if (!check_flags(options, error))
+        return false;
+    Consumer consumer = {
+        .max_records = UNLIMITED,
+        .idle_limit_ms = UNLIMITED,
+        .skips_unprintable = options_has(options, "skip-message-on-error"),
+    };
+    g_autoptr(Properties) settings = settings_gather(options, "consumer.config", "consumer-property", error);
+    bool succeeded = settings && complete_settings(settings, options, error) &&
+                     settings_get_number(settings, "default.api.timeout.ms", &consumer.connect_limit_ms, error) &&
+                     options_get_number(options, "max-messages", UNLIMITED, INT64_MAX, &consumer.max_records, error) &&
+                     options_get_number(options, "timeout-ms", UNLIMITED, INT64_MAX, &consumer.idle_limit_ms, error) &&
+                     choose_partitions(&consumer.assignment, options, error) &&
+                     choose_start(&consumer.assignment, options, settings, error) &&
+                     set_up_printer(&consumer.printer, options, error) &&
+                     client_open(&consumer.client, RD_KAFKA_CONSUMER, rd_kafka_conf_new(), settings, error) &&
+                     assignment_open(&consumer.assignment, &consumer.client, error) &&
+                     consume_and_report(&consumer, error);
+    printer_clear(&consumer.printer);
+    assignment_close(&consumer.assignment);
+    client_close(&consumer.client);
+    return succeeded;
+}
+
+const Command console_consumer_command = {
+    "console-consumer",
+    "Prints the records of a topic on standard output.",
+    consumer_options,
+    run_consumer,
+};

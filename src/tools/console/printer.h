@@ -1,0 +1,20 @@
+/* printer.h - how the console consumer writes a record to standard output. */
+#pragma once
+
+#include "tools/console/settings.h"
+
+/* The width in bytes of a big-endian integer, or 0 for bytes that are printed as they are. */
+typedef size_t Deserializer;
+
+typedef struct {
+    bool prints_timestamp, prints_partition, prints_offset, prints_headers, prints_key, prints_value;
+    char *column_separator, *line_separator, *headers_separator, *null_literal;
+    Deserializer key, value, header;
+} Printer;
+
+/* Consumes `properties`' entries. */
+bool printer_init(Printer *printer, Properties *properties, GError **error);
+void printer_clear(Printer *printer);
+
+/* Prints nothing of a record that does not suit the deserializers. */
+bool printer_print(const Printer *printer, const rd_kafka_message_t *record, GError **error);

@@ -1,0 +1,257 @@
+/* producer.c - sends each line of standard input as a record. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/logging.h"
+#include "tools/console/client.h"
+#include "tools/console/commands.h"
+#include "tools/console/line_format.h"
+#include "tools/console/line_reader.h"
+
+enum { FULL_QUEUE_PAUSE_MS = 2, IDEMPOTENT_REQUESTS_IN_FLIGHT = 5 };
+
+static const Option producer_options[] = {
+    {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
+    {"broker-list", "host:port,...", "The older name of --bootstrap-server."},
+    {"topic", "name", "Required. The topic to write to."},
+    {"property", "name=value",
+     "How a line, of the form [HEADERS<tab>][KEY<tab>]VALUE, is read. The defaults:\n"
+     "parse.key=false, key.separator=<tab>, parse.headers=false, headers.delimiter=<tab>,\n"
+     "headers.separator=, (a regular expression), headers.key.separator=:, ignore.error=false.\n"
+     "null.marker names the text that stands for null.",
+     .may_repeat = true},
+    {"reader-config", "file", "A file of such properties. --property overrides it."},
+    {"producer-property", "name=value", "A producer setting, by its Java or librdkafka name.", .may_repeat = true},
+    {"producer.config", "file", "A file of such settings. --producer-property and the flags below override it."},
+    {"compression-codec", "codec", "none, gzip, snappy, lz4 or zstd. Without a value, gzip.",
+     .may_omit_argument = true},
+    {"sync", NULL, "Wait for each record to be acknowledged, and stop at the first that is not."},
+    {"request-required-acks", "acks", "acks: 0, 1 or -1 for all. Default: -1."},
+    {"request-timeout-ms", "ms", "request.timeout.ms: how long a broker waits for its followers. Default: 1500."},
+    {"message-send-max-retries", "count", "retries. Default: 3."},
+    {"retry-backoff-ms", "ms", "retry.backoff.ms. Default: 100."},
+    {"timeout", "ms", "linger.ms: how long a record waits for others to share its batch. Default: 5."},
+    {"batch-size", "bytes", "batch.size. Default: 16384."},
+    {"max-partition-memory-bytes", "bytes", "The same as --batch-size."},
+    {"max-memory-bytes", "bytes", "buffer.memory: room for unacknowledged records. Default: 33554432."},
+    {"max-block-ms", "ms", "max.block.ms: how long to wait for a broker and the topic. Default: 60000."},
+    {"metadata-expiry-ms", "ms", "metadata.max.age.ms. Default: 300000."},
+    {"socket-buffer-size", "bytes", "send.buffer.bytes. Default: the system's."},
+    {0},
+};
+
+static const struct {
+    const char *flag, *setting, *otherwise;
+} flag_settings[] = {
+    {"broker-list", "bootstrap.servers"},
+    {"bootstrap-server", "bootstrap.servers"},
+    {"compression-codec", "compression.type"},
+    {"request-required-acks", "acks", "-1"},
+    {"request-timeout-ms", "request.timeout.ms", "1500"},
+    {"message-send-max-retries", "retries", "3"},
+    {"retry-backoff-ms", "retry.backoff.ms"},
+    {"timeout", "linger.ms"},
+    {"batch-size", "batch.size"},
+    {"max-partition-memory-bytes", "batch.size", "16384"},
+    {"max-memory-bytes", "buffer.memory", "33554432"},
+    {"max-block-ms", "max.block.ms", "60000"},
+    {"metadata-expiry-ms", "metadata.max.age.ms"},
+    {"socket-buffer-size", "send.buffer.bytes"},
+};
+
+typedef struct {
+    Client client;
+    rd_kafka_topic_t *topic;
+    int64_t max_block_ms;
+    bool is_synchronous, has_found_topic;
+    bool has_given_up; /* reading on would only lose more */
+    int64_t failure_count;
+    rd_kafka_resp_err_t last_failure;
+} Producer;
+
+/* As in Java, idempotence gives way to a setting that rules it out, unless it was asked for. */
+static bool allows_idempotence(const Properties *settings)
+{
+    const char *acks = properties_get(settings, "acks");
+    const char *in_flight = properties_get(settings, "max.in.flight.requests.per.connection");
+    return (g_str_equal(acks, "-1") || g_str_equal(acks, "all")) &&
+           !g_str_equal(properties_get(settings, "retries"), "0") &&
+           (!in_flight || g_ascii_strtoll(in_flight, NULL, 10) <= IDEMPOTENT_REQUESTS_IN_FLIGHT);
+}
+
+static Properties *gather_settings(const Options *options, GError **error)
+{
+    Properties *settings = settings_gather(options, "producer.config", "producer-property", error);
+    if (!settings)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(flag_settings); i++) {
+        if (options_has(options, flag_settings[i].flag))
+            properties_set(settings, flag_settings[i].setting, options_get(options, flag_settings[i].flag));
+        if (flag_settings[i].otherwise)
+            settings_default(settings, flag_settings[i].setting, flag_settings[i].otherwise);
+    }
+    if (g_strcmp0(options_get(options, "compression-codec"), "") == 0)
+        properties_set(settings, "compression.type", "gzip");
+    settings_default(settings, "client.id", "console-producer");
+    settings_default(settings, "enable.idempotence", allows_idempotence(settings) ? "true" : "false");
+    settings_default(settings, "partitioner", "murmur2_random");
+    settings_default(settings, "max.request.size", "1048576");
+    settings_default(settings, "delivery.timeout.ms", "120000");
+    /* Reports of success cost time, but are what wakes a synchronous sender. */
+    properties_set(settings, "delivery.report.only.error", options_has(options, "sync") ? "false" : "true");
+    return settings;
+}
+
+static void count_failure(Producer *producer, rd_kafka_resp_err_t failure)
+{
+    if (failure != producer->last_failure)
+        logging_write(LEVEL_ERROR, "Error when sending message to topic %s: %s", rd_kafka_topic_name(producer->topic),
+                      rd_kafka_err2str(failure));
+    producer->last_failure = failure;
+    producer->failure_count++;
+    if (producer->is_synchronous || failure == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT || failure == RD_KAFKA_RESP_ERR__FATAL)
+        producer->has_given_up = true;
+}
+
+static void on_delivery(G_GNUC_UNUSED rd_kafka_t *handle, const rd_kafka_message_t *record, void *client)
+{
+    if (record->err)
+        count_failure(CONTAINER_OF(client, Producer, client), record->err);
+}
+
+static bool await_topic(Producer *producer, GError **error)
+{
+    int64_t deadline_ms = deadline_after(producer->max_block_ms);
+    do {
+        g_autoptr(ClusterView) view = client_describe(&producer->client, producer->topic, deadline_ms);
+        if (!view)
+            return client_fail_unreachable(&producer->client, error);
+        if (view->topic_cnt > 0 && !client_check_topic(view->topics, error))
+            return false;
+        if (view->topic_cnt > 0 && view->topics->partition_cnt > 0)
+            return producer->has_found_topic = true;
+        rd_kafka_poll(producer->client.handle, CLIENT_TICK_MS);
+    } while (monotonic_ms() < deadline_ms);
+    return fail(error, ERROR_CONFIG,
+                CAUSE("Topic %s not present in metadata after %" PRId64 " ms", rd_kafka_topic_name(producer->topic),
+                      producer->max_block_ms),
+                REMEDY("Create it with kafka-topics.sh --create."));
+}
+
+static void await_acknowledgements(Producer *producer)
+{
+    while (rd_kafka_flush(producer->client.handle, CLIENT_TICK_MS) == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        continue;
+}
+
+static rd_kafka_resp_err_t enqueue(Producer *producer, const ParsedLine *line)
+{
+    return rd_kafka_producev(producer->client.handle, RD_KAFKA_V_RKT(producer->topic),
+                             RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_KEY(line->key.data, line->key.size),
+                             RD_KAFKA_V_VALUE((char *)line->value.data, line->value.size),
+                             RD_KAFKA_V_HEADERS(line->headers), RD_KAFKA_V_END);
+}
+
+static void send_record(Producer *producer, const ParsedLine *line)
+{
+    rd_kafka_resp_err_t result;
+    while ((result = enqueue(producer, line)) == RD_KAFKA_RESP_ERR__QUEUE_FULL && !producer->has_given_up)
+        rd_kafka_poll(producer->client.handle, FULL_QUEUE_PAUSE_MS);
+    if (result) {
+        count_failure(producer, result);
+        if (line->headers)
+            rd_kafka_headers_destroy(line->headers);
+    }
+    if (producer->is_synchronous)
+        await_acknowledgements(producer);
+}
+
+static bool send_lines(Producer *producer, LineReader *reader, const LineFormat *format, GError **error)
+{
+    bool is_interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    for (int64_t prompted_line = -1; !producer->has_given_up && !client_is_interrupted();) {
+        if (is_interactive && prompted_line < reader->line_number) {
+            prompted_line = reader->line_number;
+            fputs(">", stdout);
+            fflush(stdout);
+        }
+        Str line;
+        ParsedLine parsed;
+        switch (line_reader_next(reader, CLIENT_TICK_MS, &line)) {
+        case LINE_READ:
+            if ((!producer->has_found_topic && !await_topic(producer, error)) ||
+                !line_format_parse(format, line, reader->line_number, &parsed, error))
+                return false;
+            send_record(producer, &parsed);
+            break;
+        case LINE_TOO_LONG:
+            logging_write(
+                LEVEL_ERROR,
+                "Line %" PRId64
+                " is not sent: it is longer than the %zu bytes that max.request.size and buffer.memory allow.",
+                reader->line_number, reader->max_line_bytes);
+            count_failure(producer, producer->last_failure);
+            break;
+        case LINE_NOT_YET:
+            rd_kafka_poll(producer->client.handle, 0);
+            break;
+        case LINE_END:
+            return true;
+        case LINE_FAILED:
+            return fail(error, ERROR_STORAGE, CAUSE("Cannot read standard input: %s", g_strerror(errno)), NO_REMEDY);
+        }
+    }
+    return true;
+}
+
+static bool produce(Producer *producer, LineReader *reader, const LineFormat *format, GError **error)
+{
+    bool succeeded = send_lines(producer, reader, format, error);
+    await_acknowledgements(producer);
+    if (!succeeded || producer->failure_count == 0)
+        return succeeded;
+    return fail(error, ERROR_NETWORK,
+                CAUSE("%" PRId64 " of the %" PRId64 " lines read could not be delivered to %s", producer->failure_count,
+                      reader->line_number, rd_kafka_topic_name(producer->topic)),
+                NO_REMEDY);
+}
+
+static bool run_producer(const Options *options, GError **error)
+{
+    if (!options_require(options, "topic", error) ||
+        (!options_has(options, "broker-list") && !options_require(options, "bootstrap-server", error)))
+        return false;
+    g_autoptr(Properties) properties = settings_gather(options, "reader-config", "property", error);
+    g_autoptr(Properties) settings = properties ? gather_settings(options, error) : NULL;
+    g_auto(LineFormat) format = {0};
+    Producer producer = {.is_synchronous = options_has(options, "sync")};
+    int64_t max_request_bytes = 0, memory_bytes = 0;
+    if (!settings || !line_format_init(&format, properties, error) ||
+        !settings_get_number(settings, "max.block.ms", &producer.max_block_ms, error) ||
+        !settings_get_number(settings, "max.request.size", &max_request_bytes, error) ||
+        !settings_get_number(settings, "buffer.memory", &memory_bytes, error))
+        return false;
+
+    /* A record that is larger than the whole buffer would wait for room for ever. */
+    g_auto(LineReader) reader = {.max_line_bytes = (size_t)MIN(max_request_bytes, memory_bytes / 1024 * 1024)};
+    rd_kafka_conf_t *configuration = rd_kafka_conf_new();
+    rd_kafka_conf_set_dr_msg_cb(configuration, on_delivery);
+    bool succeeded = client_open(&producer.client, RD_KAFKA_PRODUCER, configuration, settings, error) &&
+                     (producer.topic = client_open_topic(&producer.client, options_get(options, "topic"), error)) &&
+                     produce(&producer, &reader, &format, error);
+    g_clear_pointer(&producer.topic, rd_kafka_topic_destroy);
+    client_close(&producer.client);
+    return succeeded;
+}
+
+const Command console_producer_command = {
+    "console-producer",
+    "Sends each line of standard input to a topic.",
+    producer_options,
+    run_producer,
+};
