@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Installs packages and builds, for quickstart, run-tests and run-bench. Sourcing it sets ROOT, the project's folder.
 
-ROOT=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
+# shellcheck source=bin/lib/common.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
 # shellcheck disable=SC2034 # for the scripts that source this file
 {
@@ -9,17 +10,12 @@ ROOT=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
         gcc libc6-dev make autoconf automake pkg-config python3 libglib2.0-dev libjansson-dev libisal-dev zlib1g-dev
         liblz4-dev libzstd-dev libsnappy-dev libxxhash-dev librdkafka-dev libzookeeper-mt-dev
     )
-    # Not zookeeperd, which would start a system-wide server on ZooKeeper's port.
-    RUN_PACKAGES=(zookeeper)
+    # ZooKeeper's server, without the desktop Java that "zookeeper" brings or the service that "zookeeperd" starts.
+    RUN_PACKAGES=(default-jre-headless libzookeeper-java)
 }
 
 say() {
     printf '==> %s\n' "$*"
-}
-
-die() {
-    printf '%s: %s\n' "${0##*/}" "$*" >&2
-    exit 1
 }
 
 # install_packages PACKAGE...: installs those that are missing, and says so first.
