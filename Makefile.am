@@ -35,4 +35,5 @@ include src/api/local.mk
 include src/broker/local.mk
 include src/tools/local.mk
 
+include bin/local.mk
 include tests/local.mk
