@@ -37,3 +37,4 @@ include src/tools/local.mk
 
 include bin/local.mk
 include tests/local.mk
+include tests/bench/local.mk

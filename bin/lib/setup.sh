@@ -58,3 +58,15 @@ build_into() {
     fi
     make -s --no-print-directory -C "$dir" -j"$(nproc)" || die "the build failed in $dir"
 }
+
+# python_environment NAME REQUIREMENTS: puts a cached virtual environment with those packages first on PATH.
+python_environment() {
+    local dir=${XDG_CACHE_HOME:-$HOME/.cache}/odradek/python-$1
+    if ! cmp -s "$2" "$dir/requirements.txt"; then
+        say "Installing Python packages into $dir"
+        python3 -m venv "$dir" || die "cannot create $dir. It needs the package python3-venv."
+        "$dir/bin/pip" install -q -r "$2" || die "pip could not install the packages of $2"
+        cp "$2" "$dir/requirements.txt"
+    fi
+    PATH=$dir/bin:$PATH
+}
