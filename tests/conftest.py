@@ -13,6 +13,7 @@ from rig.server import Server, Settings
 from rig.zookeeper import ZooKeeper
 
 CLUSTERS_IN_USE = pytest.StashKey[list[Cluster]]()
+Watch = Callable[[Cluster], Cluster]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,9 +51,15 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
-def use(request: pytest.FixtureRequest, cluster: Cluster) -> Cluster:
-    request.node.stash.setdefault(CLUSTERS_IN_USE, []).append(cluster)
-    return cluster
+@pytest.fixture
+def watch(request: pytest.FixtureRequest) -> Watch:
+    """Ties a cluster to this test: its crash reports fail the test, and its logs are shown if the test fails."""
+
+    def add(cluster: Cluster) -> Cluster:
+        request.node.stash.setdefault(CLUSTERS_IN_USE, []).append(cluster)
+        return cluster
+
+    return add
 
 
 @pytest.fixture(scope="session")
@@ -96,6 +103,7 @@ def make_cluster(
     cleanup: contextlib.ExitStack,
     tmp_path_factory: pytest.TempPathFactory,
     subject: Distribution,
+    watch: Watch,
 ) -> Callable[..., Cluster]:
     """A cluster of this test's own: `make_cluster(3)`, or `make_cluster([kafka, subject], {"num.partitions": 2})`."""
 
@@ -111,7 +119,7 @@ def make_cluster(
             [subject] * brokers if isinstance(brokers, int) else brokers,
             settings,
         )
-        cleanup.callback(use(request, made).close)
+        cleanup.callback(watch(made).close)
         if start:
             made.start()
         return made
@@ -142,9 +150,9 @@ def shared_kafka_cluster(
 
 
 @pytest.fixture
-def cluster(request: pytest.FixtureRequest, shared_subject_cluster: Cluster) -> Iterator[Cluster]:
+def cluster(watch: Watch, shared_subject_cluster: Cluster) -> Iterator[Cluster]:
     """One broker under test, shared with other tests: use topics of your own, and leave it running."""
-    yield use(request, shared_subject_cluster)
+    yield watch(shared_subject_cluster)
     try:
         shared_subject_cluster.check_health()
     except AssertionError:
@@ -156,6 +164,6 @@ def cluster(request: pytest.FixtureRequest, shared_subject_cluster: Cluster) -> 
 
 
 @pytest.fixture
-def kafka_cluster(request: pytest.FixtureRequest, shared_kafka_cluster: Cluster) -> Cluster:
+def kafka_cluster(watch: Watch, shared_kafka_cluster: Cluster) -> Cluster:
     """One broker of Apache Kafka 3.9.1, shared in the same way."""
-    return use(request, shared_kafka_cluster)
+    return watch(shared_kafka_cluster)

@@ -9,7 +9,6 @@ from typing import Any
 from rig.connection import Connection
 from rig.distributions import Distribution, assert_no_crash_report
 from rig.server import Server, Settings, write_properties
-from rig.waiting import wait_until
 from rig.wire import Message
 
 
@@ -35,7 +34,12 @@ class Broker(Server):
     def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
         """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
         write_properties(self.properties, self.settings)
-        command = [*prefix, self.distribution.script("kafka-server-start"), self.properties, *arguments]
+        command: list[str | Path] = [
+            *prefix,
+            self.distribution.script("kafka-server-start"),
+            self.properties,
+            *arguments,
+        ]
         self.spawn(command, {**self.distribution.environment, "LOG_DIR": str(self.home / "logs")})
 
     def start(self) -> None:
@@ -44,7 +48,7 @@ class Broker(Server):
 
     def wait_ready(self) -> None:
         """Ready means that it lists itself in Metadata, so the controller has spoken to it."""
-        wait_until(lambda: self._lists_itself() or self.assert_running(), f"broker {self.id} to be ready", 120)
+        self.wait_until(self._lists_itself, "to be ready")
 
     def _lists_itself(self) -> bool:
         try:

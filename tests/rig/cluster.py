@@ -19,6 +19,7 @@ from rig.errors import Error
 from rig.server import Settings
 from rig.topic import Topic
 from rig.waiting import wait_until
+from rig.wire import Message
 from rig.zookeeper import ZooKeeper
 
 
@@ -146,6 +147,15 @@ class Cluster:
         for partition in range(len(assignment) or partitions):
             topic.leader(partition)
         return topic
+
+    def new_producer_id(self) -> int:
+        """Waits, as producers do, for the broker to obtain its first block of ids."""
+
+        def granted() -> Message | None:
+            answer = self.running_brokers()[0].call("InitProducerId", transactional_id=None)
+            return None if answer.error_code else answer
+
+        return int(wait_until(granted, "a producer id").producer_id)
 
     def check_exits(self) -> None:
         for broker in self.brokers:

@@ -7,7 +7,7 @@ import random
 import signal
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rig.waiting import wait_until
@@ -70,8 +70,17 @@ class Server:
     def output_tail(self, lines: int = 40) -> str:
         return "\n".join(line[:400] for line in self._log.read_text(errors="replace").splitlines()[-lines:])
 
+    def wait_until(self, holds: Callable[[], object], what: str) -> None:
+        """Gives up at once if the process exits."""
+
+        def holds_while_running() -> object:
+            self.assert_running()
+            return holds()
+
+        wait_until(holds_while_running, f"{self.home.name} {what}", 120)
+
     def wait_for_output(self, text: str) -> None:
-        wait_until(lambda: text in self.output() or self.assert_running(), f"{self.home.name} to print {text!r}")
+        self.wait_until(lambda: text in self.output(), f"to print {text!r}")
 
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None

@@ -49,6 +49,14 @@ class Topic:
         topic_id: UUID = self.describe().topic_id
         return topic_id
 
+    def delete(self) -> None:
+        """Returns once the controller has finished."""
+        (answer,) = (
+            self.cluster.controller().call("DeleteTopics", 4, topic_names=[self.name], timeout_ms=30_000).responses
+        )
+        assert answer.error_code == Error.NONE, answer
+        wait_until(lambda: not self.cluster.znodes.exists(f"/admin/delete_topics/{self.name}"), "the topic to go")
+
     def state(self, partition: int = 0) -> Message | None:
         """The partition's entry in the controller's Metadata answer."""
         return next((each for each in self.describe().partitions if each.partition_index == partition), None)

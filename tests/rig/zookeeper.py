@@ -48,7 +48,7 @@ class ZooKeeperNode(Server):
         return report.partition("Mode: ")[2].partition("\n")[0] or None
 
     def wait_ready(self) -> None:
-        wait_until(lambda: self.mode() or self.assert_running(), "ZooKeeper to serve")
+        self.wait_until(self.mode, "to serve")
 
 
 class ZooKeeper:
