@@ -38,3 +38,4 @@ include src/tools/local.mk
 include bin/local.mk
 include tests/local.mk
 include tests/bench/local.mk
+include tests/lint/local.mk
