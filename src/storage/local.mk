@@ -1,0 +1,29 @@
+libodradek_a_SOURCES += \
+	src/storage/cached_file.c \
+	src/storage/checkpoint.c src/storage/checkpoint.h \
+	src/storage/chores.c src/storage/chores.h \
+	src/storage/disk.c src/storage/disk.h \
+	src/storage/disk_call.h \
+	src/storage/epochs.c src/storage/epochs.h \
+	src/storage/index.c src/storage/index.h \
+	src/storage/log.c src/storage/log.h \
+	src/storage/log_append.c \
+	src/storage/log_directory.c src/storage/log_directory.h \
+	src/storage/log_files.c \
+	src/storage/log_flush.c \
+	src/storage/log_identity.c \
+	src/storage/log_load.c \
+	src/storage/log_private.h \
+	src/storage/log_read.c src/storage/log_read.h \
+	src/storage/log_snapshots.c \
+	src/storage/log_store.c src/storage/log_store.h \
+	src/storage/log_store_load.c \
+	src/storage/log_store_open.c \
+	src/storage/log_store_private.h \
+	src/storage/log_time.c \
+	src/storage/log_trim.c \
+	src/storage/producers.c src/storage/producers.h \
+	src/storage/scanner.c src/storage/scanner.h \
+	src/storage/segment.c src/storage/segment.h \
+	src/storage/segment_seek.c \
+	src/storage/turn.h

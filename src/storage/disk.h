@@ -1,0 +1,115 @@
+/* disk.h - the one layer through which storage touches files.
+ *
+ * Here and throughout this folder, a function that returns DiskError gives 0 or an errno.
+ *
+ * Threads  Any, with any lock before LOCK_DESCRIPTORS held. No caller holds one across a sync.
+ */
+#pragma once
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "base/bytes.h"
+#include "base/list.h"
+#include "base/lock.h"
+#include "storage/disk_call.h"
+
+typedef int DiskError;
+
+enum {
+    DISK_DAMAGED = EILSEQ, /* the bytes were read, but make no sense */
+    DISK_STALE = ESTALE,   /* the file was cut or dropped meanwhile */
+};
+
+#define DISK_TRY(call)             \
+    do {                           \
+        DiskError tried_ = (call); \
+        if (tried_)                \
+            return tried_;         \
+    } while (0)
+
+/* The process is short of something, and the disk is not to blame. */
+static inline bool disk_error_is_shortage(DiskError error)
+{
+    return error == EMFILE || error == ENFILE || error == ENOMEM;
+}
+
+static inline DiskError disk_unless_missing(DiskError error)
+{
+    return error == ENOENT ? 0 : error;
+}
+
+const char *disk_error_text(DiskError error);
+
+typedef struct {
+    DiskFault *fault;
+    size_t max_open_files;
+    Mutex lock;
+    ListLink open_files; /* CachedFile, next to be considered for closing first */
+    size_t open_count;
+} Disk;
+
+void disk_init(Disk *disk, size_t max_open_files, DiskFault *fault);
+
+/* By path. These keep no descriptor. */
+DiskError disk_open(Disk *disk, const char *path, int flags, int *descriptor);
+DiskError disk_stat(Disk *disk, const char *path, struct stat *status);
+DiskError disk_rename(Disk *disk, const char *from, const char *to);
+DiskError disk_resize(Disk *disk, const char *path, size_t size);
+DiskError disk_make_directory(Disk *disk, const char *path);
+DiskError disk_remove(Disk *disk, const char *path);           /* a missing file is no error */
+DiskError disk_remove_directory(Disk *disk, const char *path); /* with the files in it */
+DiskError disk_list(Disk *disk, const char *path, GPtrArray **names);
+DiskError disk_read_file(Disk *disk, const char *path, GString **contents);
+DiskError disk_write_file(Disk *disk, const char *path, Bytes contents);
+DiskError disk_append_file(Disk *disk, const char *path, Bytes contents);
+DiskError disk_sync(Disk *disk, const char *path); /* a file or a directory */
+DiskError disk_sync_file_system(Disk *disk, const char *path);
+
+/* Writes "<path>.tmp", syncs it and renames it. The caller syncs the directory. */
+DiskError disk_replace_file(Disk *disk, const char *path, Bytes contents);
+
+static inline Bytes bytes_of_string(const GString *string)
+{
+    return (Bytes){(const uint8_t *)string->str, string->len};
+}
+
+/* A file whose descriptor is opened on first use, and closed again when others need one more. Using an open one takes
+ * no lock. Past the limit, more are opened only while all are in use. */
+typedef struct {
+    Disk *disk;
+    char *path;
+    ListLink link;
+    int descriptor;
+    atomic_uint users; /* with a flag while it is closed */
+    atomic_bool was_used;
+    atomic_bool is_unsynced;
+    bool is_retired; /* under the disk's lock */
+} CachedFile;
+
+/* Takes `path`. */
+void cached_file_init(CachedFile *file, Disk *disk, char *path);
+void cached_file_clear(CachedFile *file);
+
+/* Opens a new, empty file, whether or not there was one. */
+DiskError cached_file_create(CachedFile *file);
+
+/* Keeps `file->descriptor` open until the release. */
+DiskError cached_file_hold(CachedFile *file);
+void cached_file_release(CachedFile *file);
+
+/* Call before the path stops naming this file. A descriptor that is held stays usable; after that, DISK_STALE. */
+void cached_file_retire(CachedFile *file);
+
+/* DISK_DAMAGED if the file ends too soon. */
+DiskError cached_file_read(CachedFile *file, size_t position, MutableBytes into);
+DiskError cached_file_write(CachedFile *file, size_t position, Bytes bytes);
+DiskError cached_file_resize(CachedFile *file, size_t size);
+DiskError cached_file_sync(CachedFile *file); /* if it was changed */
+
+/* For disk.c and cached_file.c. */
+DiskError disk_injected_fault(Disk *disk, DiskCall call, const char *path);
+DiskError disk_read_at(Disk *disk, const char *path, int descriptor, size_t position, MutableBytes into);
+DiskError disk_write_at(Disk *disk, const char *path, int descriptor, size_t position, Bytes bytes);
+bool disk_close_idle_files(Disk *disk);

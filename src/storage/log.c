@@ -1,0 +1,257 @@
+/* log.c - a log's life, its offsets, its settings and its epochs. */
+#include "storage/log.h"
+
+#include "base/logging.h"
+#include "storage/log_private.h"
+
+Log *log_new(LogDirectory *directory, TopicPartition name)
+{
+    Log *log = g_new(Log, 1);
+    *log = (Log){
+        .directory = directory,
+        .topic = str_dup(name.topic),
+        .partition = name.partition,
+        .path = g_strdup_printf("%s/%.*s-%d", directory->path, TOPIC_PARTITION_ARGS(name)),
+        .flush_turn = TURN_INIT,
+        .lock = MUTEX_INIT(LOCK_LOG),
+        .segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
+        .snapshots = g_array_new(false, false, sizeof(int64_t)),
+    };
+    log->label = log->path + strlen(directory->path) + 1;
+    refcount_init(&log->refs);
+    return log;
+}
+
+Log *log_ref(Log *log)
+{
+    refcount_take(&log->refs);
+    return log;
+}
+
+void log_unref(Log *log)
+{
+    if (!refcount_drop(&log->refs))
+        return;
+    g_ptr_array_unref(log->segments);
+    g_array_unref(log->snapshots);
+    g_clear_pointer(&log->unsynced_paths, g_ptr_array_unref);
+    producers_clear(&log->producers);
+    epochs_clear(&log->epochs);
+    g_free(log->saved_epochs);
+    g_free(log->drafted_epochs);
+    g_free(log->topic);
+    g_free(log->path);
+    g_free(log);
+}
+
+char *log_file_path(const Log *log, const char *name)
+{
+    return g_strconcat(log->path, "/", name, NULL);
+}
+
+bool log_is_offline(const Log *log)
+{
+    return log->directory->is_offline;
+}
+
+KafkaError log_check(Log *log, DiskError error, const char *action)
+{
+    if (G_LIKELY(!error))
+        return KAFKA_NONE;
+    if (!log_is_usable(log))
+        return KAFKA_STORAGE_ERROR;
+    if (error == DISK_DAMAGED) {
+        LOG_LIMITED(LEVEL_ERROR,
+                    "Cannot %s %s: a segment is damaged. If another broker has this partition in sync, stop this one, "
+                    "move that directory away and let it be copied again.",
+                    action, log->path);
+        return KAFKA_CORRUPT_MESSAGE;
+    }
+    log_directory_check(log->directory, error, action, log->path);
+    return KAFKA_STORAGE_ERROR;
+}
+
+guint log_segment_number(const Log *log, int64_t offset)
+{
+    guint low = 0, high = log->segments->len - 1;
+    if (log_segment(log, high)->base_offset <= offset)
+        return high;
+    while (low < high) {
+        guint middle = (low + high + 1) / 2;
+        if (log_segment(log, middle)->base_offset <= offset)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+DiskError log_inspect(Log *log, Segment *segment)
+{
+    DiskError error = segment_inspect(segment);
+    if (error != DISK_DAMAGED)
+        return error;
+    LOG_LIMITED(LEVEL_WARN, "Rebuilding the indexes of %s, which are missing or do not match it.", segment->file.path);
+    log_note_unsynced(log, log->path);
+    return segment_rebuild_indexes(segment, log->config.index_interval_bytes);
+}
+
+LogOffsets log_offsets(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    return log->offsets;
+}
+
+void log_move_high_watermark(Log *log, int64_t offset)
+{
+    offset = CLAMP(offset, log->offsets.start, log->offsets.end);
+    if (offset == log->offsets.high_watermark)
+        return;
+    log->offsets.high_watermark = offset;
+    log_directory_note_change(log->directory, HIGH_WATERMARKS);
+}
+
+void log_set_high_watermark(Log *log, int64_t offset)
+{
+    LOCK_SCOPE(&log->lock);
+    log_move_high_watermark(log, offset);
+}
+
+void log_move_start(Log *log, int64_t offset)
+{
+    if (offset <= log->offsets.start)
+        return;
+    log->offsets.start = offset;
+    epochs_drop_before(&log->epochs, offset);
+    log_directory_note_change(log->directory, START_OFFSETS);
+}
+
+void log_advance_start(Log *log, int64_t offset)
+{
+    LOCK_SCOPE(&log->lock);
+    log_move_start(log, MIN(offset, log->offsets.high_watermark));
+}
+
+int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind)
+{
+    if (!log->is_loaded)
+        return log->checkpointed[kind];
+    LOCK_SCOPE(&log->lock);
+    if (kind == START_OFFSETS)
+        return log->offsets.start > log_segment(log, 0)->base_offset ? log->offsets.start : 0;
+    return kind == RECOVERY_POINTS ? log->recovery_point : log->offsets.high_watermark;
+}
+
+LogConfig log_config(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    return log->config;
+}
+
+void log_set_config(Log *log, const LogConfig *config)
+{
+    LOCK_SCOPE(&log->lock);
+    log->config = *config;
+    if (!log_keeps_epochs(log))
+        epochs_clear(&log->epochs);
+    log_schedule_flush(log);
+}
+
+Uuid log_topic_id(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    return log->topic_id;
+}
+
+DiskError log_write_topic_id(Log *log, Uuid topic_id)
+{
+    if (uuid_is_zero(topic_id) || !log->directory->services->keeps_topic_ids)
+        return 0;
+    /* By way of a rename, since Kafka fails the whole directory over an empty file. */
+    g_autofree char *path = log_file_path(log, TOPIC_ID_FILE);
+    g_autofree char *draft = log_file_path(log, TOPIC_ID_FILE ".tmp");
+    g_autoptr(GString) text = g_string_new("version: 0\ntopic_id: ");
+    UuidText id = uuid_format(topic_id);
+    g_string_append(text, id.text);
+    DISK_TRY(disk_write_file(log_disk(log), draft, bytes_of_string(text)));
+    DISK_TRY(disk_rename(log_disk(log), draft, path));
+    log_note_unsynced(log, path);
+    log_note_unsynced(log, log->path);
+    log->topic_id = topic_id;
+    return 0;
+}
+
+KafkaError log_set_topic_id(Log *log, Uuid topic_id)
+{
+    LOCK_SCOPE(&log->lock);
+    if (!log_is_usable(log))
+        return KAFKA_STORAGE_ERROR;
+    if (uuid_is_zero(log->topic_id))
+        return log_check(log, log_write_topic_id(log, topic_id), "write the topic id of");
+    return uuid_is_zero(topic_id) || uuid_equal(log->topic_id, topic_id) ? KAFKA_NONE : KAFKA_INCONSISTENT_TOPIC_ID;
+}
+
+void log_begin_epoch(Log *log, int32_t leader_epoch)
+{
+    LOCK_SCOPE(&log->lock);
+    if (log_keeps_epochs(log))
+        epochs_begin(&log->epochs, leader_epoch, log->offsets.end);
+}
+
+int32_t log_latest_epoch(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    return epochs_latest(&log->epochs);
+}
+
+int32_t log_epoch_of_start(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    const Epochs *epochs = &log->epochs;
+    return epochs->count && epochs->starts[0].start_offset <= log->offsets.start ? epochs->starts[0].epoch : -1;
+}
+
+EpochEnd log_end_of_epoch(Log *log, int32_t leader_epoch)
+{
+    LOCK_SCOPE(&log->lock);
+    return epochs_end_of(&log->epochs, leader_epoch, log->offsets.end);
+}
+
+static void retire_segments(Log *log)
+{
+    for (guint i = 0; i < log->segments->len; i++)
+        segment_retire(log_segment(log, i));
+}
+
+void log_abandon(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    retire_segments(log);
+}
+
+static char *deleted_path(const Log *log)
+{
+    Uuid unique = uuid_random();
+    g_autoptr(GString) ending = g_string_new(NULL);
+    g_string_printf(ending, "-%d.", log->partition);
+    for (size_t i = 0; i < sizeof unique.bytes; i++)
+        g_string_append_printf(ending, "%02x", unique.bytes[i]);
+    g_string_append(ending, "-delete");
+    return g_strdup_printf("%s/%.*s%s", log->directory->path, MAX_FILE_NAME_BYTES - (int)ending->len, log->topic,
+                           ending->str);
+}
+
+KafkaError log_delete(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    if (!log_is_usable(log))
+        return KAFKA_STORAGE_ERROR;
+    log->is_closed = true;
+    retire_segments(log);
+    g_autofree char *path = deleted_path(log);
+    DiskError error = disk_unless_missing(disk_rename(log_disk(log), log->path, path));
+    if (!log_directory_check(log->directory, error, "delete", log->path))
+        return KAFKA_STORAGE_ERROR;
+    log_directory_remove_later(log->directory, g_steal_pointer(&path), log->config.file_delete_delay_ms);
+    return KAFKA_NONE;
+}

@@ -1,0 +1,128 @@
+/* log_private.h - what the files that make up a log share with each other, and with the store.
+ *
+ * Locking  A function that takes a Log expects its lock to be held, unless it is listed under "take the lock". A log
+ *          that is still loading belongs to one thread, which needs no lock.
+ */
+#pragma once
+
+#include "storage/epochs.h"
+#include "storage/log_directory.h"
+#include "storage/producers.h"
+
+#define TOPIC_ID_FILE "partition.metadata"
+
+enum { MAX_FILE_NAME_BYTES = 255 };
+
+struct Log {
+    RefCount refs;
+    LogDirectory *directory;
+    char *topic;
+    int32_t partition;
+    char *path;
+    const char *label;                      /* "<topic>-<partition>", the end of `path` */
+    int64_t checkpointed[CHECKPOINT_KINDS]; /* as found at the start */
+    atomic_bool is_loaded, is_closed;
+    Turn flush_turn;
+
+    Mutex lock; /* guards the rest */
+    LogConfig config;
+    Uuid topic_id;
+    GPtrArray *segments; /* oldest first, and never empty once loaded; the last is the active one */
+    LogOffsets offsets;
+    int64_t recovery_point;
+
+    int64_t activated_ms, roll_jitter_ms;
+    int64_t first_timestamp; /* of the active segment */
+
+    Epochs epochs;
+    char *saved_epochs, *drafted_epochs; /* the text of the epoch file, and of its ".tmp" */
+
+    Producers producers;
+    bool producers_are_stale; /* a truncation found no descriptor with which to restore them */
+    GArray *snapshots;        /* their offsets, rising */
+
+    GPtrArray *unsynced_paths; /* small files and directories; NULL for none */
+    uint64_t truncations, synced_truncations;
+    bool flush_is_scheduled;
+};
+
+static inline Disk *log_disk(const Log *log)
+{
+    return &log->directory->services->disk;
+}
+
+static inline bool log_is_usable(const Log *log)
+{
+    return !log->is_closed && !log->directory->is_offline;
+}
+
+static inline Segment *log_segment(const Log *log, guint number)
+{
+    return log->segments->pdata[number];
+}
+
+static inline Segment *log_active_segment(const Log *log)
+{
+    return log_segment(log, log->segments->len - 1);
+}
+
+static inline bool log_keeps_epochs(const Log *log)
+{
+    return log->config.record_rules.magic >= 2;
+}
+
+/* log.c */
+Log *log_new(LogDirectory *directory, TopicPartition name);
+char *log_file_path(const Log *log, const char *name);
+/* The last segment that starts at or before the offset, or else the first. */
+guint log_segment_number(const Log *log, int64_t offset);
+/* Inspects the segment, and rebuilds its indexes if they are missing or wrong. */
+DiskError log_inspect(Log *log, Segment *segment);
+DiskError log_write_topic_id(Log *log, Uuid topic_id);
+void log_move_high_watermark(Log *log, int64_t offset);
+void log_move_start(Log *log, int64_t offset);
+/* Logs the error, fails the directory if the disk is to blame, and gives the client's answer. Needs no lock. */
+KafkaError log_check(Log *log, DiskError error, const char *action);
+
+/* log_append.c */
+DiskError log_add_segment(Log *log, int64_t base_offset);
+/* Starts the clock by which the last segment will roll. */
+DiskError log_activate(Log *log);
+DiskError log_roll(Log *log, int64_t base_offset);
+/* Takes account of a batch that is in the file at the end of the segment. */
+void log_add_batch(Log *log, Segment *segment, const BatchHeader *header, Bytes batch);
+void log_note_epoch(Log *log, const BatchHeader *header);
+
+/* log_snapshots.c */
+DiskError log_save_snapshot(Log *log, int64_t offset);
+/* Keeps only the snapshots from `first` to `last`, both included. */
+DiskError log_keep_snapshots(Log *log, int64_t first, int64_t last);
+/* Makes the producers' state that of the batches below `offset`, and drops any later snapshots. */
+DiskError log_restore_producers(Log *log, int64_t offset);
+
+/* log_trim.c */
+DiskError log_drop_segment(Log *log, guint number);
+DiskError log_restart(Log *log, int64_t offset);
+
+/* log_flush.c */
+void log_note_unsynced(Log *log, const char *path);
+void log_sync_sealed_segments_soon(Log *log);
+void log_schedule_flush(Log *log);
+
+/* log_files.c: settles what compaction and deletion left behind, then fills `segments` and `snapshots`. */
+DiskError log_find_files(Log *log);
+
+/* log_load.c. ECANCELED leaves the files fit for another try. */
+DiskError log_create(Log *log, Uuid topic_id);
+DiskError log_load(Log *log, const atomic_bool *cancelled);
+
+/* These take the lock. */
+int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind);
+void log_apply_retention(Log *log);
+void log_expire_producers(Log *log);
+bool log_sync_truncation(Log *log);
+KafkaError log_delete(Log *log);
+void log_abandon(Log *log); /* closes its descriptors */
+/* A close is these two, each followed by a sync of the file system. */
+bool log_close_begin(Log *log);
+bool log_close_finish(Log *log);

@@ -1,0 +1,108 @@
+/* log_snapshots.c - a log's snapshots of its producers, and replaying the batches that came after one. */
+#include "base/logging.h"
+#include "storage/log_private.h"
+#include "storage/scanner.h"
+
+static int64_t snapshot_offset(const Log *log, guint number)
+{
+    return g_array_index(log->snapshots, int64_t, number);
+}
+
+static DiskError remove_snapshot(Log *log, guint number)
+{
+    g_autofree char *path = offset_file_path(log->path, snapshot_offset(log, number), SNAPSHOT_SUFFIX);
+    g_array_remove_index(log->snapshots, number);
+    log_note_unsynced(log, log->path);
+    return disk_remove(log_disk(log), path);
+}
+
+DiskError log_keep_snapshots(Log *log, int64_t first, int64_t last)
+{
+    for (guint i = log->snapshots->len; i-- > 0;)
+        if (snapshot_offset(log, i) < first || snapshot_offset(log, i) > last)
+            DISK_TRY(remove_snapshot(log, i));
+    return 0;
+}
+
+static bool starts_a_segment(const Log *log, int64_t offset)
+{
+    return log_segment(log, log_segment_number(log, offset))->base_offset == offset;
+}
+
+DiskError log_save_snapshot(Log *log, int64_t offset)
+{
+    DISK_TRY(log_keep_snapshots(log, 0, offset));
+    guint earlier = log->snapshots->len;
+    if (earlier && snapshot_offset(log, earlier - 1) == offset)
+        return 0;
+
+    g_auto(Buffer) snapshot = {0};
+    producers_encode(&log->producers, &snapshot);
+    g_autofree char *path = offset_file_path(log->path, offset, SNAPSHOT_SUFFIX);
+    DISK_TRY(disk_write_file(log_disk(log), path, buffer_bytes(&snapshot)));
+    log_note_unsynced(log, path);
+    g_array_append_val(log->snapshots, offset);
+
+    /* Each segment keeps the snapshot at its start. One that a close left in between has now been overtaken. */
+    return earlier && !starts_a_segment(log, snapshot_offset(log, earlier - 1)) ? remove_snapshot(log, earlier - 1) : 0;
+}
+
+/* Sets `offset` to that of the snapshot, if any is sound. */
+static DiskError load_latest_snapshot(Log *log, int64_t *offset)
+{
+    for (guint i = log->snapshots->len; i-- > 0;) {
+        g_autofree char *path = offset_file_path(log->path, snapshot_offset(log, i), SNAPSHOT_SUFFIX);
+        g_autoptr(GString) snapshot = NULL;
+        DiskError error = disk_read_file(log_disk(log), path, &snapshot);
+        if (error && error != ENOENT && error != DISK_DAMAGED)
+            return error;
+        if (snapshot && producers_decode(&log->producers, bytes_of_string(snapshot))) {
+            producers_expire(&log->producers, wall_ms() - log->directory->services->producer_id_expiration_ms);
+            *offset = snapshot_offset(log, i);
+            return 0;
+        }
+        LOG_LIMITED(LEVEL_WARN, "%s is damaged. The producers' state will be read from the log instead.", path);
+        DISK_TRY(remove_snapshot(log, i));
+    }
+    return 0;
+}
+
+static DiskError replay_segment(Log *log, Segment *segment, int64_t from)
+{
+    Seek seek = {0};
+    if (from > segment->base_offset) {
+        DISK_TRY(log_inspect(log, segment));
+        seek = seek_begin(segment, from);
+        if (seek_finish(&seek))
+            seek.position = 0; /* the scan needs no index, and meets any other error again */
+    }
+    g_auto(Scanner) scanner = scanner_start(&segment->file, seek.position, segment->size, SCAN_EVERYTHING);
+    while (scanner_next(&scanner)) {
+        Bytes batch = {0};
+        if (scanner.header.is_control)
+            DISK_TRY(scanner_read_batch(&scanner, &batch));
+        if (scanner.header.last_offset >= from)
+            producers_apply(&log->producers, &scanner.header, batch, &(AbortedTransaction){0});
+    }
+    return scanner.error == DISK_DAMAGED ? 0 : scanner.error;
+}
+
+DiskError log_restore_producers(Log *log, int64_t offset)
+{
+    log->producers_are_stale = true;
+    producers_clear(&log->producers);
+    int64_t from = log_segment(log, 0)->base_offset;
+    DISK_TRY(log_keep_snapshots(log, from, offset));
+    DISK_TRY(load_latest_snapshot(log, &from));
+    for (guint i = log_segment_number(log, from); from < offset && i < log->segments->len; i++)
+        if (log_segment(log, i)->base_offset < offset)
+            DISK_TRY(replay_segment(log, log_segment(log, i), from));
+    log->producers_are_stale = false;
+    return 0;
+}
+
+void log_expire_producers(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    producers_expire(&log->producers, wall_ms() - log->directory->services->producer_id_expiration_ms);
+}

@@ -1,0 +1,168 @@
+/* log_store_open.c - locking the directories, finding the logs in them, and settling whose they are. */
+#include <sys/resource.h>
+
+#include "base/error.h"
+#include "base/logging.h"
+#include "storage/checkpoint.h"
+#include "storage/log_store_private.h"
+
+/* The rest is for connections. */
+enum { PERCENT_OF_DESCRIPTORS = 60 };
+
+static size_t share_of_descriptors(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return MIN(limit.rlim_cur, INT32_MAX) * PERCENT_OF_DESCRIPTORS / 100;
+}
+
+static LogStore *store_new(const LogStoreOptions *options)
+{
+    LogStore *store = g_new(LogStore, 1);
+    *store = (LogStore){
+        .services = {.upkeep = scheduler_new("log-upkeep"),
+                     .producer_id_expiration_ms = options->producer_id_expiration_ms,
+                     .keeps_topic_ids = options->keeps_topic_ids,
+                     .report_failures = log_store_report_failures,
+                     .store = store},
+        .options = *options,
+        .directories = g_ptr_array_new_with_free_func((GDestroyNotify)log_directory_free),
+        .lock = MUTEX_INIT(LOCK_LOG_STORE),
+        .topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref),
+    };
+    store->options.directories = NULL;
+    disk_init(&store->services.disk, options->max_open_files ?: share_of_descriptors(), options->fault);
+    chores_init(&store->services.flusher, "log-flusher");
+    chores_init(&store->services.remover, "log-remover");
+    for (const char *const *path = options->directories; *path; path++)
+        g_ptr_array_add(store->directories, log_directory_new(&store->services, *path));
+    return store;
+}
+
+void log_store_free(LogStore *store)
+{
+    log_store_stop_background(store);
+    chores_clear(&store->services.flusher);
+    chores_clear(&store->services.remover);
+    scheduler_free(store->services.upkeep);
+    g_hash_table_unref(store->topics);
+    g_ptr_array_unref(store->directories);
+    g_free(store);
+}
+
+static bool parse_partition_name(const char *text, TopicPartition *name)
+{
+    const char *hyphen = strrchr(text, '-');
+    int64_t partition;
+    if (!hyphen || !checkpoint_parse_number(hyphen + 1, INT32_MAX, &partition) || (hyphen[1] == '0' && hyphen[2]))
+        return false;
+    *name = (TopicPartition){{text, (size_t)(hyphen - text)}, (int32_t)partition};
+    return topic_name_is_legal(name->topic);
+}
+
+static bool sort_subdirectory(LogStore *store, LogDirectory *directory, const char *entry, GError **error)
+{
+    TopicPartition name;
+    if (g_str_equal(entry, "__cluster_metadata-0") || g_str_equal(entry, "remote-log-index-cache"))
+        return true;
+    if (parse_partition_name(entry, &name)) {
+        Log *twin = log_store_lookup(store, name);
+        if (twin)
+            return fail(error, ERROR_STORAGE,
+                        CAUSE("partition %s is in both %s and %s", entry, twin->directory->path, directory->path),
+                        REMEDY("Move the older copy out of log.dirs."));
+        log_store_add(store, log_new(directory, name));
+    } else if (g_regex_match_simple("-[0-9]+\\.[0-9a-f]{32}-delete$", entry, 0, 0)) {
+        g_ptr_array_add(directory->deleted_paths, g_build_filename(directory->path, entry, NULL));
+    } else if (g_str_has_suffix(entry, "-future") || g_str_has_suffix(entry, "-stray")) {
+        LOG_LIMITED(LEVEL_INFO, "Leaving %s/%s as it is: such a copy is not served.", directory->path, entry);
+    } else {
+        LOG_LIMITED(LEVEL_WARN,
+                    "Ignoring %s/%s, which is not named as a partition. Kafka will not start with it there.",
+                    directory->path, entry);
+    }
+    return true;
+}
+
+static bool check_open_step(LogDirectory *directory, DiskError failure, const char *path, GError **error)
+{
+    if (disk_error_is_shortage(failure))
+        return fail(error, ERROR_STORAGE, CAUSE("cannot open %s: %s", path, disk_error_text(failure)),
+                    REMEDY("Raise the limit (ulimit -n)."));
+    log_directory_check(directory, failure, "open", path);
+    return true;
+}
+
+static bool find_logs(LogStore *store, LogDirectory *directory, GError **error)
+{
+    Disk *disk = &store->services.disk;
+    g_autoptr(GPtrArray) entries = NULL;
+    if (!check_open_step(directory, disk_list(disk, directory->path, &entries), directory->path, error))
+        return false;
+    for (guint i = 0; !directory->is_offline && i < entries->len; i++) {
+        g_autofree char *path = g_build_filename(directory->path, entries->pdata[i], NULL);
+        struct stat status = {0};
+        if (!check_open_step(directory, disk_unless_missing(disk_stat(disk, path, &status)), path, error))
+            return false;
+        if (S_ISDIR(status.st_mode) && !sort_subdirectory(store, directory, entries->pdata[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool open_directory(LogStore *store, LogDirectory *directory, GError **error)
+{
+    DiskError failure = log_directory_lock(directory);
+    if (failure == EAGAIN)
+        return fail(error, ERROR_STORAGE,
+                    CAUSE("log directory \"%s\" is locked: another broker is using it, or log.dirs names it twice",
+                          directory->path),
+                    REMEDY("Stop that broker, or give this one log.dirs of its own."));
+    return check_open_step(directory, failure, directory->path, error) &&
+           (directory->is_offline || log_directory_read_identity(directory, error)) &&
+           (directory->is_offline || find_logs(store, directory, error));
+}
+
+LogStore *log_store_open(const LogStoreOptions *options, GError **error)
+{
+    LogStore *store = store_new(options);
+    bool is_open = true;
+    for (guint i = 0; is_open && i < store->directories->len; i++)
+        is_open = open_directory(store, log_store_directory(store, i), error);
+    if (is_open && log_store_require_live_directory(store, error) &&
+        log_store_check_identity(store, log_store_identity(store), error))
+        return store;
+    log_store_free(store);
+    return NULL;
+}
+
+LogStoreIdentity log_store_identity(const LogStore *store)
+{
+    LogStoreIdentity identity = {.broker_id = -1};
+    for (guint i = 0; i < store->directories->len; i++) {
+        LogStoreIdentity stored = log_directory_identity(log_store_directory(store, i));
+        if (identity.broker_id < 0)
+            identity.broker_id = stored.broker_id;
+        if (!identity.cluster_id)
+            identity.cluster_id = stored.cluster_id;
+    }
+    return identity;
+}
+
+bool log_store_check_identity(const LogStore *store, LogStoreIdentity identity, GError **error)
+{
+    for (guint i = 0; i < store->directories->len; i++)
+        if (!log_directory_check_identity(log_store_directory(store, i), identity, error))
+            return false;
+    return true;
+}
+
+bool log_store_write_identity(LogStore *store, LogStoreIdentity identity, GError **error)
+{
+    if (!log_store_check_identity(store, identity, error))
+        return false;
+    for (guint i = 0; i < store->directories->len; i++)
+        if (!log_directory_write_identity(log_store_directory(store, i), identity, error))
+            return false;
+    return log_store_require_live_directory(store, error);
+}

@@ -1,0 +1,287 @@
+#include "storage/producers.h"
+
+#include <inttypes.h>
+#include <isa-l/crc.h>
+
+#include "record/iterator.h"
+
+enum {
+    NO_SEQUENCE = -1,
+    NO_TRANSACTION = -1,
+    MARKER_ABORT = 0,
+    MARKER_COMMIT = 1,
+    MARKER_KEY_BYTES = 4,
+    MARKER_VALUE_BYTES = 6,
+
+    SNAPSHOT_VERSION = 1,
+    SNAPSHOT_AT_CHECKSUM = 2,
+    SNAPSHOT_AT_COUNT = 6,
+    SNAPSHOT_HEADER_BYTES = 10,
+
+    ENTRY_AT_EPOCH = 8,
+    ENTRY_AT_LAST_SEQUENCE = 10,
+    ENTRY_AT_LAST_OFFSET = 14,
+    ENTRY_AT_OFFSET_DELTA = 22,
+    ENTRY_AT_TIMESTAMP = 26,
+    ENTRY_AT_COORDINATOR_EPOCH = 34,
+    ENTRY_AT_TRANSACTION_START = 38,
+    ENTRY_BYTES = 46,
+};
+
+typedef struct {
+    int64_t id;
+    int64_t last_timestamp;
+    int64_t transaction_start;
+    int32_t coordinator_epoch;
+    int16_t epoch;
+    int16_t batch_count;
+    ProducedBatch batches[REMEMBERED_BATCHES]; /* newest first */
+} Producer;
+
+void producers_clear(Producers *producers)
+{
+    g_clear_pointer(&producers->by_id, g_hash_table_unref);
+    g_clear_pointer(&producers->in_transaction, g_ptr_array_unref);
+}
+
+size_t producers_count(const Producers *producers)
+{
+    return producers->by_id ? g_hash_table_size(producers->by_id) : 0;
+}
+
+static Producer *find(const Producers *producers, int64_t id)
+{
+    return producers->by_id ? g_hash_table_lookup(producers->by_id, &id) : NULL;
+}
+
+static Producer *find_or_add(Producers *producers, int64_t id)
+{
+    Producer *producer = find(producers, id);
+    if (producer)
+        return producer;
+    if (!producers->by_id) {
+        producers->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        producers->in_transaction = g_ptr_array_new();
+    }
+    producer = g_new(Producer, 1);
+    *producer = (Producer){.id = id, .transaction_start = NO_TRANSACTION, .coordinator_epoch = -1, .epoch = -1};
+    g_hash_table_add(producers->by_id, producer);
+    return producer;
+}
+
+/* Sequences wrap to 0 after INT32_MAX. */
+static int32_t sequence_after(int32_t sequence, int64_t steps)
+{
+    return (int32_t)((sequence + steps) & INT32_MAX);
+}
+
+static ProducedBatch batch_of(const BatchHeader *header)
+{
+    int32_t delta = (int32_t)(header->last_offset - header->base_offset);
+    return (ProducedBatch){
+        .last_offset = header->last_offset,
+        .timestamp = header->max_timestamp,
+        .last_sequence = header->base_sequence < 0 ? NO_SEQUENCE : sequence_after(header->base_sequence, delta),
+        .offset_delta = delta,
+    };
+}
+
+const ProducedBatch *producers_find_duplicate(const Producers *producers, const BatchHeader *header)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (!producer || producer->epoch != header->producer_epoch)
+        return NULL;
+    ProducedBatch sent = batch_of(header);
+    for (int i = 0; i < producer->batch_count; i++) {
+        const ProducedBatch *known = &producer->batches[i];
+        if (known->last_sequence == sent.last_sequence && known->offset_delta == sent.offset_delta)
+            return known;
+    }
+    return NULL;
+}
+
+static KafkaError check_sequence(const Producer *producer, const BatchHeader *header, const char *partition_name,
+                                 Arena *arena, Str *message)
+{
+    int32_t last_sequence = producer->batch_count ? producer->batches[0].last_sequence : NO_SEQUENCE;
+    bool is_new_epoch = header->producer_epoch != producer->epoch;
+    if (header->base_sequence == (is_new_epoch ? 0 : sequence_after(last_sequence, 1)))
+        return KAFKA_NONE;
+    if (is_new_epoch)
+        *message = arena_printf(arena,
+                                "Invalid sequence number for new epoch of producer %" PRId64 "at offset %" PRId64
+                                " in partition %s: %d (request epoch), %d (seq. number), %d (current producer epoch)",
+                                producer->id, header->base_offset, partition_name, header->producer_epoch,
+                                header->base_sequence, producer->epoch);
+    else
+        *message =
+            arena_printf(arena,
+                         "Out of order sequence number for producer %" PRId64 " at offset %" PRId64
+                         " in partition %s: %d (incoming seq. number), %d (current end sequence number)",
+                         producer->id, header->base_offset, partition_name, header->base_sequence, last_sequence);
+    return KAFKA_OUT_OF_ORDER_SEQUENCE_NUMBER;
+}
+
+KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,
+                           Arena *arena, Str *message)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (!producer || producer->epoch == -1)
+        return KAFKA_NONE; /* it may have been forgotten, so any sequence will do */
+    if (header->producer_epoch < producer->epoch) {
+        *message =
+            arena_printf(arena,
+                         "Epoch of producer %" PRId64 " at offset %" PRId64
+                         " in %s is %d, which is smaller than the last seen epoch %d",
+                         producer->id, header->base_offset, partition_name, header->producer_epoch, producer->epoch);
+        return KAFKA_INVALID_PRODUCER_EPOCH;
+    }
+    KafkaError error = check_sequence(producer, header, partition_name, arena, message);
+    if (error || producer->transaction_start == NO_TRANSACTION || header->is_transactional)
+        return error;
+    *message = arena_printf(
+        arena, "Expected transactional write from producer %" PRId64 " at offset %" PRId64 " in partition %s",
+        producer->id, header->base_offset, partition_name);
+    return KAFKA_INVALID_TXN_STATE;
+}
+
+static void note_activity(Producer *producer, const BatchHeader *header)
+{
+    if (producer->epoch != header->producer_epoch)
+        producer->batch_count = 0;
+    producer->epoch = header->producer_epoch;
+    producer->last_timestamp = header->max_timestamp;
+}
+
+static void open_transaction(Producers *producers, Producer *producer, int64_t start)
+{
+    producer->transaction_start = start;
+    g_ptr_array_add(producers->in_transaction, producer);
+}
+
+static int64_t first_unstable_offset(const Producers *producers, int64_t log_end)
+{
+    int64_t first = log_end;
+    for (guint i = 0; i < producers->in_transaction->len; i++)
+        first = MIN(first, ((Producer *)producers->in_transaction->pdata[i])->transaction_start);
+    return first;
+}
+
+static bool apply_marker(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted)
+{
+    g_auto(RecordIterator) records = record_iterator_open(batch);
+    Record marker;
+    if (!record_iterator_next(&records, &marker) || marker.key.size < MARKER_KEY_BYTES ||
+        marker.value.size < MARKER_VALUE_BYTES)
+        return false; /* compaction can leave a control batch empty */
+    int16_t type = load_int16(marker.key.data + 2);
+    if (type != MARKER_ABORT && type != MARKER_COMMIT)
+        return false;
+
+    Producer *producer = find_or_add(producers, header->producer_id);
+    note_activity(producer, header);
+    producer->coordinator_epoch = load_int32(marker.value.data + 2);
+    if (!g_ptr_array_remove_fast(producers->in_transaction, producer))
+        return false;
+    *aborted = (AbortedTransaction){
+        .producer_id = producer->id,
+        .first_offset = producer->transaction_start,
+        .last_offset = header->base_offset,
+        .last_stable_offset = first_unstable_offset(producers, header->base_offset + 1),
+    };
+    producer->transaction_start = NO_TRANSACTION;
+    return type == MARKER_ABORT;
+}
+
+bool producers_apply(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted)
+{
+    if (header->producer_id <= NO_PRODUCER_ID)
+        return false;
+    if (header->is_control)
+        return apply_marker(producers, header, batch, aborted);
+
+    Producer *producer = find_or_add(producers, header->producer_id);
+    note_activity(producer, header);
+    memmove(producer->batches + 1, producer->batches, sizeof producer->batches - sizeof *producer->batches);
+    producer->batches[0] = batch_of(header);
+    producer->batch_count = (int16_t)MIN(producer->batch_count + 1, REMEMBERED_BATCHES);
+    if (header->is_transactional && producer->transaction_start == NO_TRANSACTION)
+        open_transaction(producers, producer, header->base_offset);
+    return false;
+}
+
+static gboolean has_expired(gpointer key, gpointer value G_GNUC_UNUSED, gpointer cutoff_ms)
+{
+    const Producer *producer = key;
+    return producer->transaction_start == NO_TRANSACTION && producer->last_timestamp <= *(int64_t *)cutoff_ms;
+}
+
+void producers_expire(Producers *producers, int64_t cutoff_ms)
+{
+    if (producers->by_id)
+        g_hash_table_foreach_remove(producers->by_id, has_expired, &cutoff_ms);
+    if (producers_count(producers) == 0)
+        producers_clear(producers);
+}
+
+static int32_t snapshot_checksum(Bytes snapshot)
+{
+    return (int32_t)~crc32_iscsi((uint8_t *)snapshot.data + SNAPSHOT_AT_COUNT, (int)(snapshot.size - SNAPSHOT_AT_COUNT),
+                                 ~0u);
+}
+
+static void encode_entry(gpointer key, gpointer value G_GNUC_UNUSED, gpointer snapshot)
+{
+    const Producer *producer = key;
+    ProducedBatch last =
+        producer->batch_count ? producer->batches[0] : (ProducedBatch){.last_offset = -1, .last_sequence = NO_SEQUENCE};
+    uint8_t *entry = buffer_extend(snapshot, ENTRY_BYTES);
+    store_int64(entry, producer->id);
+    store_int16(entry + ENTRY_AT_EPOCH, producer->epoch);
+    store_int32(entry + ENTRY_AT_LAST_SEQUENCE, last.last_sequence);
+    store_int64(entry + ENTRY_AT_LAST_OFFSET, last.last_offset);
+    store_int32(entry + ENTRY_AT_OFFSET_DELTA, last.offset_delta);
+    store_int64(entry + ENTRY_AT_TIMESTAMP, producer->last_timestamp);
+    store_int32(entry + ENTRY_AT_COORDINATOR_EPOCH, producer->coordinator_epoch);
+    store_int64(entry + ENTRY_AT_TRANSACTION_START, producer->transaction_start);
+}
+
+void producers_encode(const Producers *producers, Buffer *snapshot)
+{
+    uint8_t *header = buffer_extend(snapshot, SNAPSHOT_HEADER_BYTES);
+    store_int16(header, SNAPSHOT_VERSION);
+    store_int32(header + SNAPSHOT_AT_COUNT, (int32_t)producers_count(producers));
+    if (producers->by_id)
+        g_hash_table_foreach(producers->by_id, encode_entry, snapshot);
+    store_int32(snapshot->data + SNAPSHOT_AT_CHECKSUM, snapshot_checksum(buffer_bytes(snapshot)));
+}
+
+static void decode_entry(Producers *producers, const uint8_t *entry)
+{
+    Producer *producer = find_or_add(producers, load_int64(entry));
+    producer->epoch = load_int16(entry + ENTRY_AT_EPOCH);
+    producer->last_timestamp = load_int64(entry + ENTRY_AT_TIMESTAMP);
+    producer->coordinator_epoch = load_int32(entry + ENTRY_AT_COORDINATOR_EPOCH);
+    producer->batches[0] = (ProducedBatch){
+        .last_offset = load_int64(entry + ENTRY_AT_LAST_OFFSET),
+        .timestamp = producer->last_timestamp,
+        .last_sequence = load_int32(entry + ENTRY_AT_LAST_SEQUENCE),
+        .offset_delta = load_int32(entry + ENTRY_AT_OFFSET_DELTA),
+    };
+    producer->batch_count = producer->batches[0].last_offset >= 0;
+    int64_t transaction_start = load_int64(entry + ENTRY_AT_TRANSACTION_START);
+    if (transaction_start >= 0 && producer->transaction_start == NO_TRANSACTION)
+        open_transaction(producers, producer, transaction_start);
+}
+
+bool producers_decode(Producers *producers, Bytes snapshot)
+{
+    if (snapshot.size < SNAPSHOT_HEADER_BYTES || load_int16(snapshot.data) != SNAPSHOT_VERSION ||
+        load_int32(snapshot.data + SNAPSHOT_AT_CHECKSUM) != snapshot_checksum(snapshot) ||
+        (int64_t)load_int32(snapshot.data + SNAPSHOT_AT_COUNT) * ENTRY_BYTES !=
+            (int64_t)snapshot.size - SNAPSHOT_HEADER_BYTES)
+        return false;
+    for (size_t at = SNAPSHOT_HEADER_BYTES; at < snapshot.size; at += ENTRY_BYTES)
+        decode_entry(producers, snapshot.data + at);
+    return true;
+}

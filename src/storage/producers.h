@@ -1,0 +1,44 @@
+/* producers.h - what a log remembers of each idempotent or transactional producer, and Kafka's snapshot of that.
+ *
+ * Locking  The log's lock.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "protocol/errors.h"
+#include "storage/segment.h"
+
+enum { REMEMBERED_BATCHES = 5 }; /* as many as a producer may have in flight */
+
+typedef struct {
+    int64_t last_offset, timestamp;
+    int32_t last_sequence, offset_delta;
+} ProducedBatch;
+
+/* Zeroed, it is empty. */
+typedef struct {
+    GHashTable *by_id;
+    GPtrArray *in_transaction;
+} Producers;
+
+void producers_clear(Producers *producers);
+size_t producers_count(const Producers *producers);
+
+/* The batch that `header` repeats, or NULL. */
+const ProducedBatch *producers_find_duplicate(const Producers *producers, const BatchHeader *header);
+
+/* Whether a leader may append the batch. A refusal sets `message`, in the arena. */
+KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,
+                           Arena *arena, Str *message);
+
+/* Takes account of a batch that is in the log. `batch` is looked at only if it is a control batch. True if it aborts
+ * a transaction, which is then described in `aborted`. */
+bool producers_apply(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted);
+
+/* Forgets those that have no open transaction and last wrote at or before the time. */
+void producers_expire(Producers *producers, int64_t cutoff_ms);
+
+void producers_encode(const Producers *producers, Buffer *snapshot);
+/* Into an empty set. False, and nothing is added, if the snapshot is damaged. */
+bool producers_decode(Producers *producers, Bytes snapshot);
