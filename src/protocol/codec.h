@@ -56,3 +56,8 @@ void *decode_response(const RequestHeader *asked, MutableBytes frame, Arena *are
 /* Each appends one frame. Fields that the version lacks are left out, and a string is cut at 32,767 bytes. */
 void encode_request(Frames *frames, const RequestHeader *header, const void *request);
 void encode_response(Frames *frames, const RequestHeader *asked, const void *response);
+
+/* The same for a format, such as ConsumerAssignment_format. `value` is the struct of that name. */
+G_GNUC_WARN_UNUSED_RESULT
+bool decode_format(const FormatSchema *format, Bytes bytes, Arena *arena, void *value, DecodeError *error);
+void encode_format(Buffer *bytes, const FormatSchema *format, int16_t version, const void *value);

@@ -261,3 +261,16 @@ void *decode_response(const RequestHeader *asked, MutableBytes frame, Arena *are
         take_tagged_fields(&in, NULL, NULL);
     return take_message(&in, asked, api_schemas[asked->api_key].response);
 }
+
+bool decode_format(const FormatSchema *format, Bytes bytes, Arena *arena, void *value, DecodeError *error)
+{
+    /* Only fields of type records are ever written through, and no format has one. */
+    Decoder in = start((MutableBytes){(uint8_t *)bytes.data, bytes.size}, arena, error);
+    in.field = "the version";
+    in.version = load_int16(take_fixed(&in, 2));
+    in.flexible = in.version >= format->first_flexible;
+    if (in.version < format->first_version || in.version > format->last_version)
+        refuse(&in, "is unknown");
+    take_struct(&in, format->fields, value);
+    return !failed(&in);
+}

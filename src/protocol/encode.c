@@ -198,3 +198,10 @@ void encode_response(Frames *frames, const RequestHeader *asked, const void *res
         put_varint(&out, 0);
     finish_frame(&out, start, asked, api_schemas[asked->api_key].response, response);
 }
+
+void encode_format(Buffer *bytes, const FormatSchema *format, int16_t version, const void *value)
+{
+    store_int16(buffer_extend(bytes, 2), version);
+    Encoder out = {.bytes = bytes, .version = version, .flexible = version >= format->first_flexible};
+    put_struct(&out, format->fields, value);
+}

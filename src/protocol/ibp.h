@@ -61,3 +61,14 @@ static inline bool ibp_survives_log_dir_failure(const Ibp *ibp)
 {
     return ibp->leader_and_isr >= 1;
 }
+
+/* The versions of the values in __consumer_offsets. */
+static inline int16_t ibp_offset_value_version(const Ibp *ibp)
+{
+    return ibp >= ibp_parse("2.1-IV1") ? 3 : ibp >= ibp_parse("2.1-IV0") ? 2 : 1;
+}
+
+static inline int16_t ibp_group_value_version(const Ibp *ibp)
+{
+    return ibp >= ibp_parse("2.3-IV0") ? 3 : ibp >= ibp_parse("2.1-IV0") ? 2 : 1;
+}

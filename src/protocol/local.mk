@@ -3,23 +3,37 @@ message_definitions = \
 	src/protocol/messages/alter_partition.def \
 	src/protocol/messages/alter_partition_reassignments.def \
 	src/protocol/messages/api_versions.def \
+	src/protocol/messages/consumer_group_describe.def \
+	src/protocol/messages/consumer_group_heartbeat.def \
+	src/protocol/messages/consumer_protocol.def \
 	src/protocol/messages/controlled_shutdown.def \
 	src/protocol/messages/create_partitions.def \
 	src/protocol/messages/create_topics.def \
+	src/protocol/messages/delete_groups.def \
 	src/protocol/messages/delete_topics.def \
 	src/protocol/messages/describe_cluster.def \
 	src/protocol/messages/describe_configs.def \
+	src/protocol/messages/describe_groups.def \
 	src/protocol/messages/elect_leaders.def \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
+	src/protocol/messages/heartbeat.def \
 	src/protocol/messages/init_producer_id.def \
+	src/protocol/messages/join_group.def \
 	src/protocol/messages/leader_and_isr.def \
+	src/protocol/messages/leave_group.def \
+	src/protocol/messages/list_groups.def \
 	src/protocol/messages/list_offsets.def \
 	src/protocol/messages/list_partition_reassignments.def \
 	src/protocol/messages/metadata.def \
+	src/protocol/messages/offset_commit.def \
+	src/protocol/messages/offset_delete.def \
+	src/protocol/messages/offset_fetch.def \
 	src/protocol/messages/offset_for_leader_epoch.def \
+	src/protocol/messages/offsets_topic.def \
 	src/protocol/messages/produce.def \
 	src/protocol/messages/stop_replica.def \
+	src/protocol/messages/sync_group.def \
 	src/protocol/messages/update_metadata.def
 message_generator = src/protocol/generator/generate.py src/protocol/generator/notation.py
 generated_messages = src/protocol/messages.h src/protocol/messages.c

@@ -59,3 +59,9 @@ typedef struct {
     int16_t first_flexible;
     const StructSchema *request, *response;
 } ApiSchema;
+
+/* A struct that is stored or embedded rather than sent: an int16 version, then its fields. */
+typedef struct {
+    int16_t first_version, last_version, first_flexible;
+    const StructSchema *fields;
+} FormatSchema;

@@ -53,6 +53,7 @@ def header(protocol: Protocol) -> Iterator[str]:
     yield from (f"    {constant(api)} = {api.key}," for api in protocol.apis)
     yield from ("} ApiKey;", "", f"enum {{ API_KEY_LIMIT = {protocol.apis[-1].key + 1} }};")
     yield "extern const ApiSchema api_schemas[API_KEY_LIMIT];"
+    yield from (f"extern const FormatSchema {each.name}_format;" for each in protocol.formats)
     for name in members_first(protocol):
         yield from ("", "typedef struct {")
         yield from (f"    {c_type(field)} {field.name};" for field in protocol.structs[name])
@@ -90,6 +91,11 @@ def tables(protocol: Protocol) -> Iterator[str]:
             f" &{api.name}Request_schema, &{api.name}Response_schema}},"
         )
     yield "};"
+    for each in protocol.formats:
+        yield (
+            f"const FormatSchema {each.name}_format = "
+            f"{{{each.versions.start}, {each.versions.stop - 1}, {each.flexible.start}, &{each.name}_schema}};"
+        )
 
 
 def main() -> None:

@@ -34,10 +34,18 @@ class Api:
 
 
 @dataclass
+class Format:
+    name: str
+    versions: range
+    flexible: range
+
+
+@dataclass
 class Protocol:
-    """The messages of an API named X are the structs XRequest and XResponse."""
+    """The messages of an API named X are the structs XRequest and XResponse. A format is the struct of its name."""
 
     apis: list[Api] = field(default_factory=list)
+    formats: list[Format] = field(default_factory=list)
     structs: dict[str, list[Field]] = field(default_factory=dict)
 
 
@@ -54,6 +62,11 @@ def parse_versions(text: str) -> range:
 def parse_api(words: list[str]) -> Api:
     options = dict(word.split("=") for word in words[1:])
     return Api(words[0], int(options["key"]), parse_versions(options["versions"]), parse_versions(options["flexible"]))
+
+
+def parse_format(words: list[str]) -> Format:
+    options = dict(word.split("=") for word in words[1:])
+    return Format(words[0], parse_versions(options["versions"]), parse_versions(options["flexible"]))
 
 
 def parse_field(words: list[str]) -> Field:
@@ -83,6 +96,9 @@ def parse_line(protocol: Protocol, open_structs: list[list[Field]], line: str) -
     depth, words = (len(line) - len(line.lstrip())) // INDENT, line.split()
     if depth == 0 and words[0] == "api":
         protocol.apis.append(parse_api(words[1:]))
+    elif depth == 0 and words[0] == "format":
+        protocol.formats.append(parse_format(words[1:]))
+        open_structs[:] = [define(words[1])]
     elif depth == 0:
         open_structs[:] = [define(protocol.apis[-1].name + words[0].capitalize())]
     else:
