@@ -15,3 +15,6 @@ libodradek_a_SOURCES += \
 	zk/topic_znodes.c zk/topic_znodes.h \
 	zk/topics.c zk/topics.h \
 	zk/trees.c zk/writes.c zk/writes.h
+
+unit_test_files += \
+	tests/unit/znodes_test.c tests/unit/zookeeper_rig.c tests/unit/zookeeper_rig.h tests/unit/zookeeper_test.c
