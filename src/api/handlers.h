@@ -17,6 +17,7 @@
     X(API_API_VERSIONS, ApiVersions, api_versions) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
+    X(API_INIT_PRODUCER_ID, InitProducerId, init_producer_id) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \

@@ -16,6 +16,7 @@ libodradek_a_SOURCES += src/api/describe_cluster.c
 libodradek_a_SOURCES += src/api/elect_leaders.c
 libodradek_a_SOURCES += src/api/describe_configs.c
 libodradek_a_SOURCES += src/api/find_coordinator.c
+libodradek_a_SOURCES += src/api/init_producer_id.c
 libodradek_a_SOURCES += src/api/list_partition_reassignments.c
 libodradek_a_SOURCES += src/api/metadata.c src/api/operations.h
 libodradek_a_SOURCES += src/api/topic_admin.c src/api/topic_admin.h

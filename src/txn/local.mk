@@ -1,1 +1,1 @@
-libodradek_a_SOURCES += src/txn/producer_ids.h
+libodradek_a_SOURCES += src/txn/producer_ids.c src/txn/producer_ids.h
