@@ -97,3 +97,11 @@ ZkStatus zk_abdicate(Zk zk, int32_t epoch_version)
     ZkStatus status = zk_delete(zk_fenced(zk, epoch_version), ZK_CONTROLLER, ZK_ANY_VERSION);
     return status == ZK_NO_NODE || status == ZK_FENCED ? ZK_OK : status;
 }
+
+ZkStatus zk_release_controller(Zk zk)
+{
+    int32_t controller_id;
+    bool is_ours;
+    ZkStatus status = zk_read_controller(zk, &controller_id, &is_ours);
+    return is_ours ? zk_delete(zk, ZK_CONTROLLER, ZK_ANY_VERSION) : status;
+}

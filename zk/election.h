@@ -23,3 +23,6 @@ ZkStatus zk_read_controller(Zk zk, int32_t *controller_id, bool *is_ours);
 
 /* Deletes /controller, unless a later election has been held. */
 ZkStatus zk_abdicate(Zk zk, int32_t epoch_version);
+
+/* Deletes /controller if this session holds it. */
+ZkStatus zk_release_controller(Zk zk);

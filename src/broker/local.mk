@@ -1,0 +1,10 @@
+bin_PROGRAMS += odradekd
+odradekd_SOURCES = \
+	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
+	src/broker/config_follower.c src/broker/config_follower.h \
+	src/broker/handover.c src/broker/handover.h \
+	src/broker/identity.c src/broker/identity.h \
+	src/broker/lifecycle.c src/broker/lifecycle.h \
+	src/broker/listeners.c src/broker/listeners.h \
+	src/broker/logs.c src/broker/logs.h \
+	src/broker/registration.c src/broker/registration.h

@@ -1,0 +1,39 @@
+/* broker.h - every part of a running broker. Only this folder sees the whole; each part is handed what it uses.
+ *
+ * Ownership  Borrows the config and the lifecycle, and owns the rest. A part is NULL until the start has reached it.
+ * Threads    The main thread starts and stops it.
+ */
+#pragma once
+
+#include "api/request.h"
+#include "base/scheduler.h"
+#include "broker/config_follower.h"
+#include "broker/lifecycle.h"
+#include "broker/registration.h"
+#include "cluster/controller_link.h"
+#include "net/server.h"
+#include "storage/log_store.h"
+
+typedef struct {
+    const BrokerConfig *config;
+    Lifecycle *lifecycle;
+
+    Arena arena;
+    Services services;
+    BrokerInfo advertised;
+    _Atomic int64_t epoch;
+    LogStore *logs;
+    Server *server;
+    ControllerLink *producer_id_link;
+    ConfigFollower *config_follower;
+    Registration *registration;
+    Scheduler *timers;
+    Scheduler *errands; /* for tasks that wait for ZooKeeper, perhaps for as long as it is down */
+} Broker;
+
+/* Fails with ERROR_CANCELLED if a stop is requested meanwhile. Whatever the result, broker_stop() must follow. */
+G_GNUC_WARN_UNUSED_RESULT
+bool broker_start(Broker *broker, GError **error);
+
+/* Stops and frees whatever exists. A broker that `has_started` first asks to be relieved of its partitions. */
+void broker_stop(Broker *broker, bool has_started);

@@ -1,0 +1,149 @@
+#include "broker/config_follower.h"
+
+#include "base/logging.h"
+#include "zk/configs.h"
+#include "zk/notices.h"
+#include "zk/paths.h"
+
+enum { RETRY_PAUSE_MS = 5000 };
+
+struct ConfigFollower {
+    Zk zk;
+    char *broker_name;
+    DynamicConfig *dynamic;
+    ZkNoticeQueue queue;
+    int64_t loaded_ms;
+
+    Scheduler *scheduler;
+    Replicas *replicas;
+    ZkWatcher *watcher;
+    atomic_bool may_have_missed_notices;
+};
+
+ConfigFollower *config_follower_new(ZkSession *session, int32_t broker_id, DynamicConfig *dynamic)
+{
+    ConfigFollower *follower = g_new(ConfigFollower, 1);
+    *follower = (ConfigFollower){zk_of(session), g_strdup_printf("%d", broker_id), dynamic, {ZK_CONFIG_CHANGES}};
+    return follower;
+}
+
+void config_follower_free(ConfigFollower *follower)
+{
+    if (follower->watcher)
+        zk_watcher_stop(follower->watcher);
+    g_free(follower->broker_name);
+    g_free(follower);
+}
+
+/* A layer whose znode is malformed stays as it was. */
+static ZkStatus read_broker_layers(ConfigFollower *follower)
+{
+    g_auto(Arena) arena = {0};
+    Str names[] = {
+        [DYNAMIC_THIS_BROKER] = str_of(follower->broker_name),
+        [DYNAMIC_ALL_BROKERS] = STR(ZK_DEFAULT_ENTITY),
+    };
+    ZkEntityConfigs layers;
+    ZkStatus status =
+        zk_read_configs(follower->zk, &arena, ZK_ENTITY_BROKERS, (StrArray){names, G_N_ELEMENTS(names)}, &layers);
+    for (size_t layer = 0; layer < layers.count; layer++)
+        if (layers.items[layer].config)
+            dynamic_config_set(follower->dynamic, (DynamicLayer)layer, layers.items[layer].config);
+    return status;
+}
+
+bool config_follower_load(ConfigFollower *follower, GError **error)
+{
+    follower->loaded_ms = monotonic_ms();
+    return zk_check(zk_notices_skip(follower->zk, &follower->queue), "read", ZK_CONFIG_CHANGES, error) &&
+           zk_check(read_broker_layers(follower), "read", ZK_CONFIG "/" ZK_ENTITY_BROKERS, error);
+}
+
+static ZkStatus reload_everything(ConfigFollower *follower)
+{
+    ZkStatus status = read_broker_layers(follower);
+    return status == ZK_OK ? replicas_reload_all_configs(follower->replicas) : status;
+}
+
+static bool concerns_this_broker(const ConfigFollower *follower, ZkEntity entity)
+{
+    return g_str_equal(entity.type, ZK_ENTITY_BROKERS) &&
+           (g_str_equal(entity.name, follower->broker_name) || g_str_equal(entity.name, ZK_DEFAULT_ENTITY));
+}
+
+static ZkStatus apply_notices(ConfigFollower *follower, Arena *arena, StrArray notices)
+{
+    bool changes_defaults = false;
+    StrArray topics;
+    ARENA_ARRAY_RESERVE(arena, &topics, notices.count);
+    FOR_EACH (notice, notices) {
+        g_autoptr(GError) error = NULL;
+        ZkEntity entity;
+        if (!znode_decode_config_change(arena, *notice, &entity, &error)) {
+            LOG_LIMITED(LEVEL_WARN, "Skipping a malformed notice under " ZK_CONFIG_CHANGES ": %s", error->message);
+            continue;
+        }
+        if (concerns_this_broker(follower, entity))
+            changes_defaults = true;
+        else if (g_str_equal(entity.type, ZK_ENTITY_TOPICS) && topic_name_is_legal(str_of(entity.name)))
+            ARRAY_PUSH(&topics, str_of(entity.name));
+        else
+            continue;
+        LOG_LIMITED(LEVEL_INFO, "Applying the changed settings of %s/%s", entity.type, entity.name);
+    }
+    if (changes_defaults)
+        return reload_everything(follower);
+    return topics.count > 0 ? replicas_reload_configs(follower->replicas, topics) : ZK_OK;
+}
+
+static ZkStatus catch_up(ConfigFollower *follower)
+{
+    Zk watching = zk_watching(follower->zk, follower->watcher);
+    if (atomic_exchange(&follower->may_have_missed_notices, false)) {
+        ZkStatus status = zk_notices_skip(watching, &follower->queue);
+        return status == ZK_OK ? reload_everything(follower) : status;
+    }
+    g_auto(Arena) arena = {0};
+    StrArray notices;
+    ZkStatus status = zk_notices_take(watching, &arena, &follower->queue, &notices);
+    return status == ZK_OK ? apply_notices(follower, &arena, notices) : status;
+}
+
+static void follow(void *context)
+{
+    ConfigFollower *follower = context;
+    ZkStatus status = catch_up(follower);
+    if (status == ZK_OK || status == ZK_CANCELLED)
+        return;
+    LOG_LIMITED(LEVEL_WARN, "Cannot read the changes to settings yet: %s", zk_status_text(status));
+    follower->may_have_missed_notices = true;
+    scheduler_after(follower->scheduler, RETRY_PAUSE_MS, follow, follower);
+}
+
+/* What one purge fails to delete, the next one does. */
+static void purge(void *context)
+{
+    ConfigFollower *follower = context;
+    zk_notices_purge(follower->zk, &follower->queue, wall_ms() - ZK_NOTICE_LIFETIME_MS);
+}
+
+static void on_event(void *context, ZkEventKind kind, const char *path G_GNUC_UNUSED)
+{
+    ConfigFollower *follower = context;
+    if (kind == ZK_EVENT_EXPIRED)
+        return;
+    if (kind != ZK_EVENT_CHILDREN)
+        follower->may_have_missed_notices = true;
+    scheduler_after(follower->scheduler, 0, follow, follower);
+}
+
+void config_follower_start(ConfigFollower *follower, Scheduler *scheduler, Replicas *replicas)
+{
+    follower->scheduler = scheduler;
+    follower->replicas = replicas;
+    /* During a long recovery, a notice can come and be purged. */
+    follower->may_have_missed_notices = monotonic_ms() - follower->loaded_ms > ZK_NOTICE_LIFETIME_MS / 2;
+    follower->watcher = zk_watcher_new(follower->zk.session, on_event, follower);
+    scheduler_after(scheduler, 0, follow, follower);
+    scheduler_every(scheduler, ZK_NOTICE_LIFETIME_MS / 3, ZK_NOTICE_LIFETIME_MS / 3, purge, follower);
+}

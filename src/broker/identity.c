@@ -1,0 +1,51 @@
+#include "broker/identity.h"
+
+#include "base/logging.h"
+#include "zk/cluster.h"
+
+enum { UNKNOWN_BROKER_ID = -1 };
+
+bool identity_check_settings(const Broker *broker, GError **error)
+{
+    return log_store_check_identity(broker->logs, (LogStoreIdentity){broker->config->broker_id, NULL}, error);
+}
+
+static bool settle_cluster_id(Broker *broker, Zk zk, GError **error)
+{
+    const char **cluster_id = &broker->services.cluster_id;
+    const char *stored_id = log_store_identity(broker->logs).cluster_id;
+    if (!zk_read_cluster_id(zk, &broker->arena, cluster_id, error))
+        return false;
+    if (*cluster_id)
+        return log_store_check_identity(broker->logs, (LogStoreIdentity){UNKNOWN_BROKER_ID, *cluster_id}, error);
+    if (!stored_id)
+        return zk_create_cluster_id(zk, &broker->arena, cluster_id, error);
+    return fail(error, ERROR_CONFIG,
+                CAUSE("InconsistentClusterIdException: meta.properties says that the logs belong to cluster %s, but "
+                      "ZooKeeper at %s has no cluster id. Either zookeeper.connect names the wrong servers or chroot, "
+                      "or ZooKeeper has lost its data",
+                      stored_id, broker->config->zookeeper_connect),
+                REMEDY("Correct zookeeper.connect, or restore ZooKeeper's data; to start a new cluster, point log.dirs "
+                       "at an empty directory. Editing meta.properties does not bring the topics back."));
+}
+
+static bool settle_broker_id(Broker *broker, Zk zk, GError **error)
+{
+    const BrokerConfig *config = broker->config;
+    int32_t *broker_id = &broker->services.broker_id;
+    *broker_id =
+        config->broker_id != UNKNOWN_BROKER_ID ? config->broker_id : log_store_identity(broker->logs).broker_id;
+    return *broker_id != UNKNOWN_BROKER_ID ||
+           zk_generate_broker_id(zk, config->reserved_broker_max_id, broker_id, error);
+}
+
+bool identity_settle(Broker *broker, GError **error)
+{
+    const Services *services = &broker->services;
+    Zk zk = zk_of(services->zookeeper);
+    if (!settle_cluster_id(broker, zk, error) ||
+        !zk_check(zk_ensure_base_paths(zk), "create", "the base paths", error) || !settle_broker_id(broker, zk, error))
+        return false;
+    LOG_INFO("This is broker %d. Cluster ID = %s", services->broker_id, services->cluster_id);
+    return log_store_write_identity(broker->logs, (LogStoreIdentity){services->broker_id, services->cluster_id}, error);
+}

@@ -1,0 +1,102 @@
+#include "broker/logs.h"
+
+#include "base/logging.h"
+#include "config/topic_config.h"
+#include "replica/replicas.h"
+#include "zk/cluster.h"
+#include "zk/configs.h"
+#include "zk/paths.h"
+
+enum { REPORT_RETRY_MS = 1000 };
+
+bool logs_open(Broker *broker, GError **error)
+{
+    const BrokerConfig *config = broker->config;
+    const char **directories = ARENA_NEW_ARRAY(&broker->arena, const char *, config->log_dirs.count + 1);
+    memcpy(directories, config->log_dirs.items, config->log_dirs.count * sizeof *directories);
+    LogStoreOptions options = {
+        .directories = directories,
+        .recovery_threads_per_directory = config->num_recovery_threads_per_data_dir,
+        .keeps_topic_ids = config->ibp->topic_ids == TOPIC_IDS_ON_DISK,
+        .retention_first_check_ms = config->log_initial_task_delay_ms,
+        .retention_check_interval_ms = config->log_retention_check_interval_ms,
+        .recovery_point_checkpoint_interval_ms = config->log_flush_offset_checkpoint_interval_ms,
+        .start_offset_checkpoint_interval_ms = config->log_flush_start_offset_checkpoint_interval_ms,
+        .high_watermark_checkpoint_interval_ms = config->replica_high_watermark_checkpoint_interval_ms,
+        .producer_id_expiration_ms = config->producer_id_expiration_ms,
+        .producer_id_expiration_check_interval_ms = config->producer_id_expiration_check_interval_ms,
+    };
+    broker->logs = log_store_open(&options, error);
+    return broker->logs != NULL;
+}
+
+typedef struct {
+    DynamicConfig *dynamic;
+    GHashTable *overrides; /* topic -> its Properties, or NULL if its znode is malformed */
+} TopicSettings;
+
+static LogConfig config_of(void *context, const char *topic)
+{
+    const TopicSettings *settings = context;
+    const Properties *overrides = g_hash_table_lookup(settings->overrides, topic);
+    LogConfig config = topic_config_resolve(settings->dynamic, topic, overrides);
+    if (!overrides) {
+        LOG_WARN("The settings of topic %s cannot be read, so none of its records expire until they are set again",
+                 topic);
+        config.retention_ms = config.retention_bytes = -1;
+    }
+    return config;
+}
+
+bool logs_load(Broker *broker, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    g_auto(GStrv) topics = log_store_topics(broker->logs);
+    StrArray names;
+    ARENA_ARRAY_RESERVE(&arena, &names, g_strv_length(topics));
+    for (char **topic = topics; *topic; topic++)
+        ARRAY_PUSH(&names, str_of(*topic));
+
+    ZkEntityConfigs configs;
+    ZkStatus status = zk_read_configs(zk_of(broker->services.zookeeper), &arena, ZK_ENTITY_TOPICS, names, &configs);
+    if (!zk_check(status, "read", ZK_CONFIG "/" ZK_ENTITY_TOPICS, error))
+        return false;
+    g_autoptr(GHashTable) overrides = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (topic, configs)
+        g_hash_table_insert(overrides, (char *)topic->name.data, topic->config);
+
+    TopicSettings settings = {broker->services.dynamic_config, overrides};
+    return log_store_load(broker->logs, config_of, &settings, lifecycle_stop_flag(broker->lifecycle), error);
+}
+
+static void report_failure(void *context)
+{
+    Broker *broker = context;
+    replicas_retire_offline(broker->services.replicas);
+    ZkStatus status = zk_report_log_dir_failure(zk_of(broker->services.zookeeper), broker->services.broker_id);
+    if (status == ZK_OK || status == ZK_CANCELLED)
+        return;
+    LOG_LIMITED(LEVEL_WARN, "Cannot tell the controller of a failed log directory yet: %s", zk_status_text(status));
+    scheduler_after(broker->errands, REPORT_RETRY_MS, report_failure, broker);
+}
+
+static void on_directory_failed(void *context, const char *path, size_t directories_left)
+{
+    Broker *broker = context;
+    if (directories_left > 0 && ibp_survives_log_dir_failure(broker->config->ibp)) {
+        scheduler_after(broker->errands, 0, report_failure, broker);
+        return;
+    }
+    LOG_ERROR(
+        "Stopping, because the log directory %s has failed and %s. Repair the disk or free space on it, and start "
+        "the broker again",
+        path,
+        directories_left == 0 ? "no other is left"
+                              : "an inter.broker.protocol.version below 1.0 cannot tell the controller");
+    lifecycle_fail(broker->lifecycle);
+}
+
+void logs_start(Broker *broker)
+{
+    log_store_start(broker->logs, on_directory_failed, broker);
+}
