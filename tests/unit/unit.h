@@ -8,6 +8,9 @@
 
 #include <check.h>
 
+/* An old alias of ck_abort_msg(), whose name base/error.h uses. */
+#undef fail
+
 void unit_register(const char *suite, const TTest *test);
 
 /* A new directory that is removed when the test passes. The same one for each call in a test. */
