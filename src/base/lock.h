@@ -12,7 +12,6 @@
 
 typedef enum {
     LOCK_CONTROL, /* takes the controller's orders one at a time; no client request waits for it */
-    LOCK_FETCH_SESSIONS,
     LOCK_REPLICA_TABLE,
     LOCK_PARTITION,
     LOCK_LOG_STORE,

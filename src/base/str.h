@@ -28,6 +28,11 @@ static inline bool str_equal(Str a, Str b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline int str_compare(Str a, Str b)
+{
+    return memcmp(a.data ?: "", b.data ?: "", MIN(a.size, b.size)) ?: (a.size > b.size) - (a.size < b.size);
+}
+
 /* A NUL-terminated copy for g_free(); NULL for the null string. */
 static inline char *str_dup(Str str)
 {

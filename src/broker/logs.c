@@ -38,14 +38,7 @@ typedef struct {
 static LogConfig config_of(void *context, const char *topic)
 {
     const TopicSettings *settings = context;
-    const Properties *overrides = g_hash_table_lookup(settings->overrides, topic);
-    LogConfig config = topic_config_resolve(settings->dynamic, topic, overrides);
-    if (!overrides) {
-        LOG_WARN("The settings of topic %s cannot be read, so none of its records expire until they are set again",
-                 topic);
-        config.retention_ms = config.retention_bytes = -1;
-    }
-    return config;
+    return topic_config_resolve_stored(settings->dynamic, topic, g_hash_table_lookup(settings->overrides, topic));
 }
 
 bool logs_load(Broker *broker, GError **error)

@@ -37,7 +37,7 @@ void metadata_unref(Metadata *metadata)
 
 static int name_against_topic(const void *name, const void *topic)
 {
-    return compare_names(*(const Str *)name, (*(SharedTopic *const *)topic)->topic.name);
+    return str_compare(*(const Str *)name, (*(SharedTopic *const *)topic)->topic.name);
 }
 
 static int id_against_topic(const void *id, const void *topic)

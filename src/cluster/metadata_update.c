@@ -26,7 +26,7 @@ static int compare_changes(const void *a, const void *b)
 {
     const Change *one = a;
     const Change *other = b;
-    return compare_names(one->topic, other->topic)
+    return str_compare(one->topic, other->topic)
                ?: compare_numbers(one->state->partition_index, other->state->partition_index)
                       ?: compare_numbers(one->position, other->position);
 }
@@ -188,7 +188,7 @@ static SharedTopicArray merge_topics(Metadata *next, SharedTopicArray old, Chang
     while (changes.count) {
         ChangeArray of_topic = take_topic_changes(&changes);
         const Change *first = of_topic.items;
-        while (kept < old.count && compare_names(old.items[kept]->topic.name, first->topic) < 0)
+        while (kept < old.count && str_compare(old.items[kept]->topic.name, first->topic) < 0)
             share_topic(next, old.items[kept++]);
         const TopicMetadata *before = NULL;
         if (kept < old.count && str_equal(old.items[kept]->topic.name, first->topic)) {

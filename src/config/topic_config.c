@@ -90,6 +90,17 @@ LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *name, const P
     return config;
 }
 
+LogConfig topic_config_resolve_stored(DynamicConfig *dynamic, const char *name, const Properties *stored)
+{
+    LogConfig config = topic_config_resolve(dynamic, name, stored);
+    if (!stored) {
+        LOG_WARN("The settings of topic %s cannot be read, so none of its records expire until they are set again",
+                 name);
+        config.deletes = config.compacts = false;
+    }
+    return config;
+}
+
 #define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
 
 static bool check_each(Arena *arena, const Properties *overrides, GError **error)

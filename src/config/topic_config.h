@@ -11,6 +11,9 @@
  * could lose records: a bad retention.ms, for one, means no limit. */
 LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *name, const Properties *overrides);
 
+/* The same for what a znode held, where NULL means that it was malformed: the topic then keeps all its records. */
+LogConfig topic_config_resolve_stored(DynamicConfig *dynamic, const char *name, const Properties *stored);
+
 /* On failure, the error's message is the one that Kafka sends with INVALID_CONFIG.
  * `dynamic` is NULL in a command that writes to ZooKeeper with no broker at hand. */
 bool topic_config_validate(DynamicConfig *dynamic, const Properties *overrides, GError **error);

@@ -1,0 +1,129 @@
+/* fetch.c - Fetch (key 1), v0-v17: reads the session's active partitions, and waits if they hold too little.
+ *
+ * Up to v2 a partition's byte limit is hard; from v3 the first batch is returned whole. v4 reads format 2, v7 adds
+ * sessions, v10 zstd, v11 reading from followers, v12 divergence checks, v13 topic ids, and v16 names the leader. */
+#include "api/handlers.h"
+
+#include "api/fetch_answer.h"
+#include "api/fetch_sessions.h"
+#include "base/clock.h"
+#include "replica/replicas.h"
+
+typedef struct {
+    Request *req;
+    const FetchRequest *in;
+    FetchSession *session;
+    size_t min_bytes, max_bytes;
+    Arena *scratch; /* holds one pass */
+
+    /* The latest pass. */
+    const Metadata *metadata;
+    FetchReads reads;
+    size_t bytes;
+    bool may_wait; /* something could arrive, and nothing needs saying at once */
+} Fetch;
+
+static KafkaError locate(const Fetch *fetch, FetchRead *read, Partition **partition)
+{
+    if (fetch->session->uses_topic_ids) {
+        const TopicMetadata *topic = metadata_topic_by_id(fetch->metadata, read->entry->key.topic_id);
+        if (!topic)
+            return KAFKA_UNKNOWN_TOPIC_ID;
+        read->name.topic = topic->name;
+    }
+    read->is_in_metadata = metadata_partition(fetch->metadata, read->name) != NULL;
+    if (!read->is_in_metadata)
+        return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+    return replicas_find(fetch->req->services->replicas, fetch->metadata, read->name, fetch->scratch, partition);
+}
+
+static FetchRead read_entry(const Fetch *fetch, FetchEntry *entry, ReadRequest request)
+{
+    FetchRead read = {.entry = entry, .name = entry->key.name, .preferred_replica = -1};
+    Partition *partition = NULL;
+    read.error = locate(fetch, &read, &partition);
+    fetch_entry_attach(entry, partition);
+    if (read.error != KAFKA_NONE)
+        return read;
+
+    if (request.replica_id < 0 && fetch->req->services->config->reads_from_nearest_replica)
+        read.preferred_replica = partition_nearest_replica(partition, fetch->metadata, fetch->req->listener,
+                                                           fetch->in->rack_id, entry->asked.fetch_offset);
+    bool limits_are_hard = fetch->req->header.version <= 2;
+    size_t left = fetch->max_bytes - MIN(fetch->bytes, fetch->max_bytes);
+    request.topic_id = entry->key.topic_id;
+    request.asked = &entry->asked;
+    if (read.preferred_replica < 0) {
+        request.max_bytes = MIN(left, (size_t)MAX(entry->asked.partition_max_bytes, 0));
+        request.wants_whole_batch = !limits_are_hard && fetch->bytes == 0;
+    }
+    read.error = partition_read(partition, &request, &entry->watch, fetch->scratch, &read.result);
+    if (read.error != KAFKA_NONE || (read.result.read.first_batch_is_cut && !limits_are_hard))
+        read.result.read.slice = NULL;
+    return read;
+}
+
+static void read_pass(Fetch *fetch, bool is_first)
+{
+    arena_reset(fetch->scratch);
+    fetch_session_begin_pass(fetch->session, fetch->min_bytes);
+    fetch->metadata = metadata_cache_borrow(fetch->req->services->metadata, fetch->scratch);
+    fetch->bytes = 0;
+
+    int32_t replica_id = fetch_replica_id(fetch->in);
+    ReadRequest request = {.replica_id = replica_id,
+                           .replica_is_alive = replica_id >= 0 && metadata_broker(fetch->metadata, replica_id),
+                           .reports_progress = is_first,
+                           .needs_leader = replica_id >= 0 || fetch->req->header.version < 11};
+    size_t unknown_count = 0;
+    bool is_urgent = false;
+    ARENA_ARRAY_RESERVE(fetch->scratch, &fetch->reads, fetch->session->active_count);
+    LIST_FOR_EACH (FetchEntry, entry, &fetch->session->active, in_active) {
+        const FetchRead *read = ARRAY_PUSH(&fetch->reads, read_entry(fetch, entry, request));
+        const FileSlice *slice = read->result.read.slice;
+        fetch->bytes += slice ? slice->size : 0;
+        /* A consumer's unknown topic must not turn its long poll for the others into a busy loop. A follower backs off,
+         * and asks again sooner than the poll would end, since the topic is most likely just being created. */
+        if (!read->is_in_metadata && replica_id < 0)
+            unknown_count++;
+        else
+            is_urgent |= read->error || read->result.has_diverged || read->preferred_replica >= 0 ||
+                         (slice && read->result.read.is_from_older_segment);
+    }
+    fetch->may_wait = !is_urgent && unknown_count < g_hash_table_size(fetch->session->entries);
+}
+
+/* False if waiting is over. True if enough may have arrived. */
+static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
+{
+    Wakeup *wakeup = request_wakeup(fetch->req);
+    WatchSet *watches = &fetch->session->watches;
+    bool may_go_on = wakeup != NULL;
+    while (may_go_on && watch_set_await(watches, fetch->min_bytes - fetch->bytes, wakeup))
+        may_go_on = request_sleep(fetch->req, deadline_ms);
+    watch_set_stop_awaiting(watches);
+    return may_go_on && monotonic_ms() < deadline_ms;
+}
+
+void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
+{
+    Fetch fetch = {.req = req, .in = in, .scratch = ARENA_NEW(req->arena, Arena)};
+    out->error_code = fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);
+    if (out->error_code != KAFKA_NONE)
+        return;
+    fetch_session_apply(fetch.session, in);
+    fetch.max_bytes = CLAMP(in->max_bytes, 0, req->services->config->fetch_max_bytes);
+    fetch.min_bytes = MIN((size_t)MAX(in->min_bytes, 0), fetch.max_bytes);
+    arena_defer(req->arena, (GDestroyNotify)arena_release, fetch.scratch);
+
+    int64_t deadline_ms = deadline_after(in->max_wait_ms);
+    read_pass(&fetch, true);
+    for (bool has_time = in->max_wait_ms > 0; has_time && fetch.may_wait && fetch.bytes < fetch.min_bytes;) {
+        has_time = wait_for_bytes(&fetch, deadline_ms);
+        read_pass(&fetch, false);
+    }
+
+    fetch_answer(req, in, fetch.metadata, fetch.session, fetch.reads, out);
+    out->session_id = fetch_sessions_give_back(req->services->fetch_sessions, fetch.session,
+                                               in->session_epoch != FETCH_WITHOUT_SESSION);
+}

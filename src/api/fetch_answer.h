@@ -1,0 +1,21 @@
+/* fetch_answer.h - turns what a Fetch has read into its answer. */
+#pragma once
+
+#include "api/fetch_session.h"
+#include "api/request.h"
+
+typedef struct {
+    FetchEntry *entry;
+    TopicPartition name; /* the topic is null if its id is unknown */
+    KafkaError error;
+    bool is_in_metadata;
+    int32_t preferred_replica; /* or -1 */
+    ReadResult result;
+} FetchRead;
+
+typedef ARRAY_OF(FetchRead) FetchReads;
+
+/* Notes in the session what the client is told, and parks what has nothing more to tell. The answer does not point into
+ * the session, but it does into the reads' slices. */
+void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata, FetchSession *session,
+                  FetchReads reads, FetchResponse *out);

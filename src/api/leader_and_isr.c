@@ -1,0 +1,55 @@
+/* leader_and_isr.c - LeaderAndIsr (key 4), v0-v7. v2 groups partitions by topic, and v5 answers by topic id. */
+#include "api/handlers.h"
+
+#include "replica/replicas.h"
+
+static RoleOrder read_order(Str topic, Uuid topic_id, const LeaderAndIsrPartition *given)
+{
+    RoleOrder order = {.name = {topic, given->partition_index},
+                       .topic_id = topic_id,
+                       .state = {.leader = given->leader,
+                                 .leader_epoch = given->leader_epoch,
+                                 .partition_epoch = given->partition_epoch,
+                                 .controller_epoch = given->controller_epoch,
+                                 .is_recovering = given->leader_recovery_state != 0},
+                       .is_new = given->is_new};
+    if (!replica_list_from_array(given->replicas, &order.replicas) ||
+        !replica_list_from_array(given->isr, &order.state.isr))
+        order.result = KAFKA_INVALID_REPLICA_ASSIGNMENT;
+    return order;
+}
+
+static RoleOrders read_orders(Arena *arena, const LeaderAndIsrRequest *in)
+{
+    size_t count = in->ungrouped_partition_states.count;
+    FOR_EACH (topic, in->topic_states)
+        count += topic->partition_states.count;
+
+    RoleOrders orders;
+    ARENA_ARRAY_RESERVE(arena, &orders, count);
+    FOR_EACH (given, in->ungrouped_partition_states)
+        ARRAY_PUSH(&orders, read_order(given->topic_name, (Uuid){0}, given));
+    FOR_EACH (topic, in->topic_states)
+        FOR_EACH (given, topic->partition_states)
+            ARRAY_PUSH(&orders, read_order(topic->topic_name, topic->topic_id, given));
+    return orders;
+}
+
+void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAndIsrResponse *out)
+{
+    RoleOrders orders = read_orders(req->arena, in);
+    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
+    out->error_code = replicas_take_roles(req->services->replicas, source, orders);
+
+    ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
+    FOR_EACH (order, orders)
+        ARRAY_PUSH(&out->partition_errors, (LeaderAndIsrPartitionResult){order->name.topic, order->name.partition,
+                                                                         out->error_code ?: order->result});
+    /* The newer layout is the same results, cut into runs. */
+    LeaderAndIsrPartitionResult *run = out->partition_errors.items;
+    ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topic_states.count);
+    FOR_EACH (topic, in->topic_states) {
+        ARRAY_PUSH(&out->topics, (LeaderAndIsrTopicResult){topic->topic_id, {run, topic->partition_states.count}});
+        run += topic->partition_states.count;
+    }
+}

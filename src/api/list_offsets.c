@@ -1,0 +1,74 @@
+/* list_offsets.c - ListOffsets (key 2), v0-v9.
+ *
+ * v0 has a meaning of its own: it lists the starts of segments. v4 adds leader epochs and v5 OFFSET_NOT_AVAILABLE.
+ * Each of v7, v8 and v9 adds one more special timestamp. */
+#include "api/handlers.h"
+
+#include "replica/partition.h"
+#include "replica/replicas.h"
+
+static bool version_knows(int version, int64_t timestamp)
+{
+    int64_t lowest = version >= 9   ? TIMESTAMP_LATEST_TIERED
+                     : version == 8 ? TIMESTAMP_EARLIEST_LOCAL
+                     : version == 7 ? TIMESTAMP_GREATEST
+                                    : TIMESTAMP_EARLIEST;
+    return timestamp >= lowest;
+}
+
+/* Maps each partition that the request names to whether it names it more than once. */
+static GHashTable *find_repeats(Arena *arena, const ListOffsetsRequest *in)
+{
+    GHashTable *repeats = g_hash_table_new(topic_partition_key_hash, topic_partition_key_equal);
+    FOR_EACH (topic, in->topics) {
+        FOR_EACH (asked, topic->partitions) {
+            TopicPartition *name = arena_copy(arena, &(TopicPartition){topic->name, asked->partition_index}, sizeof *name);
+            g_hash_table_insert(repeats, name, g_hash_table_contains(repeats, name) ? name : NULL);
+        }
+    }
+    return repeats;
+}
+
+static KafkaError look_up(Request *req, const Metadata *metadata, int32_t replica_id, TopicPartition name,
+                          const ListOffsetsPartition *asked, ListOffsetsPartitionResult *result)
+{
+    int version = req->header.version;
+    if (!version_knows(version, asked->timestamp))
+        return KAFKA_UNSUPPORTED_VERSION;
+    Partition *partition;
+    KafkaError error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
+    if (error != KAFKA_NONE)
+        return error;
+    if (version == 0)
+        return partition_segment_offsets(partition, replica_id, asked->timestamp, asked->max_num_offsets, req->arena,
+                                         &result->old_style_offsets);
+
+    TimestampedOffset found;
+    error = partition_find_offset(partition, replica_id, asked->current_leader_epoch, asked->timestamp, &found);
+    if (error != KAFKA_NONE)
+        return error == KAFKA_OFFSET_NOT_AVAILABLE && version < 5 ? KAFKA_LEADER_NOT_AVAILABLE : error;
+    result->offset = found.offset;
+    result->timestamp = found.timestamp;
+    result->leader_epoch = found.leader_epoch;
+    return KAFKA_NONE;
+}
+
+void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsetsResponse *out)
+{
+    const Metadata *metadata = request_metadata(req);
+    g_autoptr(GHashTable) repeats = find_repeats(req->arena, in);
+
+    ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topics.count);
+    FOR_EACH (topic, in->topics) {
+        ListOffsetsTopicResult *results = ARRAY_PUSH(&out->topics, (ListOffsetsTopicResult){topic->name});
+        ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->partitions.count);
+        FOR_EACH (asked, topic->partitions) {
+            TopicPartition name = {topic->name, asked->partition_index};
+            ListOffsetsPartitionResult *result = ARRAY_PUSH(
+                &results->partitions, WITH_DEFAULTS(ListOffsetsPartitionResult, .partition_index = name.partition));
+            result->error_code = req->header.version > 0 && g_hash_table_lookup(repeats, &name)
+                                     ? KAFKA_INVALID_REQUEST
+                                     : look_up(req, metadata, in->replica_id, name, asked, result);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+/* produce.c - Produce (key 0), v0-v11.
+ *
+ * v3 takes only format 2, v4 knows of storage errors, v7 allows zstd, v8 says which records were at fault, and v10
+ * names the leader. Every append is made here and now; only the answer to acks=all may be deferred. */
+#include "api/handlers.h"
+
+#include "api/leader_hint.h"
+#include "base/clock.h"
+#include "replica/partition.h"
+#include "replica/replicas.h"
+
+enum { ACKS_NONE = 0, ACKS_LEADER = 1, ACKS_ALL = -1 };
+
+/* Kafka's own tools may write to the internal topics. */
+#define ADMIN_CLIENT_ID "__admin_client"
+
+typedef struct Uncommitted {
+    struct Uncommitted *next;
+    Partition *partition;
+    ProducePartitionResult *result;
+    CommitWaiter waiter;
+} Uncommitted;
+
+/* Lives in the arena, since it outlasts the handler if it is deferred. */
+typedef struct {
+    Deferral deferral;
+    ProduceResponse *response;
+    atomic_int outstanding;
+    Uncommitted *uncommitted;
+} Production;
+
+static void explain_errors(Request *req, ProduceResponse *out)
+{
+    const Metadata *metadata = NULL;
+    FOR_EACH (topic, out->responses) {
+        FOR_EACH (result, topic->partition_responses) {
+            if (result->error_code == KAFKA_STORAGE_ERROR && req->header.version < 4)
+                result->error_code = KAFKA_NOT_LEADER_OR_FOLLOWER;
+            if (result->error_code != KAFKA_NOT_LEADER_OR_FOLLOWER || req->header.version < 10)
+                continue;
+            metadata = metadata ?: request_metadata(req);
+            result->current_leader =
+                hint_at_leader(req, metadata, (TopicPartition){topic->name, result->index}, &out->node_endpoints);
+        }
+    }
+}
+
+static void finish(Deferral *deferral, Request *req)
+{
+    Production *production = CONTAINER_OF(deferral, Production, deferral);
+    for (Uncommitted *append = production->uncommitted; append; append = append->next)
+        append->result->error_code = partition_conclude_commit(append->partition, &append->waiter);
+    explain_errors(req, production->response);
+}
+
+static KafkaError await_commit(Request *req, Production **production, Partition *partition, const AppendResult *appended,
+                         ProducePartitionResult *result)
+{
+    Wakeup *wakeup = request_wakeup(req);
+    if (!wakeup)
+        return KAFKA_REQUEST_TIMED_OUT;
+    if (!*production)
+        *production = ARENA_NEW(req->arena, Production);
+    Uncommitted *append = ARENA_NEW(req->arena, Uncommitted);
+    *append = (Uncommitted){(*production)->uncommitted, partition, result,
+                            {appended->end_offset, &(*production)->outstanding, wakeup}};
+    (*production)->uncommitted = append;
+    (*production)->outstanding++;
+    partition_await_commit(partition, &append->waiter, appended->leadership);
+    return KAFKA_NONE;
+}
+
+static bool is_transactional(const Records *records)
+{
+    BatchHeader header;
+    return batch_read_header(bytes_of(records->bytes), &header) == BATCH_OK && header.is_transactional;
+}
+
+/* The error that every partition gets, and that none is written under. */
+static KafkaError check_request(const ProduceRequest *in)
+{
+    if (in->transactional_id.data)
+        return KAFKA_NONE;
+    FOR_EACH (topic, in->topic_data)
+        FOR_EACH (data, topic->partition_data)
+            if (is_transactional(&data->records))
+                return KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+    return KAFKA_NONE;
+}
+
+static KafkaError append_one(Request *req, const ProduceRequest *in, const Metadata *metadata, TopicPartition name,
+                             const Records *records, Production **production, ProducePartitionResult *result)
+{
+    if (!metadata_partition(metadata, name))
+        return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+    if (in->acks != ACKS_NONE && in->acks != ACKS_LEADER && in->acks != ACKS_ALL)
+        return KAFKA_INVALID_REQUIRED_ACKS;
+    if (topic_is_internal(name.topic) && !str_equal(req->header.client_id, STR(ADMIN_CLIENT_ID)))
+        return KAFKA_INVALID_TOPIC_EXCEPTION;
+    /* No marker would ever end the transaction, and it would hold up read_committed consumers for good. */
+    if (in->transactional_id.data && is_transactional(records)) {
+        result->error_message = STR("This broker does not support transactions.");
+        return KAFKA_INVALID_TXN_STATE;
+    }
+
+    Partition *partition;
+    KafkaError error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
+    if (error != KAFKA_NONE)
+        return error;
+    AppendRequest request = {req->header.version, in->acks == ACKS_ALL, records->bytes};
+    AppendResult appended;
+    error = partition_append(partition, &request, req->arena, &appended);
+
+    result->base_offset = appended.first_offset;
+    result->log_append_time_ms = appended.log_append_time_ms;
+    result->log_start_offset = appended.log_start_offset;
+    result->record_errors = appended.refusal.records;
+    result->error_message = appended.refusal.message;
+    if (error == KAFKA_NONE && request.needs_quorum && !appended.is_committed)
+        return await_commit(req, production, partition, &appended, result);
+    return error;
+}
+
+void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out)
+{
+    const Metadata *metadata = request_metadata(req);
+    KafkaError refusal = check_request(in);
+    KafkaError any_error = KAFKA_NONE;
+    Production *production = NULL;
+
+    ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topic_data.count);
+    FOR_EACH (topic, in->topic_data) {
+        /* The name is copied, because the answer may have to wait behind others until the frame is gone. */
+        Str name = {arena_cstr(req->arena, topic->name), topic->name.size};
+        ProduceTopicResult *results = ARRAY_PUSH(&out->responses, (ProduceTopicResult){name});
+        ARENA_ARRAY_RESERVE(req->arena, &results->partition_responses, topic->partition_data.count);
+        FOR_EACH (data, topic->partition_data) {
+            ProducePartitionResult *result = ARRAY_PUSH(
+                &results->partition_responses, WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
+            result->error_code = refusal ?: append_one(req, in, metadata, (TopicPartition){name, data->index},
+                                                       &data->records, &production, result);
+            any_error = result->error_code ?: any_error;
+        }
+    }
+
+    if (in->acks == ACKS_NONE) {
+        /* A closed connection is the only way to make such a client refresh its metadata. */
+        req->has_no_answer = true;
+        if (any_error)
+            req->closes_because = arena_printf(req->arena, "a Produce with acks=0 failed with %s", kafka_error_name(any_error)).data;
+    } else if (production) {
+        production->response = out;
+        production->deferral = (Deferral){&production->outstanding, deadline_after(in->timeout_ms), finish};
+        req->deferral = &production->deferral;
+    } else if (any_error) {
+        explain_errors(req, out);
+    }
+}

@@ -1,0 +1,41 @@
+/* stop_replica.c - StopReplica (key 5), v0-v4. v1 groups partitions by topic. From v3 each has its own leader epoch,
+ * and says for itself whether it is to be deleted. */
+#include "api/handlers.h"
+
+#include "replica/replicas.h"
+
+static StopOrders read_orders(Arena *arena, const StopReplicaRequest *in)
+{
+    size_t count = in->ungrouped_partitions.count;
+    FOR_EACH (topic, in->topics)
+        count += topic->partition_indexes.count;
+    FOR_EACH (topic, in->topic_states)
+        count += topic->partition_states.count;
+
+    StopOrders orders;
+    ARENA_ARRAY_RESERVE(arena, &orders, count);
+    FOR_EACH (given, in->ungrouped_partitions)
+        ARRAY_PUSH(&orders, (StopOrder){{given->topic_name, given->partition_index}, NO_EPOCH, in->delete_partitions});
+    FOR_EACH (topic, in->topics)
+        FOR_EACH (index, topic->partition_indexes)
+            ARRAY_PUSH(&orders, (StopOrder){{topic->name, *index}, NO_EPOCH, in->delete_partitions});
+    FOR_EACH (topic, in->topic_states)
+        FOR_EACH (given, topic->partition_states)
+            ARRAY_PUSH(&orders, (StopOrder){{topic->topic_name, given->partition_index}, given->leader_epoch,
+                                            given->delete_partition});
+    return orders;
+}
+
+void handle_stop_replica(Request *req, const StopReplicaRequest *in, StopReplicaResponse *out)
+{
+    StopOrders orders = read_orders(req->arena, in);
+    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
+    out->error_code = replicas_stop_some(req->services->replicas, source, orders);
+    if (out->error_code != KAFKA_NONE)
+        return;
+
+    ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
+    FOR_EACH (order, orders)
+        ARRAY_PUSH(&out->partition_errors,
+                   (StopReplicaPartitionResult){order->name.topic, order->name.partition, order->result});
+}

@@ -1,0 +1,205 @@
+#include "replica/fetch_plan.h"
+
+#include "base/clock.h"
+#include "base/logging.h"
+
+enum {
+    LAST_VERSION_WITH_NAMES = 12,
+    /* Most failures pass as soon as the other broker has had the same orders as we have. */
+    FIRST_BACKOFF_MS = 5,
+    QUIET_FAILURES = 10,
+};
+
+static guint hash_id(gconstpointer id)
+{
+    return str_hash((Str){id, sizeof(PartitionId)});
+}
+
+static gboolean equal_ids(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(PartitionId)) == 0;
+}
+
+void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config)
+{
+    *plan = (FetchPlan){.config = config,
+                        .by_name = g_hash_table_new(topic_partition_key_hash, topic_partition_key_equal),
+                        .by_id = g_hash_table_new(hash_id, equal_ids)};
+    list_init(&plan->rotation);
+    list_init(&plan->changed);
+    list_init(&plan->set_aside);
+}
+
+static void set_membership(ListLink *list, size_t *count, ListLink *link, bool is_member)
+{
+    if (list_is_linked(link) == is_member)
+        return;
+    if (is_member) {
+        list_append(list, link);
+        ++*count;
+    } else {
+        list_unlink(link);
+        --*count;
+    }
+}
+
+static void set_changed(FetchPlan *plan, Followed *followed, bool is_changed)
+{
+    set_membership(&plan->changed, &plan->changed_count, &followed->in_changed, is_changed);
+}
+
+static void set_aside(FetchPlan *plan, Followed *followed, bool is_set_aside)
+{
+    set_membership(&plan->set_aside, &plan->set_aside_count, &followed->in_set_aside, is_set_aside);
+}
+
+static void drop(FetchPlan *plan, Followed *followed)
+{
+    set_changed(plan, followed, false);
+    set_aside(plan, followed, false);
+    list_unlink(&followed->in_rotation);
+    if (g_hash_table_lookup(plan->by_id, &followed->id) == followed)
+        g_hash_table_remove(plan->by_id, &followed->id);
+    g_hash_table_remove(plan->by_name, &followed->partition->name);
+    partition_unref(followed->partition);
+    g_free(followed);
+}
+
+void fetch_plan_clear(FetchPlan *plan)
+{
+    LIST_FOR_EACH (Followed, followed, &plan->rotation, in_rotation)
+        drop(plan, followed);
+    g_hash_table_unref(plan->by_name);
+    g_hash_table_unref(plan->by_id);
+}
+
+void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
+{
+    Following following = partition_following(partition);
+    Followed *known = g_hash_table_lookup(plan->by_name, &partition->name);
+    /* A deleted partition must not take a newer namesake with it. */
+    if (known && (known->partition == partition || following.leader == leader_id))
+        drop(plan, known);
+    fetch_plan_lost_session(plan);
+    if (following.leader != leader_id)
+        return;
+
+    Followed *followed = g_new(Followed, 1);
+    *followed = (Followed){.partition = partition_ref(partition),
+                           .id = {following.topic_id, partition->name.partition},
+                           .leader_epoch = following.leader_epoch};
+    g_hash_table_insert(plan->by_name, &partition->name, followed);
+    if (!uuid_is_zero(following.topic_id))
+        g_hash_table_replace(plan->by_id, &followed->id, followed);
+    list_append(&plan->rotation, &followed->in_rotation);
+
+    bool leader_will_tell = ibp_truncates_on_fetch(plan->config->ibp) && log_latest_epoch(partition->log) != NO_EPOCH;
+    fetch_plan_advance(plan, followed, leader_will_tell ? NEEDS_RECORDS : NEEDS_TRUNCATION);
+}
+
+Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32_t index)
+{
+    return topic.data ? g_hash_table_lookup(plan->by_name, &(TopicPartition){topic, index})
+                      : g_hash_table_lookup(plan->by_id, &(PartitionId){topic_id, index});
+}
+
+void fetch_plan_advance(FetchPlan *plan, Followed *followed, Need need)
+{
+    followed->need = need;
+    followed->retry_ms = 0;
+    set_aside(plan, followed, need != NEEDS_RECORDS);
+    set_changed(plan, followed, true);
+    list_unlink(&followed->in_rotation);
+    list_append(&plan->rotation, &followed->in_rotation);
+}
+
+int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures)
+{
+    return MIN((int64_t)FIRST_BACKOFF_MS << MIN(failures - 1, 20), plan->config->replica_fetch_backoff_ms);
+}
+
+void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error)
+{
+    if (++followed->failures >= QUIET_FAILURES || error == KAFKA_CORRUPT_MESSAGE)
+        LOG_LIMITED(LEVEL_WARN, "Cannot replicate %s from its leader of epoch %d, and will keep trying: %s",
+                    followed->partition->label, followed->leader_epoch, kafka_error_name(error));
+    followed->retry_ms = deadline_after(fetch_plan_backoff_ms(plan, followed->failures));
+    set_aside(plan, followed, true);
+    set_changed(plan, followed, true);
+}
+
+int64_t fetch_plan_resume(FetchPlan *plan)
+{
+    int64_t next_ms = NO_DEADLINE;
+    int64_t now_ms = plan->set_aside_count > 0 ? monotonic_ms() : 0;
+    LIST_FOR_EACH (Followed, followed, &plan->set_aside, in_set_aside) {
+        if (followed->need == NEEDS_RECORDS && followed->retry_ms <= now_ms)
+            fetch_plan_advance(plan, followed, NEEDS_RECORDS);
+        else
+            next_ms = MIN(next_ms, followed->retry_ms);
+    }
+    return next_ms;
+}
+
+/* A topic is listed again wherever its partitions are not next to each other, which the protocol allows. */
+static void ask_for(const FetchPlan *plan, const Followed *followed, FetchRequest *request, FetchPartition *slot)
+{
+    Partition *partition = followed->partition;
+    FetchTopic *topic = request->topics.count ? &request->topics.items[request->topics.count - 1] : NULL;
+    if (!topic || !str_equal(topic->topic, partition->name.topic))
+        topic = ARRAY_PUSH(&request->topics, (FetchTopic){partition->name.topic, followed->id.topic_id, {slot}});
+
+    LogOffsets offsets = log_offsets(partition->log);
+    ARRAY_PUSH(&topic->partitions, (FetchPartition){.partition = followed->id.index,
+                                                    .current_leader_epoch = followed->leader_epoch,
+                                                    .fetch_offset = offsets.end,
+                                                    .last_fetched_epoch = log_latest_epoch(partition->log),
+                                                    .log_start_offset = offsets.start,
+                                                    .partition_max_bytes = plan->config->replica_fetch_max_bytes});
+}
+
+int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
+{
+    size_t followed_count = g_hash_table_size(plan->by_name);
+    if (plan->set_aside_count == followed_count) {
+        fetch_plan_lost_session(plan);
+        return -1;
+    }
+    if (plan->session_epoch == 0) {
+        LIST_FOR_EACH (Followed, followed, &plan->rotation, in_rotation) {
+            followed->is_in_session = false;
+            set_changed(plan, followed, false);
+            set_changed(plan, followed, true);
+        }
+    }
+
+    request->session_id = plan->session_id;
+    request->session_epoch = plan->session_epoch;
+    ARENA_ARRAY_RESERVE(arena, &request->topics, plan->changed_count);
+    ARENA_ARRAY_RESERVE(arena, &request->forgotten_topics_data, MIN(plan->changed_count, plan->set_aside_count));
+    FetchPartition *slots = ARENA_NEW_ARRAY(arena, FetchPartition, plan->changed_count);
+    LIST_FOR_EACH (Followed, followed, &plan->changed, in_changed) {
+        bool is_wanted = !list_is_linked(&followed->in_set_aside);
+        if (is_wanted)
+            ask_for(plan, followed, request, slots++);
+        else if (followed->is_in_session)
+            ARRAY_PUSH(&request->forgotten_topics_data,
+                       (FetchForgottenTopic){followed->partition->name.topic, followed->id.topic_id, {&followed->id.index, 1}});
+        followed->is_in_session = is_wanted;
+        set_changed(plan, followed, false);
+    }
+
+    bool all_have_ids = g_hash_table_size(plan->by_id) == followed_count;
+    return all_have_ids ? plan->config->ibp->fetch : MIN(plan->config->ibp->fetch, LAST_VERSION_WITH_NAMES);
+}
+
+void fetch_plan_answered(FetchPlan *plan, int32_t session_id)
+{
+    plan->session_id = session_id;
+    plan->session_epoch = session_id == 0 ? 0 : plan->session_epoch % INT32_MAX + 1;
+}
+
+void fetch_plan_lost_session(FetchPlan *plan)
+{
+    plan->session_epoch = 0; /* the id stays, so that the leader closes the old session */
+}

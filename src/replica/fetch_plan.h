@@ -1,0 +1,70 @@
+/* fetch_plan.h - the partitions that one fetcher follows, and the fetch session through which it does so.
+ *
+ * Within a session a request names only the partitions that have changed, and only those are looked at here.
+ *
+ * Threads  The fetcher's.
+ */
+#pragma once
+
+#include "config/broker_config.h"
+#include "replica/partition_private.h"
+
+typedef enum {
+    NEEDS_TRUNCATION, /* its log may hold records that the leader's does not */
+    NEEDS_RANGE,      /* the leader said OFFSET_OUT_OF_RANGE */
+    NEEDS_RECORDS,
+} Need;
+
+typedef struct {
+    Uuid topic_id; /* or zero */
+    int32_t index;
+} PartitionId;
+
+typedef struct {
+    Partition *partition;
+    PartitionId id;
+    int32_t leader_epoch;
+    Need need;
+    int64_t retry_ms; /* when to try again, while it is set aside */
+    int failures;     /* in a row */
+    int64_t leader_start; /* while it needs the range; -1 until the leader has said */
+    bool is_in_session;
+    ListLink in_rotation, in_changed, in_set_aside;
+} Followed;
+
+typedef struct {
+    const BrokerConfig *config;
+    GHashTable *by_name, *by_id;
+    ListLink rotation;  /* all of them; the one that waited longest for records comes first */
+    ListLink changed;   /* since the last request */
+    ListLink set_aside; /* not being fetched */
+    size_t changed_count, set_aside_count;
+    int32_t session_id, session_epoch;
+} FetchPlan;
+
+void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config);
+void fetch_plan_clear(FetchPlan *plan);
+
+/* Adds, replaces or removes the partition, by whether it now follows `leader_id`. */
+void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id);
+
+/* By id if the name is the null string. NULL if it is not followed. */
+Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32_t index);
+
+/* Its log has changed, or something else must be done before it is fetched again. */
+void fetch_plan_advance(FetchPlan *plan, Followed *followed, Need need);
+/* Sets it aside for a while, with the same need, and logs an error that is more than a passing state. */
+void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error);
+
+/* How long to wait after this many failures in a row. */
+int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures);
+
+/* Takes up the partitions whose time has come. Returns when the next one's does, or NO_DEADLINE. */
+int64_t fetch_plan_resume(FetchPlan *plan);
+
+/* Fills in the session and the partitions, and returns the version to send it at; -1 if there is nothing to fetch. */
+int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request);
+
+/* One of these must follow each request. After a failure the next request names every partition. */
+void fetch_plan_answered(FetchPlan *plan, int32_t session_id);
+void fetch_plan_lost_session(FetchPlan *plan);

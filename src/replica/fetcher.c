@@ -1,0 +1,231 @@
+#include "replica/fetcher.h"
+
+#include "base/logging.h"
+#include "base/thread.h"
+#include "replica/reconcile.h"
+
+#define MAX_ANSWER_BYTES (1024 * MIB)
+enum { QUIET_FAILURES = 3 };
+
+struct Fetcher {
+    const ReplicasOptions *options;
+    int32_t leader_id;
+    pthread_t thread;
+    GPtrArray *noted; /* the caller's */
+
+    Mutex lock;
+    Condition stop_requested;
+    GPtrArray *to_review;
+    Client *client; /* set once by the thread */
+    bool stopping;
+
+    /* The thread's. */
+    FetchPlan plan;
+    Arena arena;
+    int failures; /* calls in a row */
+};
+
+static GPtrArray *new_partition_list(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)partition_unref);
+}
+
+/* False if the fetcher is stopping. */
+static bool open_client(Fetcher *fetcher)
+{
+    const ReplicasOptions *options = fetcher->options;
+    g_autofree char *client_id = g_strdup_printf("broker-%d-fetcher", options->broker_id);
+    ClientOptions client_options = {.client_id = client_id, .max_answer_size = MAX_ANSWER_BYTES};
+
+    LOCK_SCOPE(&fetcher->lock);
+    while (!fetcher->stopping) {
+        g_autoptr(GError) error = NULL;
+        if ((fetcher->client = client_new(&client_options, &error)))
+            return true;
+        LOG_LIMITED(LEVEL_ERROR, "Cannot follow broker %d: %s", fetcher->leader_id, error->message);
+        condition_wait(&fetcher->stop_requested, &fetcher->lock, deadline_after(options->config->replica_fetch_backoff_ms));
+    }
+    return false;
+}
+
+/* False if the fetcher is stopping. */
+static bool review_notes(Fetcher *fetcher)
+{
+    g_autoptr(GPtrArray) partitions = NULL;
+    mutex_lock(&fetcher->lock);
+    bool stopping = fetcher->stopping;
+    partitions = g_steal_pointer(&fetcher->to_review);
+    mutex_unlock(&fetcher->lock);
+
+    for (guint i = 0; partitions && i < partitions->len; i++)
+        fetch_plan_review(&fetcher->plan, partitions->pdata[i], fetcher->leader_id);
+    return !stopping;
+}
+
+static bool locate_leader(Fetcher *fetcher, GError **error)
+{
+    g_autoptr(Metadata) metadata = metadata_cache_get(fetcher->options->metadata);
+    const char *listener = fetcher->options->config->inter_broker_listener_name;
+    const Endpoint *endpoint = metadata_endpoint(metadata, fetcher->leader_id, listener);
+    if (!endpoint)
+        return fail(error, ERROR_NETWORK, CAUSE("it is not alive, or has no listener named %s", listener), NO_REMEDY);
+    client_set_address(fetcher->client, endpoint->host, endpoint->port);
+    return true;
+}
+
+static void take_result(FetchPlan *plan, Followed *followed, const FetchPartitionResult *result)
+{
+    KafkaError error = result->error_code;
+    if (error == KAFKA_OFFSET_OUT_OF_RANGE) {
+        fetch_plan_advance(plan, followed, NEEDS_RANGE);
+        return;
+    }
+    /* The high watermark of such an answer is about the leader's records, not ours, and is not taken. */
+    if (error == KAFKA_NONE && result->diverging_epoch.epoch != NO_EPOCH) {
+        reconcile_epoch(plan, followed, (EpochEnd){result->diverging_epoch.epoch, result->diverging_epoch.end_offset});
+        return;
+    }
+    if (error == KAFKA_NONE)
+        error = partition_append_fetched(followed->partition, followed->leader_epoch, result);
+    if (error != KAFKA_NONE) {
+        fetch_plan_fail(plan, followed, error);
+        return;
+    }
+    followed->failures = 0;
+    if (result->records.bytes.size > 0)
+        fetch_plan_advance(plan, followed, NEEDS_RECORDS);
+}
+
+static void take_results(FetchPlan *plan, const FetchResponse *response)
+{
+    FOR_EACH (topic, response->responses) {
+        FOR_EACH (result, topic->partitions) {
+            Followed *followed = fetch_plan_find(plan, topic->topic, topic->topic_id, result->partition_index);
+            if (followed && !list_is_linked(&followed->in_set_aside))
+                take_result(plan, followed, result);
+        }
+    }
+}
+
+static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
+{
+    const ReplicasOptions *options = fetcher->options;
+    const BrokerConfig *config = options->config;
+    FetchRequest request = WITH_DEFAULTS(FetchRequest, .replica_id = options->broker_id,
+                                         .replica_state = {options->broker_id, *options->broker_epoch},
+                                         .max_wait_ms = config->replica_fetch_wait_max_ms,
+                                         .min_bytes = config->replica_fetch_min_bytes,
+                                         .max_bytes = config->replica_fetch_response_max_bytes);
+    if (next_retry_ms != NO_DEADLINE)
+        request.max_wait_ms = MIN(request.max_wait_ms, poll_timeout_until(next_retry_ms));
+    int16_t version = fetch_plan_request(&fetcher->plan, &fetcher->arena, &request);
+    if (version < 0) {
+        client_pause(fetcher->client, next_retry_ms);
+        return true;
+    }
+
+    const FetchResponse *response = client_call(fetcher->client, API_FETCH, version, &request,
+                                                deadline_after(config->replica_socket_timeout_ms), &fetcher->arena, error);
+    if (!response)
+        return false;
+    if (response->error_code != KAFKA_NONE)
+        return fail(error, ERROR_NETWORK, CAUSE("it answered %s", kafka_error_name(response->error_code)), NO_REMEDY);
+    fetch_plan_answered(&fetcher->plan, response->session_id);
+    take_results(&fetcher->plan, response);
+    return true;
+}
+
+static bool replicate_once(Fetcher *fetcher, GError **error)
+{
+    FetchPlan *plan = &fetcher->plan;
+    if (list_is_empty(&plan->rotation)) {
+        client_disconnect(fetcher->client);
+        client_pause(fetcher->client, NO_DEADLINE);
+        return true;
+    }
+    if (plan->session_epoch == 0 && !locate_leader(fetcher, error))
+        return false;
+    if (!reconcile(plan, fetcher->client, fetcher->options->broker_id, error))
+        return false;
+    /* Truncations must be on disk before the records that replace what they removed. */
+    log_store_checkpoint_truncations(fetcher->options->logs);
+    return fetch_once(fetcher, fetch_plan_resume(plan), error);
+}
+
+static void recover(Fetcher *fetcher, const GError *error)
+{
+    fetch_plan_lost_session(&fetcher->plan);
+    if (error->code == ERROR_CANCELLED)
+        return;
+    if (++fetcher->failures > QUIET_FAILURES)
+        LOG_LIMITED(LEVEL_WARN, "Cannot fetch from broker %d, and will keep trying: %s", fetcher->leader_id,
+                    error->message);
+    client_pause(fetcher->client, deadline_after(fetch_plan_backoff_ms(&fetcher->plan, fetcher->failures)));
+}
+
+static void *run_fetcher(void *argument)
+{
+    Fetcher *fetcher = argument;
+    if (!open_client(fetcher))
+        return NULL;
+    while (review_notes(fetcher)) {
+        g_autoptr(GError) error = NULL;
+        if (replicate_once(fetcher, &error))
+            fetcher->failures = 0;
+        else
+            recover(fetcher, error);
+        arena_reset(&fetcher->arena);
+    }
+    return NULL;
+}
+
+Fetcher *fetcher_new(const ReplicasOptions *options, int32_t leader_id)
+{
+    Fetcher *fetcher = g_new(Fetcher, 1);
+    *fetcher = (Fetcher){.options = options,
+                         .leader_id = leader_id,
+                         .noted = new_partition_list(),
+                         .lock = MUTEX_INIT(LOCK_LEAF),
+                         .stop_requested = CONDITION_INIT};
+    fetch_plan_init(&fetcher->plan, options->config);
+    g_autofree char *name = g_strdup_printf("fetcher-%d", leader_id);
+    fetcher->thread = thread_start(name, run_fetcher, fetcher);
+    return fetcher;
+}
+
+void fetcher_note(Fetcher *fetcher, Partition *partition)
+{
+    g_ptr_array_add(fetcher->noted, partition_ref(partition));
+}
+
+void fetcher_commit(Fetcher *fetcher)
+{
+    if (fetcher->noted->len == 0)
+        return;
+    LOCK_SCOPE(&fetcher->lock);
+    if (fetcher->to_review)
+        g_ptr_array_extend_and_steal(fetcher->to_review, fetcher->noted);
+    else
+        fetcher->to_review = fetcher->noted;
+    fetcher->noted = new_partition_list();
+    if (fetcher->client)
+        client_interrupt(fetcher->client);
+}
+
+void fetcher_free(Fetcher *fetcher)
+{
+    mutex_lock(&fetcher->lock);
+    fetcher->stopping = true;
+    condition_signal(&fetcher->stop_requested);
+    if (fetcher->client)
+        client_shut_down(fetcher->client);
+    mutex_unlock(&fetcher->lock);
+    pthread_join(fetcher->thread, NULL);
+
+    g_clear_pointer(&fetcher->client, client_free);
+    g_clear_pointer(&fetcher->to_review, g_ptr_array_unref);
+    g_ptr_array_unref(fetcher->noted);
+    fetch_plan_clear(&fetcher->plan);
+    arena_release(&fetcher->arena);
+    g_free(fetcher);
+}

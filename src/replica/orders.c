@@ -1,0 +1,231 @@
+/* orders.c - what LeaderAndIsr, StopReplica and UpdateMetadata do to this broker. All of it runs under LOCK_CONTROL. */
+#include "replica/replicas_private.h"
+
+#include <inttypes.h>
+
+#include "base/logging.h"
+
+static KafkaError admit(Replicas *replicas, OrderSource source, const char *request_name)
+{
+    /* A newer broker epoch passes: the controller may see our registration before we learn its epoch. */
+    int64_t broker_epoch = *replicas->options.broker_epoch;
+    if (source.broker_epoch != NO_BROKER_EPOCH && source.broker_epoch < broker_epoch) {
+        LOG_LIMITED(LEVEL_INFO,
+                    "Refused %s from controller %d: it is for broker epoch %" PRId64 ", and this is %" PRId64 ".",
+                    request_name, source.controller_id, source.broker_epoch, broker_epoch);
+        return KAFKA_STALE_BROKER_EPOCH;
+    }
+    if (source.controller_epoch < replicas->controller_epoch) {
+        LOG_LIMITED(LEVEL_INFO, "Refused %s from controller %d: its epoch is %d, and the current one is %d.",
+                    request_name, source.controller_id, source.controller_epoch, replicas->controller_epoch);
+        return KAFKA_STALE_CONTROLLER_EPOCH;
+    }
+    replicas->controller_epoch = source.controller_epoch;
+    return KAFKA_NONE;
+}
+
+static void leave_fetcher(Replicas *replicas, Partition *partition)
+{
+    if (partition->role == ROLE_FOLLOWER)
+        fetchers_note(replicas->fetchers, partition->leader, partition);
+}
+
+void replicas_step_down(Replicas *replicas, Partition *partition, Role role, int32_t leader, int32_t leader_epoch)
+{
+    leave_fetcher(replicas, partition);
+    partition_step_down(partition, role, leader, leader_epoch);
+    if (role == ROLE_FOLLOWER)
+        fetchers_note(replicas->fetchers, leader, partition);
+}
+
+static bool is_legal(TopicPartition name)
+{
+    return topic_name_is_legal(name.topic) && name.partition >= 0 && name.partition < MAX_PARTITIONS_PER_TOPIC;
+}
+
+static KafkaError screen(const Replicas *replicas, const RoleOrder *order)
+{
+    if (!is_legal(order->name))
+        return KAFKA_INVALID_TOPIC_EXCEPTION;
+    const Partition *partition = g_hash_table_lookup(replicas->table, &order->name);
+    if (partition && partition->role == ROLE_OFFLINE)
+        return KAFKA_STORAGE_ERROR;
+    if (order->state.leader_epoch <= (partition ? partition->leader_epoch : NO_EPOCH))
+        return partition ? KAFKA_NONE : KAFKA_STALE_CONTROLLER_EPOCH; /* obey() looks closer */
+    return replica_list_contains(&order->replicas, replicas->host.broker_id) ? KAFKA_NONE
+                                                                             : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+}
+
+/* A new topic's config is announced by no notice, so it is read when the first log is about to be made. */
+static GHashTable *read_configs_for_new_logs(Replicas *replicas, RoleOrders orders, Arena *arena)
+{
+    GHashTable *by_topic = g_hash_table_new(str_key_hash, str_key_equal);
+    arena_defer(arena, (GDestroyNotify)g_hash_table_unref, by_topic);
+    StrArray topics;
+    ARENA_ARRAY_RESERVE(arena, &topics, orders.count);
+    FOR_EACH (order, orders) {
+        g_autoptr(Log) log = order->result == KAFKA_NONE ? log_store_find(replicas->options.logs, order->name) : NULL;
+        if (order->result == KAFKA_NONE && !log && g_hash_table_insert(by_topic, &order->name.topic, NULL))
+            ARRAY_PUSH(&topics, order->name.topic);
+    }
+
+    LogConfig *configs = NULL;
+    ZkStatus status = topics.count > 0 ? ZK_EXPIRED : ZK_OK;
+    while (status == ZK_EXPIRED)
+        status = replicas_read_configs(replicas, topics, arena, &configs);
+    if (status != ZK_OK)
+        return NULL;
+    for (size_t i = 0; i < topics.count; i++)
+        g_hash_table_insert(by_topic, &topics.items[i], &configs[i]);
+    return by_topic;
+}
+
+static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *configs, Partition **partition)
+{
+    LogStore *logs = replicas->options.logs;
+    Log *log = log_store_find(logs, order->name);
+    if (!log) {
+        /* Its records may be in the directory that failed, and an empty log must not take their place. */
+        if (!order->is_new && log_store_has_offline_directory(logs))
+            return KAFKA_STORAGE_ERROR;
+        KafkaError error =
+            log_store_create(logs, order->name, order->topic_id, g_hash_table_lookup(configs, &order->name.topic), &log);
+        if (error != KAFKA_NONE)
+            return error;
+    }
+    *partition = partition_new(&replicas->host, order->name, log);
+    if (log_is_offline(log))
+        partition_step_down(*partition, ROLE_OFFLINE, NO_LEADER, NO_EPOCH);
+
+    LOCK_SCOPE(&replicas->table_lock);
+    g_hash_table_insert(replicas->table, &(*partition)->name, *partition);
+    return (*partition)->role == ROLE_OFFLINE ? KAFKA_STORAGE_ERROR : KAFKA_NONE;
+}
+
+static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *partition)
+{
+    bool names_id = !uuid_is_zero(order->topic_id);
+    if (names_id && !uuid_is_zero(partition->topic_id) && !uuid_equal(order->topic_id, partition->topic_id))
+        return KAFKA_INCONSISTENT_TOPIC_ID;
+    if (order->state.leader_epoch < partition->leader_epoch)
+        return KAFKA_STALE_CONTROLLER_EPOCH;
+
+    /* A controller that has just given a topic its id says so without raising the epoch. */
+    bool brings_id = names_id && uuid_is_zero(partition->topic_id);
+    KafkaError error = brings_id ? partition_adopt_topic_id(partition, order->topic_id) : KAFKA_NONE;
+    if (error != KAFKA_NONE)
+        return error;
+    if (order->state.leader_epoch == partition->leader_epoch) {
+        if (brings_id)
+            leave_fetcher(replicas, partition);
+        return brings_id ? KAFKA_NONE : KAFKA_STALE_CONTROLLER_EPOCH;
+    }
+
+    int32_t leader = order->state.leader;
+    if (leader == replicas->host.broker_id) {
+        leave_fetcher(replicas, partition);
+        partition_lead(partition, &order->state, &order->replicas);
+    } else {
+        replicas_step_down(replicas, partition, leader >= 0 ? ROLE_FOLLOWER : ROLE_STANDBY, leader,
+                           order->state.leader_epoch);
+    }
+    return KAFKA_NONE;
+}
+
+static void summarise(const Replicas *replicas, OrderSource source, RoleOrders orders)
+{
+    size_t leading = 0;
+    size_t following = 0;
+    FOR_EACH (order, orders) {
+        if (order->result == KAFKA_NONE)
+            ++*(order->state.leader == replicas->host.broker_id ? &leading : &following);
+        else if (order->result != KAFKA_STALE_CONTROLLER_EPOCH) /* a new controller repeats what we know */
+            LOG_LIMITED(LEVEL_ERROR, "Refused a role in %.*s-%d from controller %d: %s",
+                        TOPIC_PARTITION_ARGS(order->name), source.controller_id, kafka_error_name(order->result));
+    }
+    if (leading + following > 0)
+        LOG_INFO("Became leader of %zu and follower of %zu partitions, on the orders of controller %d (epoch %d).",
+                 leading, following, source.controller_id, source.controller_epoch);
+}
+
+KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders)
+{
+    LOCK_SCOPE(&replicas->control);
+    KafkaError error = admit(replicas, source, "LeaderAndIsr");
+    if (error != KAFKA_NONE)
+        return error;
+
+    FOR_EACH (order, orders)
+        if (order->result == KAFKA_NONE)
+            order->result = screen(replicas, order);
+    g_auto(Arena) arena = {0};
+    GHashTable *configs = read_configs_for_new_logs(replicas, orders, &arena);
+    if (!configs)
+        return KAFKA_BROKER_NOT_AVAILABLE;
+
+    FOR_EACH (order, orders) {
+        Partition *partition = g_hash_table_lookup(replicas->table, &order->name);
+        if (order->result == KAFKA_NONE && !partition)
+            order->result = host(replicas, order, configs, &partition);
+        if (order->result == KAFKA_NONE)
+            order->result = obey(replicas, order, partition);
+    }
+    fetchers_commit(replicas->fetchers);
+    summarise(replicas, source, orders);
+    return KAFKA_NONE;
+}
+
+static KafkaError delete_log(Replicas *replicas, TopicPartition name)
+{
+    LogStore *logs = replicas->options.logs;
+    g_autoptr(Log) log = log_store_find(logs, name);
+    /* Its records may be in the directory that failed, and would come back under a topic of the same name. */
+    if (!log && log_store_has_offline_directory(logs))
+        return KAFKA_STORAGE_ERROR;
+    return log_store_delete(logs, name);
+}
+
+static KafkaError stop_one(Replicas *replicas, const StopOrder *order)
+{
+    if (!is_legal(order->name))
+        return KAFKA_NONE;
+    Partition *partition = g_hash_table_lookup(replicas->table, &order->name);
+    if (partition && partition->role == ROLE_OFFLINE)
+        return KAFKA_STORAGE_ERROR;
+    if (partition && order->leader_epoch != NO_EPOCH && order->leader_epoch != EPOCH_DURING_DELETE &&
+        order->leader_epoch < partition->leader_epoch)
+        return KAFKA_FENCED_LEADER_EPOCH;
+
+    if (!order->deletes) {
+        if (partition && partition->role == ROLE_FOLLOWER)
+            replicas_step_down(replicas, partition, ROLE_STANDBY, partition->leader, partition->leader_epoch);
+        return KAFKA_NONE;
+    }
+    if (partition) {
+        replicas_step_down(replicas, partition, ROLE_DELETED, NO_LEADER, partition->leader_epoch);
+        LOCK_SCOPE(&replicas->table_lock);
+        g_hash_table_remove(replicas->table, &order->name);
+    }
+    return delete_log(replicas, order->name);
+}
+
+KafkaError replicas_stop_some(Replicas *replicas, OrderSource source, StopOrders orders)
+{
+    mutex_lock(&replicas->control);
+    KafkaError error = admit(replicas, source, "StopReplica");
+    if (error == KAFKA_NONE) {
+        FOR_EACH (order, orders)
+            order->result = stop_one(replicas, order);
+        fetchers_commit(replicas->fetchers);
+    }
+    mutex_unlock(&replicas->control);
+    log_store_checkpoint_truncations(replicas->options.logs);
+    return error;
+}
+
+KafkaError replicas_update_metadata(Replicas *replicas, OrderSource source, const UpdateMetadataRequest *update)
+{
+    LOCK_SCOPE(&replicas->control);
+    KafkaError error = admit(replicas, source, "UpdateMetadata");
+    return error == KAFKA_NONE ? metadata_cache_apply(replicas->options.metadata, update) : error;
+}

@@ -1,0 +1,105 @@
+/* partition_follower.c - what a fetcher does to the partitions that it follows. */
+#include "replica/partition_private.h"
+
+#include <inttypes.h>
+
+#include "base/logging.h"
+
+Following partition_following(Partition *partition)
+{
+    LOCK_SCOPE(&partition->lock);
+    return (Following){partition->role == ROLE_FOLLOWER ? partition->leader : NO_LEADER, partition->leader_epoch,
+                       partition->topic_id};
+}
+
+static bool follows_in(const Partition *partition, int32_t leader_epoch)
+{
+    return partition->role == ROLE_FOLLOWER && partition->leader_epoch == leader_epoch;
+}
+
+/* The leader's log may start inside a batch, which it sends whole. An empty log steps back to take it. */
+static KafkaError make_room_for_first_batch(Partition *partition, Bytes batches, LogOffsets offsets)
+{
+    BatchHeader first;
+    if (offsets.start == offsets.end && batch_read_header(batches, &first) == BATCH_OK &&
+        first.base_offset < offsets.end && first.last_offset >= offsets.end)
+        return log_restart_at(partition->log, first.base_offset);
+    return KAFKA_NONE;
+}
+
+static KafkaError append_and_commit(Partition *partition, int32_t leader_epoch, const FetchPartitionResult *fetched,
+                                    LogAppend *appended)
+{
+    g_auto(WakeupList) wakeups = {0};
+    LOCK_SCOPE(&partition->lock);
+    if (!follows_in(partition, leader_epoch))
+        return KAFKA_FENCED_LEADER_EPOCH;
+
+    LogOffsets offsets = log_offsets(partition->log);
+    Bytes batches = bytes_of(fetched->records.bytes);
+    if (batches.size > 0) {
+        KafkaError error = make_room_for_first_batch(partition, batches, offsets);
+        if (error == KAFKA_NONE)
+            error = log_append_as_follower(partition->log, batches, appended);
+        if (error != KAFKA_NONE)
+            return error;
+        offsets = appended->offsets;
+        partition_announce_append(partition, batches.size, &wakeups);
+    }
+
+    int64_t high_watermark = MIN(fetched->high_watermark, offsets.end);
+    if (high_watermark > offsets.high_watermark) {
+        offsets.high_watermark = high_watermark;
+        log_set_high_watermark(partition->log, high_watermark);
+        partition_announce_commit(partition, offsets, &wakeups);
+    }
+    if (fetched->log_start_offset > offsets.start)
+        log_advance_start(partition->log, fetched->log_start_offset);
+    return KAFKA_NONE;
+}
+
+KafkaError partition_append_fetched(Partition *partition, int32_t leader_epoch, const FetchPartitionResult *fetched)
+{
+    LogAppend appended = {0};
+    KafkaError error = append_and_commit(partition, leader_epoch, fetched, &appended);
+    return error == KAFKA_NONE && appended.wants_flush ? log_flush(partition->log) : error;
+}
+
+static KafkaError cut_at(Partition *partition, int64_t offset, LogOffsets offsets)
+{
+    if (offset < offsets.high_watermark)
+        LOG_WARN("Truncating %s from offset %" PRId64 " to %" PRId64 ", below its high watermark of %" PRId64
+                 ": the leader, broker %d, lacks committed records.",
+                 partition->label, offsets.end, offset, offsets.high_watermark, partition->leader);
+    else if (offset < offsets.end)
+        LOG_INFO("Truncating %s from offset %" PRId64 " to %" PRId64 ", to agree with the leader, broker %d.",
+                 partition->label, offsets.end, offset, partition->leader);
+    /* Even at the end: that drops the epochs in which nothing was written. */
+    return log_truncate(partition->log, offset);
+}
+
+KafkaError partition_truncate_to_leader(Partition *partition, int32_t leader_epoch, EpochEnd leaders, bool *is_final)
+{
+    LOCK_SCOPE(&partition->lock);
+    if (!follows_in(partition, leader_epoch))
+        return KAFKA_FENCED_LEADER_EPOCH;
+    LogOffsets offsets = log_offsets(partition->log);
+    Truncation truncation = truncation_point(leaders, log_end_of_epoch(partition->log, leaders.epoch), offsets);
+    *is_final = truncation.is_final;
+    return cut_at(partition, truncation.offset, offsets);
+}
+
+KafkaError partition_move_into_range(Partition *partition, int32_t leader_epoch, int64_t start, int64_t end)
+{
+    LOCK_SCOPE(&partition->lock);
+    if (!follows_in(partition, leader_epoch))
+        return KAFKA_FENCED_LEADER_EPOCH;
+    LogOffsets offsets = log_offsets(partition->log);
+    if (end < offsets.end)
+        return cut_at(partition, end, offsets);
+    if (start <= offsets.end)
+        return KAFKA_OFFSET_OUT_OF_RANGE;
+    LOG_INFO("Starting %s afresh at offset %" PRId64 ": the leader, broker %d, no longer has offset %" PRId64 ".",
+             partition->label, start, partition->leader, offsets.end);
+    return log_restart_at(partition->log, start);
+}

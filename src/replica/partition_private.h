@@ -1,0 +1,85 @@
+/* partition_private.h - the inside of a partition, and the calls that only replica/ makes. */
+#pragma once
+
+#include "base/refcount.h"
+#include "replica/isr.h"
+#include "replica/partition.h"
+#include "replica/truncation.h"
+
+typedef enum {
+    ROLE_STANDBY, /* it has no leader to follow, or was told to stop following */
+    ROLE_FOLLOWER,
+    ROLE_LEADER,
+    ROLE_OFFLINE, /* its directory has failed */
+    ROLE_DELETED,
+} Role;
+
+/* What all the partitions of a broker share. */
+typedef struct {
+    int32_t broker_id;
+    int64_t max_lag_ms;
+    struct IsrSender *isr_sender;
+} PartitionHost;
+
+struct Partition {
+    RefCount refs;
+    const PartitionHost *host;
+    char *label; /* "topic-0" */
+    TopicPartition name;
+    Log *log;
+    /* Counts the times that the role has changed, so that work done outside the lock can tell if it still stands. */
+    _Atomic uint32_t role_changes;
+
+    Mutex lock;
+    Role role;
+    int32_t leader, leader_epoch;
+    Uuid topic_id;
+    Isr isr;                 /* while it leads */
+    ListLink commit_waiters; /* by offset */
+    ListLink watches;
+    /* Running totals, for the watches. `committed_bytes` catches up whenever the high watermark does. */
+    uint64_t appended_bytes, committed_bytes;
+    int64_t announced_start;
+};
+
+/* partition.c. Only the thread that holds LOCK_CONTROL changes a role, so it may read role, leader, epoch and topic id
+ * without the partition's lock. */
+
+/* Takes the reference to the log. */
+Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *log);
+void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas);
+/* Any role but leader. */
+void partition_step_down(Partition *partition, Role role, int32_t leader, int32_t leader_epoch);
+KafkaError partition_adopt_topic_id(Partition *partition, Uuid topic_id);
+
+/* With the lock held. */
+KafkaError partition_check_role(const Partition *partition, int32_t current_leader_epoch, bool needs_leader);
+void partition_announce_append(Partition *partition, size_t bytes, WakeupList *wakeups);
+void partition_announce_commit(Partition *partition, LogOffsets offsets, WakeupList *wakeups);
+
+/* partition_leader.c */
+
+/* With the lock held. */
+void partition_step_isr(Partition *partition, const IsrEvent *event, WakeupList *wakeups);
+void partition_fail_commit_waiters(Partition *partition, WakeupList *wakeups);
+
+/* Does nothing unless it leads. */
+void partition_tell_isr(Partition *partition, IsrEvent event);
+void partition_tick(Partition *partition);
+
+/* partition_follower.c. Each call that writes names the epoch that it is for, and gives KAFKA_FENCED_LEADER_EPOCH if the
+ * partition no longer follows in it. So a fetcher need not be stopped before a role changes. */
+
+typedef struct {
+    int32_t leader; /* NO_LEADER unless it is following */
+    int32_t leader_epoch;
+    Uuid topic_id;
+} Following;
+
+Following partition_following(Partition *partition);
+
+KafkaError partition_append_fetched(Partition *partition, int32_t leader_epoch, const FetchPartitionResult *fetched);
+/* Sets `is_final` as truncation_point() does. */
+KafkaError partition_truncate_to_leader(Partition *partition, int32_t leader_epoch, EpochEnd leaders, bool *is_final);
+/* After OFFSET_OUT_OF_RANGE: brings the end of the log within the leader's range. */
+KafkaError partition_move_into_range(Partition *partition, int32_t leader_epoch, int64_t start, int64_t end);

@@ -1,0 +1,151 @@
+/* replicas.c - the table of partitions, and what is done to all of them. The controller's orders are in orders.c. */
+#include "replica/replicas_private.h"
+
+#include "config/topic_config.h"
+#include "replica/isr_sender.h"
+#include "zk/configs.h"
+#include "zk/paths.h"
+
+/* New references, so that no partition is worked on under the table's lock. */
+static GPtrArray *list_partitions(Replicas *replicas)
+{
+    LOCK_SCOPE(&replicas->table_lock);
+    GPtrArray *partitions = g_ptr_array_new_full(g_hash_table_size(replicas->table), (GDestroyNotify)partition_unref);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, replicas->table);
+    for (void *partition; g_hash_table_iter_next(&each, NULL, &partition);)
+        g_ptr_array_add(partitions, partition_ref(partition));
+    return partitions;
+}
+
+static void tick(void *replicas)
+{
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    for (guint i = 0; i < partitions->len; i++)
+        partition_tick(partitions->pdata[i]);
+}
+
+Replicas *replicas_new(const ReplicasOptions *options, GError **error)
+{
+    g_autofree Replicas *replicas = g_new(Replicas, 1);
+    *replicas = (Replicas){
+        .options = *options,
+        .host = {.broker_id = options->broker_id, .max_lag_ms = options->config->replica_lag_time_max_ms},
+        .control = MUTEX_INIT(LOCK_CONTROL),
+        .table_lock = MUTEX_INIT(LOCK_REPLICA_TABLE),
+    };
+    replicas->host.isr_sender = isr_sender_new(&replicas->options, error);
+    if (!replicas->host.isr_sender)
+        return NULL;
+    replicas->fetchers = fetchers_new(&replicas->options);
+    replicas->table = g_hash_table_new_full(topic_partition_key_hash, topic_partition_key_equal, NULL,
+                                            (GDestroyNotify)partition_unref);
+    replicas->ticker = scheduler_new("isr-ticker");
+    scheduler_every(replicas->ticker, replicas->host.max_lag_ms / 2, replicas->host.max_lag_ms / 2, tick, replicas);
+    return g_steal_pointer(&replicas);
+}
+
+void replicas_stop(Replicas *replicas)
+{
+    LOCK_SCOPE(&replicas->control);
+    if (!replicas->fetchers)
+        return;
+    g_clear_pointer(&replicas->fetchers, fetchers_free);
+    scheduler_stop(replicas->ticker);
+    isr_sender_stop(replicas->host.isr_sender);
+}
+
+void replicas_free(Replicas *replicas)
+{
+    replicas_stop(replicas);
+    scheduler_free(replicas->ticker);
+    isr_sender_free(replicas->host.isr_sender);
+    g_hash_table_unref(replicas->table);
+    g_free(replicas);
+}
+
+static Partition *find_hosted(Replicas *replicas, TopicPartition name)
+{
+    LOCK_SCOPE(&replicas->table_lock);
+    Partition *partition = g_hash_table_lookup(replicas->table, &name);
+    return partition ? partition_ref(partition) : NULL;
+}
+
+KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPartition name, Arena *arena,
+                         Partition **partition)
+{
+    *partition = find_hosted(replicas, name);
+    if (!*partition)
+        return metadata_partition(metadata, name) ? KAFKA_NOT_LEADER_OR_FOLLOWER : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+    arena_defer(arena, (GDestroyNotify)partition_unref, *partition);
+    return KAFKA_NONE;
+}
+
+ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, LogConfig **configs)
+{
+    ZkEntityConfigs stored;
+    ZkStatus status = zk_read_configs(zk_of(replicas->options.zookeeper), arena, ZK_ENTITY_TOPICS, topics, &stored);
+    if (status != ZK_OK)
+        return status;
+    *configs = ARENA_NEW_ARRAY(arena, LogConfig, topics.count);
+    for (size_t i = 0; i < topics.count; i++)
+        (*configs)[i] = topic_config_resolve(replicas->options.dynamic_config, arena_cstr(arena, topics.items[i]),
+                                             stored.items[i].config);
+    return ZK_OK;
+}
+
+/* Under the same lock as orders, so that a log which is being created cannot miss a change. */
+static ZkStatus reload_configs(Replicas *replicas, StrArray topics)
+{
+    g_auto(Arena) arena = {0};
+    LogConfig *configs;
+    ZkStatus status = replicas_read_configs(replicas, topics, &arena, &configs);
+    if (status != ZK_OK)
+        return status;
+
+    g_autoptr(GHashTable) by_topic = g_hash_table_new(str_key_hash, str_key_equal);
+    for (size_t i = 0; i < topics.count; i++) {
+        log_store_set_topic_config(replicas->options.logs, topics.items[i], &configs[i]);
+        g_hash_table_insert(by_topic, &topics.items[i], &configs[i]);
+    }
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    for (guint i = 0; i < partitions->len; i++) {
+        Partition *partition = partitions->pdata[i];
+        const LogConfig *config = g_hash_table_lookup(by_topic, &partition->name.topic);
+        if (config)
+            partition_tell_isr(partition, (IsrEvent){ISR_RECONFIGURED, .min_insync_replicas = config->min_insync_replicas});
+    }
+    return ZK_OK;
+}
+
+ZkStatus replicas_reload_configs(Replicas *replicas, StrArray topics)
+{
+    LOCK_SCOPE(&replicas->control);
+    return reload_configs(replicas, topics);
+}
+
+ZkStatus replicas_reload_all_configs(Replicas *replicas)
+{
+    LOCK_SCOPE(&replicas->control);
+    g_auto(GStrv) names = log_store_topics(replicas->options.logs);
+    g_auto(Arena) arena = {0};
+    StrArray topics;
+    ARENA_ARRAY_RESERVE(&arena, &topics, g_strv_length(names));
+    for (char **name = names; *name; name++)
+        ARRAY_PUSH(&topics, str_of(*name));
+    return reload_configs(replicas, topics);
+}
+
+void replicas_retire_offline(Replicas *replicas)
+{
+    LOCK_SCOPE(&replicas->control);
+    if (!replicas->fetchers)
+        return;
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    for (guint i = 0; i < partitions->len; i++) {
+        Partition *partition = partitions->pdata[i];
+        if (partition->role != ROLE_OFFLINE && log_is_offline(partition->log))
+            replicas_step_down(replicas, partition, ROLE_OFFLINE, NO_LEADER, partition->leader_epoch);
+    }
+    fetchers_commit(replicas->fetchers);
+}

@@ -1,0 +1,27 @@
+/* replicas_private.h - the table of partitions, shared by replicas.c and orders.c. */
+#pragma once
+
+#include "base/scheduler.h"
+#include "replica/fetchers.h"
+#include "replica/partition_private.h"
+#include "replica/replicas.h"
+
+struct Replicas {
+    ReplicasOptions options;
+    PartitionHost host;
+    Scheduler *ticker;
+
+    Mutex control;
+    int32_t controller_epoch; /* the highest seen */
+    Fetchers *fetchers;
+
+    /* Changed with both locks held, so either is enough for reading. */
+    Mutex table_lock;
+    GHashTable *table; /* TopicPartition -> Partition, with a reference */
+};
+
+/* With LOCK_CONTROL held: gives each of the topics' settings, in order. Returns ZK_OK or an interruption. */
+ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, LogConfig **configs);
+
+/* With LOCK_CONTROL held: changes the role, and notes it for the fetchers. fetchers_commit() must follow. */
+void replicas_step_down(Replicas *replicas, Partition *partition, Role role, int32_t leader, int32_t leader_epoch);
