@@ -183,8 +183,9 @@ int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
         if (is_wanted)
             ask_for(plan, followed, request, slots++);
         else if (followed->is_in_session)
-            ARRAY_PUSH(&request->forgotten_topics_data,
-                       (FetchForgottenTopic){followed->partition->name.topic, followed->id.topic_id, {&followed->id.index, 1}});
+            ARRAY_PUSH(&request->forgotten_topics_data, (FetchForgottenTopic){followed->partition->name.topic,
+                                                                              followed->id.topic_id,
+                                                                              {&followed->id.index, 1}});
         followed->is_in_session = is_wanted;
         set_changed(plan, followed, false);
     }

@@ -25,8 +25,8 @@ typedef struct {
     PartitionId id;
     int32_t leader_epoch;
     Need need;
-    int64_t retry_ms; /* when to try again, while it is set aside */
-    int failures;     /* in a row */
+    int64_t retry_ms;     /* when to try again, while it is set aside */
+    int failures;         /* in a row */
     int64_t leader_start; /* while it needs the range; -1 until the leader has said */
     bool is_in_session;
     ListLink in_rotation, in_changed, in_set_aside;

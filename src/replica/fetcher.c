@@ -43,7 +43,8 @@ static bool open_client(Fetcher *fetcher)
         if ((fetcher->client = client_new(&client_options, &error)))
             return true;
         LOG_LIMITED(LEVEL_ERROR, "Cannot follow broker %d: %s", fetcher->leader_id, error->message);
-        condition_wait(&fetcher->stop_requested, &fetcher->lock, deadline_after(options->config->replica_fetch_backoff_ms));
+        condition_wait(&fetcher->stop_requested, &fetcher->lock,
+                       deadline_after(options->config->replica_fetch_backoff_ms));
     }
     return false;
 }
@@ -111,11 +112,10 @@ static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
 {
     const ReplicasOptions *options = fetcher->options;
     const BrokerConfig *config = options->config;
-    FetchRequest request = WITH_DEFAULTS(FetchRequest, .replica_id = options->broker_id,
-                                         .replica_state = {options->broker_id, *options->broker_epoch},
-                                         .max_wait_ms = config->replica_fetch_wait_max_ms,
-                                         .min_bytes = config->replica_fetch_min_bytes,
-                                         .max_bytes = config->replica_fetch_response_max_bytes);
+    FetchRequest request = WITH_DEFAULTS(
+        FetchRequest, .replica_id = options->broker_id, .replica_state = {options->broker_id, *options->broker_epoch},
+        .max_wait_ms = config->replica_fetch_wait_max_ms, .min_bytes = config->replica_fetch_min_bytes,
+        .max_bytes = config->replica_fetch_response_max_bytes);
     if (next_retry_ms != NO_DEADLINE)
         request.max_wait_ms = MIN(request.max_wait_ms, poll_timeout_until(next_retry_ms));
     int16_t version = fetch_plan_request(&fetcher->plan, &fetcher->arena, &request);
@@ -124,8 +124,9 @@ static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
         return true;
     }
 
-    const FetchResponse *response = client_call(fetcher->client, API_FETCH, version, &request,
-                                                deadline_after(config->replica_socket_timeout_ms), &fetcher->arena, error);
+    const FetchResponse *response =
+        client_call(fetcher->client, API_FETCH, version, &request, deadline_after(config->replica_socket_timeout_ms),
+                    &fetcher->arena, error);
     if (!response)
         return false;
     if (response->error_code != KAFKA_NONE)

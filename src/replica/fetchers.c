@@ -11,7 +11,8 @@ struct Fetchers {
 Fetchers *fetchers_new(const ReplicasOptions *options)
 {
     Fetchers *fetchers = g_new(Fetchers, 1);
-    *fetchers = (Fetchers){options, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
+    *fetchers =
+        (Fetchers){options, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
     return fetchers;
 }
 

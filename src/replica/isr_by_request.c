@@ -35,7 +35,8 @@ static AlterPartitionTopicArray describe_changes(Arena *arena, IsrProposals sort
     FOR_EACH (proposal, sorted) {
         Str name = partition_name(proposal->partition).topic;
         if (!topic || !str_equal(topic->topic_name, name))
-            topic = ARRAY_PUSH(&topics, (AlterPartitionTopic){name, proposal->topic_id, {&changes[proposal - sorted.items]}});
+            topic = ARRAY_PUSH(&topics,
+                               (AlterPartitionTopic){name, proposal->topic_id, {&changes[proposal - sorted.items]}});
         ARRAY_PUSH(&topic->partitions, describe_change(arena, proposal));
     }
     return topics;

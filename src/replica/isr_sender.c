@@ -50,10 +50,10 @@ static void report(const IsrProposal *proposal)
                     kafka_error_name(proposal->answer));
     else
         LOG_INFO("%s the ISR of %s from %s to %s",
-                 proposal->state.isr.count > proposal->previous.count ? "Expanded" : "Shrank", label, from.text, to.text);
-    partition_tell_isr(proposal->partition,
-                       (IsrEvent){ISR_ANSWERED, .answered = {&proposal->state, proposal->answer,
-                                                             proposal->new_partition_epoch}});
+                 proposal->state.isr.count > proposal->previous.count ? "Expanded" : "Shrank", label, from.text,
+                 to.text);
+    partition_tell_isr(proposal->partition, (IsrEvent){ISR_ANSWERED, .answered = {&proposal->state, proposal->answer,
+                                                                                  proposal->new_partition_epoch}});
 }
 
 /* Drops the proposals of leaderships that have ended. What is left has one for each partition at most. */

@@ -1,1 +1,14 @@
-libodradek_a_SOURCES += src/replica/isr.c src/replica/isr.h src/replica/truncation.h
+libodradek_a_SOURCES += \
+	src/replica/fetch_plan.c src/replica/fetch_plan.h \
+	src/replica/fetcher.c src/replica/fetcher.h \
+	src/replica/fetchers.c src/replica/fetchers.h \
+	src/replica/isr.c src/replica/isr.h \
+	src/replica/isr_sender.c src/replica/isr_sender.h \
+	src/replica/isr_transport.h src/replica/isr_by_request.c src/replica/isr_by_znode.c \
+	src/replica/orders.c \
+	src/replica/partition.c src/replica/partition.h src/replica/partition_private.h \
+	src/replica/partition_follower.c src/replica/partition_leader.c src/replica/partition_read.c \
+	src/replica/reconcile.c src/replica/reconcile.h \
+	src/replica/replicas.c src/replica/replicas.h src/replica/replicas_private.h \
+	src/replica/truncation.h \
+	src/replica/watch.c src/replica/watch.h

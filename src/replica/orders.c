@@ -88,8 +88,8 @@ static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *c
         /* Its records may be in the directory that failed, and an empty log must not take their place. */
         if (!order->is_new && log_store_has_offline_directory(logs))
             return KAFKA_STORAGE_ERROR;
-        KafkaError error =
-            log_store_create(logs, order->name, order->topic_id, g_hash_table_lookup(configs, &order->name.topic), &log);
+        KafkaError error = log_store_create(logs, order->name, order->topic_id,
+                                            g_hash_table_lookup(configs, &order->name.topic), &log);
         if (error != KAFKA_NONE)
             return error;
     }

@@ -63,8 +63,8 @@ static void perform(Partition *partition, IsrActions actions, WakeupList *wakeup
     const Isr *isr = &partition->isr;
     if (actions.high_watermark_moved) {
         release_commit_waiters(partition, wakeups);
-        partition_announce_commit(partition, (LogOffsets){.high_watermark = isr->high_watermark, .end = isr->end_offset},
-                                  wakeups);
+        partition_announce_commit(partition,
+                                  (LogOffsets){.high_watermark = isr->high_watermark, .end = isr->end_offset}, wakeups);
     }
     if (actions.proposes)
         isr_sender_submit(partition->host->isr_sender, &(IsrProposal){.partition = partition,
@@ -143,15 +143,17 @@ static KafkaError append_valid(Partition *partition, const AppendRequest *reques
 }
 
 /* A client that has come to the wrong broker must hear that, rather than what is wrong with its records. */
-static KafkaError refuse_invalid(Partition *partition, const AppendRequest *request, KafkaError invalidity,
+static KafkaError append_nothing(Partition *partition, const AppendRequest *request, KafkaError invalidity,
                                  AppendResult *result)
 {
     LOCK_SCOPE(&partition->lock);
     KafkaError error = check_writable(partition, request);
-    if (error == KAFKA_NONE)
-        return invalidity;
-    result->refusal = (RecordRefusal){0};
-    return error;
+    if (error != KAFKA_NONE)
+        result->refusal = (RecordRefusal){0};
+    else if (result->refusal.shows_log_start_offset)
+        result->log_start_offset = log_offsets(partition->log).start;
+    result->is_committed = true;
+    return error ?: invalidity;
 }
 
 /* Kafka leaves the log's start out of the refusals that it expects in normal running. */
@@ -171,8 +173,10 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
     LogAppend appended;
     KafkaError error = records_validate(&rules, request->produce_version, partition->label, request->records, arena,
                                         &records, &result->refusal);
-    error = error == KAFKA_NONE ? append_valid(partition, request, &records, arena, &appended, &result->leadership)
-                                : refuse_invalid(partition, request, error, result);
+    if (error != KAFKA_NONE || records.offset_count == 0)
+        return append_nothing(partition, request, error, result);
+
+    error = append_valid(partition, request, &records, arena, &appended, &result->leadership);
     if (error == KAFKA_NONE && appended.wants_flush)
         error = log_flush(partition->log);
     if (error != KAFKA_NONE) {

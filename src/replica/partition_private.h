@@ -67,8 +67,8 @@ void partition_fail_commit_waiters(Partition *partition, WakeupList *wakeups);
 void partition_tell_isr(Partition *partition, IsrEvent event);
 void partition_tick(Partition *partition);
 
-/* partition_follower.c. Each call that writes names the epoch that it is for, and gives KAFKA_FENCED_LEADER_EPOCH if the
- * partition no longer follows in it. So a fetcher need not be stopped before a role changes. */
+/* partition_follower.c. Each call that writes names the epoch that it is for, and gives KAFKA_FENCED_LEADER_EPOCH if
+ * the partition no longer follows in it. So a fetcher need not be stopped before a role changes. */
 
 typedef struct {
     int32_t leader; /* NO_LEADER unless it is following */

@@ -37,8 +37,9 @@ static void count_progress(Partition *partition, const ReadRequest *request, Wak
     int64_t offset = request->asked->fetch_offset;
     if (offset < offsets.start || offset > offsets.end)
         return;
-    IsrEvent event = {ISR_FOLLOWER_FETCHED, monotonic_ms(),
-                      .fetched = {request->replica_id, request->replica_is_alive, request->asked->log_start_offset, offset}};
+    IsrEvent event = {
+        ISR_FOLLOWER_FETCHED, monotonic_ms(),
+        .fetched = {request->replica_id, request->replica_is_alive, request->asked->log_start_offset, offset}};
     partition_step_isr(partition, &event, wakeups);
 }
 

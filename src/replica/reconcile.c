@@ -64,7 +64,8 @@ static bool truncate_due(const Round *round)
     ARENA_ARRAY_RESERVE(round->arena, &request.topics, due.count);
     FOR_EACH (followed, due) {
         const Partition *partition = (*followed)->partition;
-        EpochQueryPartition query = {partition->name.partition, (*followed)->leader_epoch, log_latest_epoch(partition->log)};
+        EpochQueryPartition query = {partition->name.partition, (*followed)->leader_epoch,
+                                     log_latest_epoch(partition->log)};
         if (version == IBP_NEVER || query.leader_epoch == NO_EPOCH)
             reconcile_epoch(round->plan, *followed, (EpochEnd){NO_EPOCH, -1});
         else
@@ -107,10 +108,12 @@ static bool ask_range_end(const Round *round, FollowedList due, int64_t timestam
     FOR_EACH (followed, due) {
         TopicPartition name = (*followed)->partition->name;
         ListOffsetsPartition query = {name.partition, (*followed)->leader_epoch, timestamp};
-        ARRAY_PUSH(&request.topics, (ListOffsetsTopic){name.topic, {arena_copy(round->arena, &query, sizeof query), 1}});
+        ARRAY_PUSH(&request.topics,
+                   (ListOffsetsTopic){name.topic, {arena_copy(round->arena, &query, sizeof query), 1}});
     }
 
-    const ListOffsetsResponse *response = ask(round, API_LIST_OFFSETS, round->plan->config->ibp->list_offsets, &request);
+    const ListOffsetsResponse *response =
+        ask(round, API_LIST_OFFSETS, round->plan->config->ibp->list_offsets, &request);
     if (!response)
         return false;
     FOR_EACH (topic, response->topics) {

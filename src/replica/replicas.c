@@ -89,8 +89,8 @@ ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena
         return status;
     *configs = ARENA_NEW_ARRAY(arena, LogConfig, topics.count);
     for (size_t i = 0; i < topics.count; i++)
-        (*configs)[i] = topic_config_resolve(replicas->options.dynamic_config, arena_cstr(arena, topics.items[i]),
-                                             stored.items[i].config);
+        (*configs)[i] = topic_config_resolve_stored(replicas->options.dynamic_config,
+                                                    arena_cstr(arena, topics.items[i]), stored.items[i].config);
     return ZK_OK;
 }
 
@@ -113,7 +113,8 @@ static ZkStatus reload_configs(Replicas *replicas, StrArray topics)
         Partition *partition = partitions->pdata[i];
         const LogConfig *config = g_hash_table_lookup(by_topic, &partition->name.topic);
         if (config)
-            partition_tell_isr(partition, (IsrEvent){ISR_RECONFIGURED, .min_insync_replicas = config->min_insync_replicas});
+            partition_tell_isr(partition,
+                               (IsrEvent){ISR_RECONFIGURED, .min_insync_replicas = config->min_insync_replicas});
     }
     return ZK_OK;
 }
