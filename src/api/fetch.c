@@ -108,7 +108,8 @@ static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
 void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
 {
     Fetch fetch = {.req = req, .in = in, .scratch = ARENA_NEW(req->arena, Arena)};
-    out->error_code = fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);
+    out->error_code =
+        fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);
     if (out->error_code != KAFKA_NONE)
         return;
     fetch_session_apply(fetch.session, in);

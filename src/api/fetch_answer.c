@@ -64,7 +64,7 @@ static KafkaError check_readable(const Answering *answering, const FetchRead *re
         return KAFKA_NONE;
     *magic = newest_readable;
     return config.message_downconversion_enable || fetch_replica_id(answering->in) >= 0 ? KAFKA_NONE
-                                                                                       : KAFKA_UNSUPPORTED_VERSION;
+                                                                                        : KAFKA_UNSUPPORTED_VERSION;
 }
 
 static KafkaError attach_records(Answering *answering, const FetchRead *read, Records *records)

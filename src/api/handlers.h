@@ -11,13 +11,20 @@
 
 /* clang-format off */
 #define SERVED_APIS(X) \
+    X(API_PRODUCE, Produce, produce) \
+    X(API_FETCH, Fetch, fetch) \
+    X(API_LIST_OFFSETS, ListOffsets, list_offsets) \
     X(API_METADATA, Metadata, metadata) \
+    X(API_LEADER_AND_ISR, LeaderAndIsr, leader_and_isr) \
+    X(API_STOP_REPLICA, StopReplica, stop_replica) \
+    X(API_UPDATE_METADATA, UpdateMetadata, update_metadata) \
     X(API_CONTROLLED_SHUTDOWN, ControlledShutdown, controlled_shutdown) \
     X(API_FIND_COORDINATOR, FindCoordinator, find_coordinator) \
     X(API_API_VERSIONS, ApiVersions, api_versions) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
     X(API_INIT_PRODUCER_ID, InitProducerId, init_producer_id) \
+    X(API_OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpoch, offset_for_leader_epoch) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \

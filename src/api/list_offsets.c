@@ -22,7 +22,8 @@ static GHashTable *find_repeats(Arena *arena, const ListOffsetsRequest *in)
     GHashTable *repeats = g_hash_table_new(topic_partition_key_hash, topic_partition_key_equal);
     FOR_EACH (topic, in->topics) {
         FOR_EACH (asked, topic->partitions) {
-            TopicPartition *name = arena_copy(arena, &(TopicPartition){topic->name, asked->partition_index}, sizeof *name);
+            TopicPartition *name =
+                arena_copy(arena, &(TopicPartition){topic->name, asked->partition_index}, sizeof *name);
             g_hash_table_insert(repeats, name, g_hash_table_contains(repeats, name) ? name : NULL);
         }
     }

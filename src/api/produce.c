@@ -53,8 +53,8 @@ static void finish(Deferral *deferral, Request *req)
     explain_errors(req, production->response);
 }
 
-static KafkaError await_commit(Request *req, Production **production, Partition *partition, const AppendResult *appended,
-                         ProducePartitionResult *result)
+static KafkaError await_commit(Request *req, Production **production, Partition *partition,
+                               const AppendResult *appended, ProducePartitionResult *result)
 {
     Wakeup *wakeup = request_wakeup(req);
     if (!wakeup)
@@ -62,8 +62,8 @@ static KafkaError await_commit(Request *req, Production **production, Partition 
     if (!*production)
         *production = ARENA_NEW(req->arena, Production);
     Uncommitted *append = ARENA_NEW(req->arena, Uncommitted);
-    *append = (Uncommitted){(*production)->uncommitted, partition, result,
-                            {appended->end_offset, &(*production)->outstanding, wakeup}};
+    *append = (Uncommitted){
+        (*production)->uncommitted, partition, result, {appended->end_offset, &(*production)->outstanding, wakeup}};
     (*production)->uncommitted = append;
     (*production)->outstanding++;
     partition_await_commit(partition, &append->waiter, appended->leadership);
@@ -93,6 +93,9 @@ static KafkaError append_one(Request *req, const ProduceRequest *in, const Metad
 {
     if (!metadata_partition(metadata, name))
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+    KafkaError error = records_check_produce_version(req->header.version, bytes_of(records->bytes));
+    if (error != KAFKA_NONE)
+        return error;
     if (in->acks != ACKS_NONE && in->acks != ACKS_LEADER && in->acks != ACKS_ALL)
         return KAFKA_INVALID_REQUIRED_ACKS;
     if (topic_is_internal(name.topic) && !str_equal(req->header.client_id, STR(ADMIN_CLIENT_ID)))
@@ -104,7 +107,7 @@ static KafkaError append_one(Request *req, const ProduceRequest *in, const Metad
     }
 
     Partition *partition;
-    KafkaError error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
+    error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
     if (error != KAFKA_NONE)
         return error;
     AppendRequest request = {req->header.version, in->acks == ACKS_ALL, records->bytes};
@@ -135,10 +138,12 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
         ProduceTopicResult *results = ARRAY_PUSH(&out->responses, (ProduceTopicResult){name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partition_responses, topic->partition_data.count);
         FOR_EACH (data, topic->partition_data) {
-            ProducePartitionResult *result = ARRAY_PUSH(
-                &results->partition_responses, WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
-            result->error_code = refusal ?: append_one(req, in, metadata, (TopicPartition){name, data->index},
-                                                       &data->records, &production, result);
+            ProducePartitionResult *result =
+                ARRAY_PUSH(&results->partition_responses,
+                           WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
+            result->error_code = refusal
+                                     ?: append_one(req, in, metadata, (TopicPartition){name, data->index},
+                                                   &data->records, &production, result);
             any_error = result->error_code ?: any_error;
         }
     }
@@ -147,7 +152,8 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
         /* A closed connection is the only way to make such a client refresh its metadata. */
         req->has_no_answer = true;
         if (any_error)
-            req->closes_because = arena_printf(req->arena, "a Produce with acks=0 failed with %s", kafka_error_name(any_error)).data;
+            req->closes_because =
+                arena_printf(req->arena, "a Produce with acks=0 failed with %s", kafka_error_name(any_error)).data;
     } else if (production) {
         production->response = out;
         production->deferral = (Deferral){&production->outstanding, deadline_after(in->timeout_ms), finish};

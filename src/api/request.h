@@ -28,16 +28,18 @@ typedef struct {
     struct ProducerIds *producer_ids;
 } Services;
 
-/* An answer that must wait while later requests are already being read. The frame is gone by then, so the response
- * may not point into it. */
+typedef struct Request Request;
+
+/* An answer that must wait while later requests are already being read. The frame is gone by then, so neither the
+ * response nor `finish` may look into it. */
 typedef struct Deferral {
     const atomic_int *outstanding; /* whoever takes this to zero signals request_wakeup() */
     int64_t deadline_ms;
     /* Called once: when nothing is outstanding, at the deadline, or when the connection ends. */
-    void (*finish)(struct Deferral *deferral);
+    void (*finish)(struct Deferral *deferral, Request *req);
 } Deferral;
 
-typedef struct {
+struct Request {
     RequestHeader header;
     Arena *arena;
     const Services *services;
@@ -50,7 +52,7 @@ typedef struct {
     Deferral *deferral;
 
     Wakeup **wakeup; /* private: see request_wakeup() */
-} Request;
+};
 
 /* The current snapshot. It lasts as long as the request, so the answer may point into it. */
 const Metadata *request_metadata(Request *req);

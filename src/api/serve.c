@@ -15,9 +15,8 @@ enum { MAX_UNANSWERED_REQUESTS = 64 };
 typedef struct {
     ListLink link;
     Arena arena;
-    RequestHeader header;
+    Request request; /* without a deferral, it waits only for its turn */
     const void *response;
-    Deferral *deferral; /* NULL if it waits only for its turn */
 } Unanswered;
 
 typedef struct {
@@ -42,10 +41,10 @@ static bool is_due(const Pipeline *pipeline, const Deferral *deferral)
 
 static void answer_what_is_due(Pipeline *pipeline)
 {
-    for (Unanswered *oldest; (oldest = oldest_unanswered(pipeline)) && is_due(pipeline, oldest->deferral);) {
-        if (oldest->deferral)
-            oldest->deferral->finish(oldest->deferral);
-        encode_response(connection_output(pipeline->connection), &oldest->header, oldest->response);
+    for (Unanswered *oldest; (oldest = oldest_unanswered(pipeline)) && is_due(pipeline, oldest->request.deferral);) {
+        if (oldest->request.deferral)
+            oldest->request.deferral->finish(oldest->request.deferral, &oldest->request);
+        encode_response(connection_output(pipeline->connection), &oldest->request.header, oldest->response);
         list_unlink(&oldest->link);
         pipeline->unanswered_count--;
         Arena arena = oldest->arena;
@@ -62,7 +61,7 @@ static void drain(Pipeline *pipeline, int allowed)
         if (pipeline->unanswered_count <= allowed)
             return;
         if (!connection_sleep(pipeline->connection, pipeline->wakeup,
-                              oldest_unanswered(pipeline)->deferral->deadline_ms))
+                              oldest_unanswered(pipeline)->request.deferral->deadline_ms))
             connection_close(pipeline->connection);
     }
 }
@@ -71,7 +70,8 @@ static void answer(Pipeline *pipeline, const Request *req, const void *response)
 {
     if (req->deferral || pipeline->unanswered_count > 0) {
         Unanswered *unanswered = ARENA_NEW(&pipeline->arena, Unanswered);
-        *unanswered = (Unanswered){{0}, pipeline->arena, req->header, response, req->deferral};
+        *unanswered = (Unanswered){{0}, pipeline->arena, *req, response};
+        unanswered->request.arena = &unanswered->arena;
         pipeline->arena = (Arena){0};
         list_append(&pipeline->unanswered, &unanswered->link);
         pipeline->unanswered_count++;
@@ -146,7 +146,7 @@ static void wait_for_work(Pipeline *pipeline)
 {
     const Unanswered *oldest = oldest_unanswered(pipeline);
     if (oldest) {
-        connection_receive_or_wake(pipeline->connection, pipeline->wakeup, oldest->deferral->deadline_ms);
+        connection_receive_or_wake(pipeline->connection, pipeline->wakeup, oldest->request.deferral->deadline_ms);
         return;
     }
     g_clear_pointer(&pipeline->wakeup, wakeup_unref);

@@ -21,8 +21,9 @@ static StopOrders read_orders(Arena *arena, const StopReplicaRequest *in)
             ARRAY_PUSH(&orders, (StopOrder){{topic->name, *index}, NO_EPOCH, in->delete_partitions});
     FOR_EACH (topic, in->topic_states)
         FOR_EACH (given, topic->partition_states)
-            ARRAY_PUSH(&orders, (StopOrder){{topic->topic_name, given->partition_index}, given->leader_epoch,
-                                            given->delete_partition});
+            ARRAY_PUSH(
+                &orders,
+                (StopOrder){{topic->topic_name, given->partition_index}, given->leader_epoch, given->delete_partition});
     return orders;
 }
 
