@@ -10,3 +10,5 @@ typedef struct {
     /* False makes the exit status 1. If it also sets `error`, that is printed on standard error. */
     bool (*run)(const Options *options, GError **error);
 } Command;
+
+extern const Command console_consumer_command, console_producer_command, topics_command;

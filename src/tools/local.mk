@@ -2,14 +2,15 @@ bin_PROGRAMS += odradek
 odradek_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS)
 odradek_LDADD = $(LDADD) $(RDKAFKA_LIBS)
 odradek_SOURCES = \
+	src/tools/admin_client.c src/tools/admin_client.h \
 	src/tools/command.h src/tools/main.c \
-	src/tools/options.c src/tools/options.h
-
-odradek_SOURCES += \
+	src/tools/options.c src/tools/options.h \
 	src/tools/console/assignment.c src/tools/console/assignment.h \
 	src/tools/console/client.c src/tools/console/client.h \
+	src/tools/console/consumer.c src/tools/console/producer.c \
 	src/tools/console/line_format.c src/tools/console/line_format.h \
 	src/tools/console/line_reader.c src/tools/console/line_reader.h \
 	src/tools/console/printer.c src/tools/console/printer.h \
 	src/tools/console/settings.c src/tools/console/settings.h \
-	src/tools/console/commands.h src/tools/console/consumer.c src/tools/console/producer.c
+	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \
+	src/tools/topics/with_broker.c src/tools/topics/with_zookeeper.c

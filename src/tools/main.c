@@ -4,11 +4,11 @@
 
 #include "base/nearest_name.h"
 #include "tools/command.h"
-#include "tools/console/commands.h"
 
 static const Command *const commands[] = {
     &console_consumer_command,
     &console_producer_command,
+    &topics_command,
     NULL,
 };
 

@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "tools/command.h"
 #include "tools/console/assignment.h"
-#include "tools/console/commands.h"
 #include "tools/console/printer.h"
 
 enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, UNLIMITED = -1 };

@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/logging.h"
+#include "tools/command.h"
 #include "tools/console/client.h"
-#include "tools/console/commands.h"
 #include "tools/console/line_format.h"
 #include "tools/console/line_reader.h"
 

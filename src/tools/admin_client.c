@@ -1,0 +1,170 @@
+#include "tools/admin_client.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/logging.h"
+#include "client/client.h"
+#include "protocol/endpoint.h"
+
+enum {
+    /* Long enough for a broker that was started a moment ago, and short enough for a mistyped address. */
+    BOOTSTRAP_PATIENCE_MS = 4000,
+    CONNECT_TIMEOUT_MS = 4000,
+    RETRY_PAUSE_MS = 100,
+    DEFAULT_TIMEOUT_MS = 60000,
+    /* Lets the broker's own timeout come first, since its answer says more. */
+    ANSWER_GRACE_MS = 5000,
+};
+
+struct AdminClient {
+    Arena arena;
+    const char *client_id;
+    int32_t timeout_ms;
+    Client *bootstrap, *controller;
+};
+
+static bool apply_setting(AdminClient *admin, const Property *setting, GError **error)
+{
+    gint64 number;
+    if (g_str_equal(setting->name, "client.id")) {
+        admin->client_id = arena_cstr(&admin->arena, str_of(setting->value));
+    } else if (g_str_equal(setting->name, "request.timeout.ms") ||
+               g_str_equal(setting->name, "default.api.timeout.ms")) {
+        if (!g_ascii_string_to_signed(setting->value, 10, 1, INT32_MAX, &number, NULL))
+            return fail(error, ERROR_CONFIG, CAUSE("%s is \"%s\"", setting->name, setting->value),
+                        REMEDY("Give it a positive number of milliseconds."));
+        admin->timeout_ms = admin->timeout_ms ? MIN(admin->timeout_ms, number) : number;
+    } else if (g_str_equal(setting->name, "security.protocol")) {
+        if (g_ascii_strcasecmp(setting->value, "PLAINTEXT") != 0)
+            return fail(error, ERROR_CONFIG, CAUSE("security.protocol=%s is not supported", setting->value),
+                        REMEDY("Use a PLAINTEXT listener."));
+    } else {
+        LOG_WARN("The setting %s has no effect on this command.", setting->name);
+    }
+    return true;
+}
+
+static bool parse_servers(Arena *arena, const char *servers, EndpointArray *endpoints, GError **error)
+{
+    g_auto(GStrv) addresses = g_strsplit(servers, ",", -1);
+    ARENA_ARRAY_RESERVE(arena, endpoints, g_strv_length(addresses));
+    for (char **address = addresses; *address; address++) {
+        if (!*g_strstrip(*address))
+            continue;
+        const char *url = strstr(*address, "://") ? *address : arena_printf(arena, "PLAINTEXT://%s", *address).data;
+        if (!endpoint_parse(arena, url, ARRAY_PUSH(endpoints, (Endpoint){0})))
+            return fail(error, ERROR_CONFIG, CAUSE("\"%s\" is not a server's address", *address),
+                        REMEDY("Write it as host:port, such as localhost:9092."));
+    }
+    return endpoints->count || fail(error, ERROR_CONFIG, CAUSE("The list of bootstrap servers is empty"),
+                                    REMEDY("Name one, such as localhost:9092."));
+}
+
+static bool try_servers(Client *client, EndpointArray servers, GString *failures)
+{
+    g_string_truncate(failures, 0);
+    FOR_EACH (server, servers) {
+        g_autoptr(GError) error = NULL;
+        client_set_address(client, server->host, server->port);
+        if (client_negotiate(client, API_METADATA, api_schema(API_METADATA)->last_version,
+                             deadline_after(CONNECT_TIMEOUT_MS), &error) >= 0)
+            return true;
+        g_string_append_printf(failures, "%s%s ", error->message, g_str_has_suffix(error->message, ".") ? "" : ".");
+    }
+    return false;
+}
+
+static bool reach_a_server(AdminClient *admin, EndpointArray servers, GError **error)
+{
+    g_autoptr(GString) failures = g_string_new(NULL);
+    int64_t deadline_ms = deadline_after(BOOTSTRAP_PATIENCE_MS);
+    while (!try_servers(admin->bootstrap, servers, failures)) {
+        if (monotonic_ms() >= deadline_ms) {
+            g_set_error(error, ODRADEK_ERROR, ERROR_NETWORK, "%sCheck the address, and that the broker is running.",
+                        failures->str);
+            return false;
+        }
+        client_pause(admin->bootstrap, deadline_after(RETRY_PAUSE_MS));
+    }
+    return true;
+}
+
+AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error)
+{
+    g_autoptr(AdminClient) admin = g_new0(AdminClient, 1);
+    FOR_EACH_PROPERTY (setting, settings)
+        if (!g_str_equal(setting->name, "bootstrap.servers") && !apply_setting(admin, setting, error))
+            return NULL;
+    admin->timeout_ms = admin->timeout_ms ?: DEFAULT_TIMEOUT_MS;
+
+    EndpointArray endpoints;
+    ClientOptions options = {.client_id = admin->client_id ?: "odradek-admin",
+                             .connect_timeout_ms = CONNECT_TIMEOUT_MS};
+    if (!parse_servers(&admin->arena, servers, &endpoints, error) ||
+        !(admin->bootstrap = client_new(&options, error)) || !(admin->controller = client_new(&options, error)) ||
+        !reach_a_server(admin, endpoints, error))
+        return NULL;
+    return g_steal_pointer(&admin);
+}
+
+void admin_client_free(AdminClient *admin)
+{
+    g_clear_pointer(&admin->bootstrap, client_free);
+    g_clear_pointer(&admin->controller, client_free);
+    arena_release(&admin->arena);
+    g_free(admin);
+}
+
+int32_t admin_client_timeout_ms(const AdminClient *admin)
+{
+    return admin->timeout_ms;
+}
+
+static void *call(AdminClient *admin, Client *client, int16_t api_key, const void *request, GError **error)
+{
+    int64_t deadline_ms = deadline_after((int64_t)admin->timeout_ms + ANSWER_GRACE_MS);
+    int16_t version = client_negotiate(client, api_key, api_schema(api_key)->last_version, deadline_ms, error);
+    if (version < 0)
+        return NULL;
+    void *response = client_call(client, api_key, version, request, deadline_ms, &admin->arena, error);
+    client_keep_answer(client, &admin->arena);
+    return response;
+}
+
+void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error)
+{
+    return call(admin, admin->bootstrap, api_key, request, error);
+}
+
+static const MetadataBroker *find_controller(const MetadataResponse *cluster)
+{
+    FOR_EACH (broker, cluster->brokers)
+        if (broker->node_id == cluster->controller_id)
+            return broker;
+    return NULL;
+}
+
+void *admin_client_call_controller(AdminClient *admin, int16_t api_key, const void *request, FirstError *first_error,
+                                   GError **error)
+{
+    int64_t deadline_ms = deadline_after(admin->timeout_ms);
+    do {
+        const MetadataResponse *cluster = admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error);
+        if (!cluster)
+            return NULL;
+        const MetadataBroker *controller = find_controller(cluster);
+        if (controller) {
+            client_set_address(admin->controller, arena_cstr(&admin->arena, controller->host), controller->port);
+            void *response = call(admin, admin->controller, api_key, request, error);
+            if (!response || first_error(response) != KAFKA_NOT_CONTROLLER)
+                return response;
+        }
+        client_pause(admin->bootstrap, deadline_after(RETRY_PAUSE_MS));
+    } while (monotonic_ms() < deadline_ms);
+
+    fail(
+        error, ERROR_NETWORK,
+        CAUSE("The cluster at %s has had no controller for %d ms", client_address(admin->bootstrap), admin->timeout_ms),
+        REMEDY("Check that its brokers can reach ZooKeeper."));
+    return NULL;
+}

@@ -1,0 +1,32 @@
+/* admin_client.h - a command's way to a cluster: any bootstrap server, and the controller.
+ *
+ * Each request goes at the newest version that both ends know.
+ * Ownership  Answers live as long as the AdminClient.
+ * Threads    One.
+ */
+#pragma once
+
+#include "base/properties.h"
+#include "protocol/errors.h"
+#include "protocol/messages.h"
+
+typedef struct AdminClient AdminClient;
+
+/* `servers` is "host:port,host:port". `settings` (or NULL) is what --command-config holds. Returns once a server has
+ * answered, or NULL after a few seconds. */
+AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error);
+void admin_client_free(AdminClient *admin);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AdminClient, admin_client_free)
+
+/* For the requests that tell the broker how long it may wait. */
+int32_t admin_client_timeout_ms(const AdminClient *admin);
+
+/* Both return the response struct. NULL with ERROR_CONFIG means that the broker does not serve the request. */
+void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error);
+
+/* Finds the error that tells whether the controller has moved. */
+typedef KafkaError FirstError(const void *response);
+
+/* Waits out an election, and asks again after NOT_CONTROLLER. */
+void *admin_client_call_controller(AdminClient *admin, int16_t api_key, const void *request, FirstError *first_error,
+                                   GError **error);
