@@ -32,7 +32,7 @@ has_argument() {
 # server_pids kafka|zookeeper [FILE]: prints the ids of this installation's servers, or of those started on FILE.
 server_pids() {
     local pid
-    for pid in $(mark "$1" | grep -lszxF --file=- -- /proc/*/cmdline | cut -d / -f 3); do
+    for pid in $(mark "$1" | grep -lszxF -f - /proc/*/cmdline | cut -d / -f 3); do
         if (($# < 2)) || has_argument "$pid" "$2"; then
             echo "$pid"
         fi

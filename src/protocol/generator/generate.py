@@ -1,6 +1,6 @@
 """Writes messages.h and messages.c from the message definitions.
 
-    generate.py OUTPUT_DIRECTORY DEFINITION...
+generate.py OUTPUT_DIRECTORY DEFINITION...
 """
 
 from __future__ import annotations
@@ -63,7 +63,9 @@ def header(protocol: Protocol) -> Iterator[str]:
 
 
 def field_schema(owner: str, field: Field) -> str:
-    kind = f"FIELD_{field.type.upper()}" if field.type in PRIMITIVES else f"FIELD_STRUCT, .members = &{field.type}_schema"
+    kind = (
+        f"FIELD_{field.type.upper()}" if field.type in PRIMITIVES else f"FIELD_STRUCT, .members = &{field.type}_schema"
+    )
     return (
         f'    {{.name = "{field.name}", .offset = offsetof({owner}, {field.name}), .type = {kind},'
         f" .is_array = {int(field.is_array)}, .first_version = {field.versions.start},"
