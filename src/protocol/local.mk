@@ -55,3 +55,4 @@ libodradek_a_SOURCES += \
 	src/protocol/partition_state.h \
 	src/protocol/replica_list.c src/protocol/replica_list.h \
 	src/protocol/topic.c src/protocol/topic.h
+unit_test_files += tests/unit/protocol_test.c

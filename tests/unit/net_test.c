@@ -1,0 +1,121 @@
+#include <stdatomic.h>
+
+#include "base/thread.h"
+#include "net/inbox.h"
+#include "tests/unit/unit.h"
+
+static void append_frame(Buffer *stream, size_t size, uint8_t filler)
+{
+    store_int32(buffer_extend(stream, 4), (int32_t)size);
+    memset(buffer_extend(stream, size), filler, size);
+}
+
+/* Returns how many of the bytes the inbox had room for. */
+static size_t deliver(Inbox *inbox, const uint8_t *bytes, size_t size)
+{
+    MutableBytes room = inbox_room(inbox);
+    ck_assert_uint_gt(room.size, 0);
+    size = MIN(size, room.size);
+    memcpy(room.data, bytes, size);
+    inbox_received(inbox, size);
+    return size;
+}
+
+TEST(net, frames_come_out_whole_however_the_stream_is_cut)
+{
+    enum { FRAMES = 200 };
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    g_auto(Buffer) stream = {0};
+    size_t sizes[FRAMES];
+    for (int i = 0; i < FRAMES; i++) {
+        sizes[i] = g_rand_int_range(dice, 0, 1 << g_rand_int_range(dice, 0, 21));
+        append_frame(&stream, sizes[i], i);
+    }
+
+    Inbox inbox = {.max_frame_bytes = MIB};
+    int seen = 0;
+    for (size_t sent = 0; sent < stream.size;) {
+        size_t piece = 1 + g_rand_int_range(dice, 0, 1 << g_rand_int_range(dice, 0, 19));
+        sent += deliver(&inbox, stream.data + sent, MIN(piece, stream.size - sent));
+        for (MutableBytes frame; inbox_peek_frame(&inbox, &frame) == INBOX_FRAME; seen++) {
+            ck_assert_uint_eq(frame.size, sizes[seen]);
+            ck_assert(frame.size == 0 || (frame.data[0] == seen && !memcmp(frame.data, frame.data + 1, frame.size - 1)));
+            inbox_finish_frame(&inbox);
+        }
+    }
+    ck_assert_int_eq(seen, FRAMES);
+    ck_assert(inbox_is_empty(&inbox));
+    inbox_release(&inbox);
+}
+
+TEST(net, a_length_past_the_limit_is_refused_at_once)
+{
+    const int32_t lengths[] = {-1, INT32_MIN, 1001, INT32_MAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        Inbox inbox = {.max_frame_bytes = 1000};
+        uint8_t length[4];
+        store_int32(length, lengths[i]);
+        deliver(&inbox, length, sizeof length);
+        ck_assert_int_eq(inbox_peek_frame(&inbox, &(MutableBytes){0}), INBOX_BAD_LENGTH);
+        inbox_release(&inbox);
+    }
+}
+
+TEST(net, memory_follows_the_bytes_that_arrive_and_not_the_length_claimed)
+{
+    g_auto(Buffer) stream = {0};
+    append_frame(&stream, 64 * KIB, 0);
+    store_int32(stream.data, 100 * MIB);
+
+    Inbox inbox = {.max_frame_bytes = 100 * MIB};
+    for (size_t sent = 0; sent < stream.size;) {
+        sent += deliver(&inbox, stream.data + sent, MIN(100, stream.size - sent));
+        ck_assert_uint_le(inbox.shared.capacity + inbox.large.capacity, 4 * KIB + 66 * sent);
+    }
+    inbox_release(&inbox);
+}
+
+typedef struct {
+    Budget *budget;
+    Claim claim;
+    atomic_bool was_granted;
+} Claimant;
+
+static void *claim_ten(void *argument)
+{
+    Claimant *claimant = argument;
+    claimant->was_granted = budget_raise(claimant->budget, &claimant->claim, 10);
+    return NULL;
+}
+
+/* Spends the budget, and lets one claim overdraw it. */
+static Budget *overdrawn_budget(Claim *within, Claim *beyond)
+{
+    Budget *budget = budget_new(100);
+    ck_assert(budget_raise(budget, within, 100));
+    ck_assert(budget_raise(budget, beyond, 50));
+    ck_assert(budget_raise(budget, beyond, 500));
+    return budget;
+}
+
+TEST(net, a_claim_that_waits_for_the_budget_is_granted_when_another_is_settled)
+{
+    Claim within = {0}, beyond = {0};
+    Claimant third = {overdrawn_budget(&within, &beyond)};
+    pthread_t thread = thread_start("claimant", claim_ten, &third);
+    budget_settle(third.budget, &beyond);
+    pthread_join(thread, NULL);
+    ck_assert(third.was_granted);
+    budget_free(third.budget);
+}
+
+TEST(net, only_one_claim_may_overdraw_and_closing_refuses_the_next)
+{
+    Claim within = {0}, beyond = {0};
+    Claimant third = {overdrawn_budget(&within, &beyond)};
+    pthread_t thread = thread_start("claimant", claim_ten, &third);
+    budget_close(third.budget);
+    pthread_join(thread, NULL);
+    ck_assert(!third.was_granted);
+    budget_free(third.budget);
+}
