@@ -39,3 +39,4 @@ include bin/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/lint/local.mk
+include tests/sim/local.mk

@@ -1,0 +1,5 @@
+# What every simulator is built on.
+sim_sources = \
+	tests/sim/agenda.c tests/sim/agenda.h \
+	tests/sim/history.c tests/sim/history.h \
+	tests/sim/random.c tests/sim/random.h
