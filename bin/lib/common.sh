@@ -32,6 +32,7 @@ has_argument() {
 # server_pids kafka|zookeeper [FILE]: prints the ids of this installation's servers, or of those started on FILE.
 server_pids() {
     local pid
+    # shellcheck disable=SC2062 # the pattern is on standard input, and these are files
     for pid in $(mark "$1" | grep -lszxF -f - /proc/*/cmdline | cut -d / -f 3); do
         if (($# < 2)) || has_argument "$pid" "$2"; then
             echo "$pid"
