@@ -39,7 +39,8 @@ TEST(net, frames_come_out_whole_however_the_stream_is_cut)
         sent += deliver(&inbox, stream.data + sent, MIN(piece, stream.size - sent));
         for (MutableBytes frame; inbox_peek_frame(&inbox, &frame) == INBOX_FRAME; seen++) {
             ck_assert_uint_eq(frame.size, sizes[seen]);
-            ck_assert(frame.size == 0 || (frame.data[0] == seen && !memcmp(frame.data, frame.data + 1, frame.size - 1)));
+            ck_assert(frame.size == 0 ||
+                      (frame.data[0] == seen && !memcmp(frame.data, frame.data + 1, frame.size - 1)));
             inbox_finish_frame(&inbox);
         }
     }
