@@ -5,8 +5,10 @@ ReplicaList elections_eligible(const ControllerMachine *machine, const ModelPart
                                const Assignment *assignment)
 {
     ReplicaList eligible = {0};
+    /* A state must not rely on a replica that is only planned: the controller may die before it stores the plan. */
     FOR_EACH (id, assignment->replicas)
-        if (model_replica_is_eligible(machine, partition, *id))
+        if (replica_list_contains(&partition->assignment.replicas, *id) &&
+            model_replica_is_eligible(machine, partition, *id))
             replica_list_add(&eligible, *id);
     return eligible;
 }

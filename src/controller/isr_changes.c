@@ -68,6 +68,9 @@ void isr_changes_judge(ControllerMachine *machine, ModelPartition *partition)
     KafkaError error = check(machine, partition);
     /* While the protocol version is being raised, the leader may be ahead because it wrote the znode itself. */
     partition->intent.is_doubted |= error == KAFKA_NOT_CONTROLLER;
+    /* After this refusal the leader stops waiting for the follower. A copy of its request that it gave up on may still
+     * be on its way, and must not be granted once the follower is eligible again. A new epoch sees to that. */
+    partition->intent.needs_new_epoch |= error == ineligible_error(machine->call);
     if (error != KAFKA_NONE || is_granted(&partition->intent.proposal->state, &partition->state))
         isr_changes_answer(machine, partition, error);
 }
