@@ -3,3 +3,4 @@ sim_sources = \
 	tests/sim/agenda.c tests/sim/agenda.h \
 	tests/sim/history.c tests/sim/history.h \
 	tests/sim/random.c tests/sim/random.h
+include tests/sim/cluster/local.mk
