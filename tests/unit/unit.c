@@ -25,7 +25,7 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return remove(path);
 }
 
-static void remove_directory(void)
+void unit_remove_directory(void)
 {
     if (directory)
         nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
@@ -46,7 +46,7 @@ void unit_register(const char *suite_name, const TTest *test)
     }
     TCase *test_case = tcase_create(test->name);
     tcase_set_timeout(test_case, TEST_TIMEOUT_SECONDS);
-    tcase_add_checked_fixture(test_case, NULL, remove_directory);
+    tcase_add_checked_fixture(test_case, NULL, unit_remove_directory);
     tcase_add_test(test_case, test);
     suite_add_tcase(suite, test_case);
 }

@@ -15,6 +15,8 @@ void unit_register(const char *suite, const TTest *test);
 
 /* A new directory that is removed when the test passes. The same one for each call in a test. */
 const char *unit_directory(void);
+/* Removes it now, so that the next call gives a new one. */
+void unit_remove_directory(void);
 
 #define TEST(suite, name)                                                      \
     static void suite##_##name(int iteration);                                 \
