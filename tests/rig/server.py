@@ -93,7 +93,10 @@ class Server:
             self.process.send_signal(number)
 
     def pause(self) -> None:
+        """Returns once every thread has stopped."""
+        assert self.process, f"{self.home.name} was not started"
         self.signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def resume(self) -> None:
         self.signal(signal.SIGCONT)
