@@ -60,6 +60,12 @@ static bool is_in_maximal_isr(const Isr *isr, int32_t id)
     return replica_list_contains(&isr->committed.isr, id) || replica_list_contains(&isr->proposed, id);
 }
 
+bool isr_is_settled(const Isr *isr, int32_t id, int64_t fetch_offset)
+{
+    return find_follower(isr, id)->end_offset == fetch_offset && replica_list_contains(&isr->committed.isr, id) &&
+           replica_list_contains(&isr->proposed, id);
+}
+
 bool isr_has_quorum(const Isr *isr)
 {
     return isr->committed.isr.count >= isr->min_size;

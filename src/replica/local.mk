@@ -12,3 +12,6 @@ libodradek_a_SOURCES += \
 	src/replica/replicas.c src/replica/replicas.h src/replica/replicas_private.h \
 	src/replica/truncation.h \
 	src/replica/watch.c src/replica/watch.h
+
+EXTRA_DIST += src/replica/README.md
+unit_test_files += tests/unit/isr_test.c tests/unit/truncation_test.c tests/unit/watch_test.c

@@ -66,9 +66,8 @@ static KafkaError begin_read(Partition *partition, const ReadRequest *request, W
     if (is_from_follower(request) && request->reports_progress)
         count_progress(partition, request, &wakeups);
     arm(partition, watch, is_from_follower(request));
-    /* A follower outside the ISR gets in by fetching, so its fetches must keep coming through. */
-    result->is_settled =
-        !is_from_follower(request) || replica_list_contains(&partition->isr.committed.isr, request->replica_id);
+    result->is_settled = !is_from_follower(request) ||
+                         isr_is_settled(&partition->isr, request->replica_id, request->asked->fetch_offset);
     return KAFKA_NONE;
 }
 
