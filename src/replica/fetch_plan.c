@@ -73,10 +73,20 @@ void fetch_plan_clear(FetchPlan *plan)
     g_hash_table_unref(plan->by_id);
 }
 
+static bool needs_truncation(const FetchPlan *plan, Partition *partition, Following following, const Followed *known)
+{
+    if (log_latest_epoch(partition->log) != NO_EPOCH)
+        return !ibp_truncates_on_fetch(plan->config->ibp);
+    /* Cutting to the high watermark puts acknowledged records at risk, so not when no other broker can have led. */
+    return !known || known->partition != partition || known->need == NEEDS_TRUNCATION ||
+           following.leader_epoch - known->leader_epoch > 1;
+}
+
 void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
 {
     Following following = partition_following(partition);
     Followed *known = g_hash_table_lookup(plan->by_name, &partition->name);
+    Need need = needs_truncation(plan, partition, following, known) ? NEEDS_TRUNCATION : NEEDS_RECORDS;
     /* A deleted partition must not take a newer namesake with it. */
     if (known && (known->partition == partition || following.leader == leader_id))
         drop(plan, known);
@@ -92,9 +102,7 @@ void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
     if (!uuid_is_zero(following.topic_id))
         g_hash_table_replace(plan->by_id, &followed->id, followed);
     list_append(&plan->rotation, &followed->in_rotation);
-
-    bool leader_will_tell = ibp_truncates_on_fetch(plan->config->ibp) && log_latest_epoch(partition->log) != NO_EPOCH;
-    fetch_plan_advance(plan, followed, leader_will_tell ? NEEDS_RECORDS : NEEDS_TRUNCATION);
+    fetch_plan_advance(plan, followed, need);
 }
 
 Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32_t index)
@@ -141,21 +149,49 @@ int64_t fetch_plan_resume(FetchPlan *plan)
     return next_ms;
 }
 
-/* A topic is listed again wherever its partitions are not next to each other, which the protocol allows. */
-static void ask_for(const FetchPlan *plan, const Followed *followed, FetchRequest *request, FetchPartition *slot)
+/* False if its role has changed. It is then set aside until the review that is on its way. */
+static bool ask_for(FetchPlan *plan, Followed *followed, FetchRequest *request, FetchPartition *slot)
 {
     Partition *partition = followed->partition;
+    FetchPartition ask = {.partition = followed->id.index,
+                          .current_leader_epoch = followed->leader_epoch,
+                          .partition_max_bytes = plan->config->replica_fetch_max_bytes};
+    if (!partition_describe_position(partition, &ask)) {
+        followed->retry_ms = NO_DEADLINE;
+        set_aside(plan, followed, true);
+        return false;
+    }
+    followed->told_start = ask.log_start_offset;
+
+    /* A topic is listed again wherever its partitions are not next to each other, which the protocol allows. */
     FetchTopic *topic = request->topics.count ? &request->topics.items[request->topics.count - 1] : NULL;
     if (!topic || !str_equal(topic->topic, partition->name.topic))
         topic = ARRAY_PUSH(&request->topics, (FetchTopic){partition->name.topic, followed->id.topic_id, {slot}});
+    ARRAY_PUSH(&topic->partitions, ask);
+    return true;
+}
 
-    LogOffsets offsets = log_offsets(partition->log);
-    ARRAY_PUSH(&topic->partitions, (FetchPartition){.partition = followed->id.index,
-                                                    .current_leader_epoch = followed->leader_epoch,
-                                                    .fetch_offset = offsets.end,
-                                                    .last_fetched_epoch = log_latest_epoch(partition->log),
-                                                    .log_start_offset = offsets.start,
-                                                    .partition_max_bytes = plan->config->replica_fetch_max_bytes});
+static void start_session(FetchPlan *plan)
+{
+    LIST_FOR_EACH (Followed, followed, &plan->rotation, in_rotation) {
+        followed->is_in_session = false;
+        /* Relinked, so that the request is in the order of the rotation. */
+        set_changed(plan, followed, false);
+        set_changed(plan, followed, true);
+    }
+}
+
+/* Retention moves the start of a log without telling anyone, and the leader sends consumers here by what it was told.
+ */
+static void look_for_moved_starts(FetchPlan *plan)
+{
+    int64_t now_ms = monotonic_ms();
+    if (now_ms < plan->next_look_ms)
+        return;
+    plan->next_look_ms = now_ms + plan->config->replica_lag_time_max_ms / 2;
+    LIST_FOR_EACH (Followed, followed, &plan->rotation, in_rotation)
+        if (log_offsets(followed->partition->log).start != followed->told_start)
+            set_changed(plan, followed, true);
 }
 
 int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
@@ -165,23 +201,23 @@ int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
         fetch_plan_lost_session(plan);
         return -1;
     }
-    if (plan->session_epoch == 0) {
-        LIST_FOR_EACH (Followed, followed, &plan->rotation, in_rotation) {
-            followed->is_in_session = false;
-            set_changed(plan, followed, false);
-            set_changed(plan, followed, true);
-        }
-    }
+    if (plan->session_epoch == 0)
+        start_session(plan);
+    else
+        look_for_moved_starts(plan);
 
+    /* Only the answer names the new session. If it were abandoned in a long poll, the leader would be left with it. */
+    if (!plan->was_answered)
+        request->max_wait_ms = 0;
     request->session_id = plan->session_id;
     request->session_epoch = plan->session_epoch;
     ARENA_ARRAY_RESERVE(arena, &request->topics, plan->changed_count);
-    ARENA_ARRAY_RESERVE(arena, &request->forgotten_topics_data, MIN(plan->changed_count, plan->set_aside_count));
+    ARENA_ARRAY_RESERVE(arena, &request->forgotten_topics_data, plan->changed_count);
     FetchPartition *slots = ARENA_NEW_ARRAY(arena, FetchPartition, plan->changed_count);
     LIST_FOR_EACH (Followed, followed, &plan->changed, in_changed) {
-        bool is_wanted = !list_is_linked(&followed->in_set_aside);
+        bool is_wanted = !list_is_linked(&followed->in_set_aside) && ask_for(plan, followed, request, slots);
         if (is_wanted)
-            ask_for(plan, followed, request, slots++);
+            slots++;
         else if (followed->is_in_session)
             ARRAY_PUSH(&request->forgotten_topics_data, (FetchForgottenTopic){followed->partition->name.topic,
                                                                               followed->id.topic_id,
@@ -196,11 +232,13 @@ int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
 
 void fetch_plan_answered(FetchPlan *plan, int32_t session_id)
 {
+    plan->was_answered = true;
     plan->session_id = session_id;
     plan->session_epoch = session_id == 0 ? 0 : plan->session_epoch % INT32_MAX + 1;
 }
 
 void fetch_plan_lost_session(FetchPlan *plan)
 {
+    plan->was_answered = false;
     plan->session_epoch = 0; /* the id stays, so that the leader closes the old session */
 }

@@ -28,6 +28,7 @@ typedef struct {
     int64_t retry_ms;     /* when to try again, while it is set aside */
     int failures;         /* in a row */
     int64_t leader_start; /* while it needs the range; -1 until the leader has said */
+    int64_t told_start;   /* of our log, as the leader last heard it */
     bool is_in_session;
     ListLink in_rotation, in_changed, in_set_aside;
 } Followed;
@@ -40,6 +41,8 @@ typedef struct {
     ListLink set_aside; /* not being fetched */
     size_t changed_count, set_aside_count;
     int32_t session_id, session_epoch;
+    bool was_answered;    /* since the session was last lost */
+    int64_t next_look_ms; /* for logs whose start has moved */
 } FetchPlan;
 
 void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config);
@@ -62,7 +65,8 @@ int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures);
 /* Takes up the partitions whose time has come. Returns when the next one's does, or NO_DEADLINE. */
 int64_t fetch_plan_resume(FetchPlan *plan);
 
-/* Fills in the session and the partitions, and returns the version to send it at; -1 if there is nothing to fetch. */
+/* Fills in the session and the partitions, and may shorten the wait. Returns the version to send it at, or -1 if there
+ * is nothing to fetch. */
 int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request);
 
 /* One of these must follow each request. After a failure the next request names every partition. */

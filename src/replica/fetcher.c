@@ -22,7 +22,8 @@ struct Fetcher {
     /* The thread's. */
     FetchPlan plan;
     Arena arena;
-    int failures; /* calls in a row */
+    int failures;   /* calls in a row */
+    bool is_idling; /* in a pause or a long poll */
 };
 
 static GPtrArray *new_partition_list(void)
@@ -30,12 +31,30 @@ static GPtrArray *new_partition_list(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)partition_unref);
 }
 
+/* Any other call is left to finish, or a stream of orders would keep the fetcher from copying anything. */
+static bool has_better_to_do(void *context)
+{
+    Fetcher *fetcher = context;
+    LOCK_SCOPE(&fetcher->lock);
+    return fetcher->is_idling && fetcher->to_review;
+}
+
+static void pause_until(Fetcher *fetcher, int64_t deadline_ms)
+{
+    fetcher->is_idling = true;
+    client_pause(fetcher->client, deadline_ms);
+    fetcher->is_idling = false;
+}
+
 /* False if the fetcher is stopping. */
 static bool open_client(Fetcher *fetcher)
 {
     const ReplicasOptions *options = fetcher->options;
     g_autofree char *client_id = g_strdup_printf("broker-%d-fetcher", options->broker_id);
-    ClientOptions client_options = {.client_id = client_id, .max_answer_size = MAX_ANSWER_BYTES};
+    ClientOptions client_options = {.client_id = client_id,
+                                    .max_answer_size = MAX_ANSWER_BYTES,
+                                    .should_give_up = has_better_to_do,
+                                    .context = fetcher};
 
     LOCK_SCOPE(&fetcher->lock);
     while (!fetcher->stopping) {
@@ -120,13 +139,15 @@ static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
         request.max_wait_ms = MIN(request.max_wait_ms, poll_timeout_until(next_retry_ms));
     int16_t version = fetch_plan_request(&fetcher->plan, &fetcher->arena, &request);
     if (version < 0) {
-        client_pause(fetcher->client, next_retry_ms);
+        pause_until(fetcher, next_retry_ms);
         return true;
     }
 
+    fetcher->is_idling = request.max_wait_ms > 0;
     const FetchResponse *response =
         client_call(fetcher->client, API_FETCH, version, &request, deadline_after(config->replica_socket_timeout_ms),
                     &fetcher->arena, error);
+    fetcher->is_idling = false;
     if (!response)
         return false;
     if (response->error_code != KAFKA_NONE)
@@ -141,7 +162,7 @@ static bool replicate_once(Fetcher *fetcher, GError **error)
     FetchPlan *plan = &fetcher->plan;
     if (list_is_empty(&plan->rotation)) {
         client_disconnect(fetcher->client);
-        client_pause(fetcher->client, NO_DEADLINE);
+        pause_until(fetcher, NO_DEADLINE);
         return true;
     }
     if (plan->session_epoch == 0 && !locate_leader(fetcher, error))
@@ -161,7 +182,7 @@ static void recover(Fetcher *fetcher, const GError *error)
     if (++fetcher->failures > QUIET_FAILURES)
         LOG_LIMITED(LEVEL_WARN, "Cannot fetch from broker %d, and will keep trying: %s", fetcher->leader_id,
                     error->message);
-    client_pause(fetcher->client, deadline_after(fetch_plan_backoff_ms(&fetcher->plan, fetcher->failures)));
+    pause_until(fetcher, deadline_after(fetch_plan_backoff_ms(&fetcher->plan, fetcher->failures)));
 }
 
 static void *run_fetcher(void *argument)
@@ -210,7 +231,7 @@ void fetcher_commit(Fetcher *fetcher)
         fetcher->to_review = fetcher->noted;
     fetcher->noted = new_partition_list();
     if (fetcher->client)
-        client_interrupt(fetcher->client);
+        wakeup_signal(client_wakeup(fetcher->client));
 }
 
 void fetcher_free(Fetcher *fetcher)

@@ -17,6 +17,16 @@ static bool follows_in(const Partition *partition, int32_t leader_epoch)
     return partition->role == ROLE_FOLLOWER && partition->leader_epoch == leader_epoch;
 }
 
+bool partition_describe_position(Partition *partition, FetchPartition *ask)
+{
+    LOCK_SCOPE(&partition->lock);
+    LogOffsets offsets = log_offsets(partition->log);
+    ask->fetch_offset = offsets.end;
+    ask->log_start_offset = offsets.start;
+    ask->last_fetched_epoch = log_latest_epoch(partition->log);
+    return follows_in(partition, ask->current_leader_epoch);
+}
+
 /* The leader's log may start inside a batch, which it sends whole. An empty log steps back to take it. */
 static KafkaError make_room_for_first_batch(Partition *partition, Bytes batches, LogOffsets offsets)
 {

@@ -78,6 +78,10 @@ typedef struct {
 
 Following partition_following(Partition *partition);
 
+/* Fills in where to fetch from. False if it no longer follows in the epoch that `ask` names: a deposed leader would
+ * take its successor's records for copies of its own, and commit those. */
+bool partition_describe_position(Partition *partition, FetchPartition *ask);
+
 KafkaError partition_append_fetched(Partition *partition, int32_t leader_epoch, const FetchPartitionResult *fetched);
 /* Sets `is_final` as truncation_point() does. */
 KafkaError partition_truncate_to_leader(Partition *partition, int32_t leader_epoch, EpochEnd leaders, bool *is_final);
