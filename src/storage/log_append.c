@@ -162,6 +162,8 @@ KafkaError log_append_as_leader(Log *log, ValidRecords *records, int32_t leader_
 
     BatchHeader header = header_of_checked(bytes_of(records->bytes));
     if (header.producer_id > NO_PRODUCER_ID) {
+        if ((refusal = log_check(log, log_recall_producer(log, &header), "read the producers of")))
+            return refusal;
         const ProducedBatch *original = producers_find_duplicate(&log->producers, &header);
         if (original) {
             appended->first_offset = original->last_offset - original->offset_delta;

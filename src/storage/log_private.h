@@ -99,6 +99,9 @@ DiskError log_save_snapshot(Log *log, int64_t offset);
 DiskError log_keep_snapshots(Log *log, int64_t first, int64_t last);
 /* Makes the producers' state that of the batches below `offset`, and drops any later snapshots. */
 DiskError log_restore_producers(Log *log, int64_t offset);
+/* Several batches can be appended and yet unanswered at a stop, and a snapshot holds only the last. If `header` may
+ * repeat one of the others, reads them from the log; at most once for each producer. */
+DiskError log_recall_producer(Log *log, const BatchHeader *header);
 
 /* log_trim.c */
 DiskError log_drop_segment(Log *log, guint number);

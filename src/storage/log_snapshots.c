@@ -3,6 +3,9 @@
 #include "storage/log_private.h"
 #include "storage/scanner.h"
 
+/* Well over what producers have in flight to one partition. */
+enum { RECALLED_OFFSETS = 200000 };
+
 static int64_t snapshot_offset(const Log *log, guint number)
 {
     return g_array_index(log->snapshots, int64_t, number);
@@ -67,7 +70,7 @@ static DiskError load_latest_snapshot(Log *log, int64_t *offset)
     return 0;
 }
 
-static DiskError replay_segment(Log *log, Segment *segment, int64_t from)
+static DiskError replay_segment(Log *log, Segment *segment, int64_t from, int64_t until, Producers *producers)
 {
     Seek seek = {0};
     if (from > segment->base_offset) {
@@ -77,14 +80,22 @@ static DiskError replay_segment(Log *log, Segment *segment, int64_t from)
             seek.position = 0; /* the scan needs no index, and meets any other error again */
     }
     g_auto(Scanner) scanner = scanner_start(&segment->file, seek.position, segment->size, SCAN_EVERYTHING);
-    while (scanner_next(&scanner)) {
+    while (scanner_next(&scanner) && scanner.header.last_offset < until) {
         Bytes batch = {0};
         if (scanner.header.is_control)
             DISK_TRY(scanner_read_batch(&scanner, &batch));
         if (scanner.header.last_offset >= from)
-            producers_apply(&log->producers, &scanner.header, batch, &(AbortedTransaction){0});
+            producers_apply(producers, &scanner.header, batch, &(AbortedTransaction){0});
     }
     return scanner.error == DISK_DAMAGED ? 0 : scanner.error;
+}
+
+static DiskError replay(Log *log, int64_t from, int64_t until, Producers *producers)
+{
+    for (guint i = log_segment_number(log, from); from < until && i < log->segments->len; i++)
+        if (log_segment(log, i)->base_offset < until)
+            DISK_TRY(replay_segment(log, log_segment(log, i), from, until, producers));
+    return 0;
 }
 
 DiskError log_restore_producers(Log *log, int64_t offset)
@@ -94,11 +105,22 @@ DiskError log_restore_producers(Log *log, int64_t offset)
     int64_t from = log_segment(log, 0)->base_offset;
     DISK_TRY(log_keep_snapshots(log, from, offset));
     DISK_TRY(load_latest_snapshot(log, &from));
-    for (guint i = log_segment_number(log, from); from < offset && i < log->segments->len; i++)
-        if (log_segment(log, i)->base_offset < offset)
-            DISK_TRY(replay_segment(log, log_segment(log, i), from));
+    DISK_TRY(replay(log, from, offset, &log->producers));
     log->producers_are_stale = false;
     return 0;
+}
+
+DiskError log_recall_producer(Log *log, const BatchHeader *header)
+{
+    int64_t until = producers_forgotten_below(&log->producers, header);
+    if (G_LIKELY(until < 0))
+        return 0;
+    Producers earlier = {0};
+    DiskError error = replay(log, until - RECALLED_OFFSETS, until, &earlier);
+    if (!error)
+        producers_recall(&log->producers, header->producer_id, &earlier);
+    producers_clear(&earlier);
+    return error;
 }
 
 void log_expire_producers(Log *log)

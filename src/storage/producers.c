@@ -35,6 +35,7 @@ typedef struct {
     int32_t coordinator_epoch;
     int16_t epoch;
     int16_t batch_count;
+    bool is_abridged;                          /* by a snapshot, which holds only the last batch */
     ProducedBatch batches[REMEMBERED_BATCHES]; /* newest first */
 } Producer;
 
@@ -100,6 +101,28 @@ const ProducedBatch *producers_find_duplicate(const Producers *producers, const 
     return NULL;
 }
 
+int64_t producers_forgotten_below(const Producers *producers, const BatchHeader *header)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (!producer || !producer->is_abridged || producer->epoch != header->producer_epoch ||
+        producer->batch_count == REMEMBERED_BATCHES ||
+        header->base_sequence == sequence_after(producer->batches[0].last_sequence, 1))
+        return -1;
+    const ProducedBatch *oldest = &producer->batches[producer->batch_count - 1];
+    return oldest->last_offset - oldest->offset_delta;
+}
+
+void producers_recall(Producers *producers, int64_t id, const Producers *earlier)
+{
+    Producer *producer = find(producers, id);
+    const Producer *before = find(earlier, id);
+    producer->is_abridged = false;
+    if (!before || before->epoch != producer->epoch)
+        return;
+    for (int i = 0; i < before->batch_count && producer->batch_count < REMEMBERED_BATCHES; i++)
+        producer->batches[producer->batch_count++] = before->batches[i];
+}
+
 static KafkaError check_sequence(const Producer *producer, const BatchHeader *header, const char *partition_name,
                                  Arena *arena, Str *message)
 {
@@ -147,8 +170,10 @@ KafkaError producers_check(const Producers *producers, const BatchHeader *header
 
 static void note_activity(Producer *producer, const BatchHeader *header)
 {
-    if (producer->epoch != header->producer_epoch)
+    if (producer->epoch != header->producer_epoch) {
         producer->batch_count = 0;
+        producer->is_abridged = false;
+    }
     producer->epoch = header->producer_epoch;
     producer->last_timestamp = header->max_timestamp;
 }
@@ -269,6 +294,7 @@ static void decode_entry(Producers *producers, const uint8_t *entry)
         .offset_delta = load_int32(entry + ENTRY_AT_OFFSET_DELTA),
     };
     producer->batch_count = producer->batches[0].last_offset >= 0;
+    producer->is_abridged = producer->batch_count > 0;
     int64_t transaction_start = load_int64(entry + ENTRY_AT_TRANSACTION_START);
     if (transaction_start >= 0 && producer->transaction_start == NO_TRANSACTION)
         open_transaction(producers, producer, transaction_start);

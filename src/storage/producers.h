@@ -28,6 +28,11 @@ size_t producers_count(const Producers *producers);
 /* The batch that `header` repeats, or NULL. */
 const ProducedBatch *producers_find_duplicate(const Producers *producers, const BatchHeader *header);
 
+/* If `header` may repeat a batch that a snapshot left out, the offset below which that batch lies; otherwise -1. */
+int64_t producers_forgotten_below(const Producers *producers, const BatchHeader *header);
+/* Gives that producer back such batches. `earlier` is the state of the log below that offset. */
+void producers_recall(Producers *producers, int64_t id, const Producers *earlier);
+
 /* Whether a leader may append the batch. A refusal sets `message`, in the arena. */
 KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,
                            Arena *arena, Str *message);
