@@ -24,6 +24,16 @@ typedef struct {
     struct Stat *stats;
 } Call;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* The library does not free its own record of a request that is still open when it closes. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libzookeeper_mt";
+}
+#endif
+
 static ZkReply reply_for(int code)
 {
     switch (code) {
