@@ -35,7 +35,6 @@ void config_follower_free(ConfigFollower *follower)
     g_free(follower);
 }
 
-/* A layer whose znode is malformed stays as it was. */
 static ZkStatus read_broker_layers(ConfigFollower *follower)
 {
     g_auto(Arena) arena = {0};
@@ -46,9 +45,12 @@ static ZkStatus read_broker_layers(ConfigFollower *follower)
     ZkEntityConfigs layers;
     ZkStatus status =
         zk_read_configs(follower->zk, &arena, ZK_ENTITY_BROKERS, (StrArray){names, G_N_ELEMENTS(names)}, &layers);
-    for (size_t layer = 0; layer < layers.count; layer++)
+    for (size_t layer = 0; layer < layers.count; layer++) {
         if (layers.items[layer].config)
             dynamic_config_set(follower->dynamic, (DynamicLayer)layer, layers.items[layer].config);
+        else
+            dynamic_config_make_safe(follower->dynamic, (DynamicLayer)layer);
+    }
     return status;
 }
 

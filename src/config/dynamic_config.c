@@ -84,6 +84,11 @@ static const Properties *borrow_layer(DynamicConfig *dynamic, DynamicLayer which
     return layer->values;
 }
 
+static const char *audience_of(DynamicLayer which)
+{
+    return which == DYNAMIC_THIS_BROKER ? "this broker" : "all brokers";
+}
+
 void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Properties *values)
 {
     g_auto(Arena) arena = {};
@@ -94,7 +99,7 @@ void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Proper
         const char *reason = is_news ? why_not_applied(&arena, property) : NULL;
         if (reason)
             LOG_LIMITED(LEVEL_WARN, "%s, set in ZooKeeper for %s, is not applied: %s", property->name,
-                        which == DYNAMIC_THIS_BROKER ? "this broker" : "all brokers", reason);
+                        audience_of(which), reason);
         if (!is_read_only(setting_find(SCOPE_BROKER, property->name)))
             properties_set(layer->values, property->name, property->value);
     }
@@ -104,6 +109,20 @@ void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Proper
     dynamic->layers[which] = layer;
     mutex_unlock(&dynamic->mutex);
     layer_unref(replaced);
+}
+
+void dynamic_config_make_safe(DynamicConfig *dynamic, DynamicLayer which)
+{
+    g_auto(Arena) arena = {};
+    g_autoptr(Properties) values = properties_copy(borrow_layer(dynamic, which, &arena));
+    FOR_EACH (setting, all_settings)
+        if (setting->safe_text)
+            properties_set(values, setting->name, setting->safe_text);
+    LOG_LIMITED(LEVEL_WARN,
+                "The settings in ZooKeeper for %s cannot be read. Until they are set again, topics that rely "
+                "on them keep all their records",
+                audience_of(which));
+    dynamic_config_set(dynamic, which, values);
 }
 
 BrokerLayers dynamic_config_layers(DynamicConfig *dynamic, Arena *arena)

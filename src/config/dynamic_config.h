@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DynamicConfig, dynamic_config_free)
 /* Replaces a layer with a copy of `values` (NULL: none). Every topic's LogConfig must then be resolved again. */
 void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Properties *values);
 
+/* For a layer whose znode cannot be read: it keeps its values, except that those which can lose records become safe. */
+void dynamic_config_make_safe(DynamicConfig *dynamic, DynamicLayer which);
+
 /* All that lies under a topic's overrides. */
 typedef struct {
     const BrokerConfig *file;
