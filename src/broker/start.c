@@ -7,12 +7,20 @@
 #include "broker/identity.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
+#include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
 #include "replica/replicas.h"
 #include "txn/producer_ids.h"
+#include "zk/address.h"
 
 enum { POOL_TRIM_INTERVAL_MS = 10000, FIRST_METADATA_WAIT_MS = 3000 };
+
+static bool check_zookeeper_address(Broker *broker, GError **error)
+{
+    return zk_address_parse(&broker->arena, broker->config->zookeeper_connect, &(ZkAddress){0}, error) ||
+           server_file_blame(broker->config, "zookeeper.connect", error);
+}
 
 static bool connect_to_zookeeper(Broker *broker, GError **error)
 {
@@ -141,10 +149,11 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving = logs_open(broker, error) && identity_check_settings(broker, error) &&
-                      listeners_bind(broker, error) && connect_to_zookeeper(broker, error) &&
-                      identity_settle(broker, error) && read_dynamic_config(broker, error) &&
-                      logs_load(broker, error) && assemble_services(broker, error) && register_and_serve(broker, error);
+    bool is_serving = check_zookeeper_address(broker, error) && logs_open(broker, error) &&
+                      identity_check_settings(broker, error) && listeners_bind(broker, error) &&
+                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+                      read_dynamic_config(broker, error) && logs_load(broker, error) &&
+                      assemble_services(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

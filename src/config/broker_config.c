@@ -1,5 +1,6 @@
 #include "config/broker_config.h"
 
+#include "base/logging.h"
 #include "config/listeners.h"
 #include "config/server_file.h"
 
@@ -78,6 +79,12 @@ static char *directory_that_java_used(const char *written)
     return holds_the_data ? g_steal_pointer(&misread) : NULL;
 }
 
+/* What a shell would have expanded or removed. Kafka takes it literally too, so it cannot be refused. */
+static bool looks_like_shell_text(const char *written)
+{
+    return strchr("~\"'", written[0]) || strchr(written, '$') || strstr(written, " #");
+}
+
 static bool add_log_dir(BrokerConfig *config, const char *setting, const char *written, GError **error)
 {
     g_autofree char *javas = directory_that_java_used(written);
@@ -90,6 +97,9 @@ static bool add_log_dir(BrokerConfig *config, const char *setting, const char *w
     FOR_EACH (earlier, config->log_dirs)
         if (strcmp(*earlier, path) == 0)
             return server_file_refuse(config, setting, error, CAUSE("%s is listed twice", path), REMEDY("Remove one."));
+    if (looks_like_shell_text(written))
+        LOG_WARN("%s: quotes, comments, ~ and $ have no meaning in %s, so the directory is %s", config->path, setting,
+                 path);
     ARRAY_PUSH(&config->log_dirs, arena_cstr(&config->arena, str_of(path)));
     return true;
 }

@@ -32,7 +32,6 @@ typedef struct {
     ARRAY_OF(const char *) log_dirs; /* absolute and distinct; at least one */
     int32_t num_recovery_threads_per_data_dir;
     int64_t log_initial_task_delay_ms, log_retention_check_interval_ms;
-    int64_t log_flush_scheduler_interval_ms; /* INT64_MAX: never */
     int32_t log_flush_offset_checkpoint_interval_ms, log_flush_start_offset_checkpoint_interval_ms;
     int32_t producer_id_expiration_ms, producer_id_expiration_check_interval_ms;
 

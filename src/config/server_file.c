@@ -8,9 +8,8 @@ static char *place_of(const BrokerConfig *config, const Property *property)
     return property->line ? g_strdup_printf("%s, line %d", config->path, property->line) : g_strdup("--override");
 }
 
-bool server_file_refuse(const BrokerConfig *config, const char *name, GError **error, char *cause, char *remedy)
+bool server_file_blame(const BrokerConfig *config, const char *name, GError **error)
 {
-    fail(error, ERROR_CONFIG, cause, remedy);
     const Property *property = properties_find(config->written, name);
     if (property) {
         g_autofree char *place = place_of(config, property);
@@ -19,6 +18,12 @@ bool server_file_refuse(const BrokerConfig *config, const char *name, GError **e
         g_prefix_error(error, "%s: %s is not set: ", config->path, name);
     }
     return false;
+}
+
+bool server_file_refuse(const BrokerConfig *config, const char *name, GError **error, char *cause, char *remedy)
+{
+    fail(error, ERROR_CONFIG, cause, remedy);
+    return server_file_blame(config, name, error);
 }
 
 void server_file_note_unused(const BrokerConfig *config, const char *name, const char *reason)

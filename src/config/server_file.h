@@ -16,6 +16,8 @@ static inline bool server_file_has(const BrokerConfig *config, const char *name)
     return properties_find(config->written, name) != NULL;
 }
 
-/* Like fail(), with the file, line, name and value of the setting put before the cause. */
+/* Puts the file, line, name and value of the setting before the error's message. Returns false. */
+bool server_file_blame(const BrokerConfig *config, const char *name, GError **error);
+/* Like fail(), and blames the setting. */
 bool server_file_refuse(const BrokerConfig *config, const char *name, GError **error, char *cause, char *remedy);
 void server_file_note_unused(const BrokerConfig *config, const char *name, const char *reason);
