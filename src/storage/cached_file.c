@@ -151,9 +151,7 @@ DiskError cached_file_sync(CachedFile *file)
         return 0;
     DISK_TRY(cached_file_hold(file));
     atomic_store(&file->is_unsynced, false);
-    DiskError error = disk_injected_fault(file->disk, DISK_SYNC, file->path);
-    if (!error && fdatasync(file->descriptor) < 0)
-        error = errno;
+    DiskError error = disk_sync_descriptor(file->disk, file->path, file->descriptor, fdatasync);
     cached_file_release(file);
     return error;
 }

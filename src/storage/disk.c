@@ -163,12 +163,17 @@ DiskError disk_append_file(Disk *disk, const char *path, Bytes contents)
     return disk_write_at(disk, path, descriptor, 0, contents); /* with O_APPEND, Linux ignores the position */
 }
 
+DiskError disk_sync_descriptor(Disk *disk, const char *path, int descriptor, int (*sync_call)(int))
+{
+    DiskError fault = disk_injected_fault(disk, DISK_SYNC, path);
+    return fault == DISK_PRETEND_SYNCED ? 0 : fault ?: outcome(sync_call(descriptor));
+}
+
 static DiskError open_and_sync(Disk *disk, const char *path, int (*sync_call)(int))
 {
     g_auto(Descriptor) descriptor = -1;
     DISK_TRY(disk_open(disk, path, O_RDONLY, &descriptor));
-    DISK_TRY(disk_injected_fault(disk, DISK_SYNC, path));
-    return outcome(sync_call(descriptor));
+    return disk_sync_descriptor(disk, path, descriptor, sync_call);
 }
 
 DiskError disk_sync(Disk *disk, const char *path)

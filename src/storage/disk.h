@@ -112,4 +112,5 @@ DiskError cached_file_sync(CachedFile *file); /* if it was changed */
 DiskError disk_injected_fault(Disk *disk, DiskCall call, const char *path);
 DiskError disk_read_at(Disk *disk, const char *path, int descriptor, size_t position, MutableBytes into);
 DiskError disk_write_at(Disk *disk, const char *path, int descriptor, size_t position, Bytes bytes);
+DiskError disk_sync_descriptor(Disk *disk, const char *path, int descriptor, int (*sync_call)(int));
 bool disk_close_idle_files(Disk *disk);

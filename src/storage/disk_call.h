@@ -13,5 +13,8 @@ typedef enum {
     DISK_STAT,
 } DiskCall;
 
+/* An answer to DISK_SYNC, for tests that simulate a loss of power and need not wait for the real disk. */
+enum { DISK_PRETEND_SYNCED = -1 };
+
 /* Asked before each call, on any thread. Returns the errno to fail it with, or 0 to let it go ahead. */
 typedef int DiskFault(DiskCall call, const char *path);

@@ -27,3 +27,10 @@ libodradek_a_SOURCES += \
 	src/storage/segment.c src/storage/segment.h \
 	src/storage/segment_seek.c \
 	src/storage/turn.h
+
+unit_test_files += \
+	tests/unit/log_fixture.c tests/unit/log_fixture.h \
+	tests/unit/log_fault_test.c \
+	tests/unit/log_model_test.c \
+	tests/unit/log_store_test.c \
+	tests/unit/log_test.c

@@ -134,10 +134,15 @@ void log_directory_remove_later(LogDirectory *directory, char *path, int64_t del
     chores_add(&directory->services->remover, delay_ms, remove_now, removal, free_removal);
 }
 
-void log_directory_note_truncation(LogDirectory *directory)
+void log_directory_note_changes(LogDirectory *directory)
 {
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)
         log_directory_note_change(directory, kind);
+}
+
+void log_directory_note_truncation(LogDirectory *directory)
+{
+    log_directory_note_changes(directory);
     directory->truncations++;
 }
 
@@ -156,6 +161,8 @@ static bool read_offset(void *context, char **fields)
     Log *log = g_hash_table_lookup(reading->directory->logs, label);
     if (log)
         log->checkpointed[reading->kind] = offset;
+    else
+        log_directory_note_change(reading->directory, reading->kind); /* or a namesake would inherit the offset */
     return true;
 }
 
@@ -168,6 +175,7 @@ static bool read_checkpoint(LogDirectory *directory, CheckpointKind kind)
         return log_directory_check(directory, error, "read", path);
 
     LOG_WARN("%s is damaged. Its offsets are taken as 0, and it will be written afresh.", path);
+    log_directory_note_change(directory, kind);
     g_autoptr(GPtrArray) logs = log_directory_logs(directory);
     for (guint i = 0; i < logs->len; i++)
         ((Log *)logs->pdata[i])->checkpointed[kind] = 0;
@@ -187,11 +195,9 @@ static DiskError take_clean_marker(LogDirectory *directory, const char *path)
 
 bool log_directory_begin_load(LogDirectory *directory)
 {
-    for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++) {
+    for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)
         if (!read_checkpoint(directory, kind))
             return false;
-        log_directory_note_change(directory, kind); /* it may name logs that are gone */
-    }
     g_autofree char *path = g_build_filename(directory->path, CLEAN_MARKER, NULL);
     directory->load_has_begun = log_directory_check(directory, take_clean_marker(directory, path), "remove", path);
     while (directory->deleted_paths->len)
@@ -216,39 +222,38 @@ static GString *format_checkpoint(LogDirectory *directory, CheckpointKind kind)
     return text;
 }
 
-static bool checkpoint_in_turn(LogDirectory *directory, CheckpointKind kind)
+static bool checkpoint_in_turn(LogDirectory *directory, CheckpointKind first, CheckpointKind end)
 {
     if (directory->is_offline)
         return false;
-    if (!atomic_exchange(&directory->has_changed[kind], false))
-        return true;
     Disk *disk = &directory->services->disk;
-    g_autofree char *path = g_build_filename(directory->path, CHECKPOINT_FILES[kind], NULL);
-    g_autoptr(GString) text = format_checkpoint(directory, kind);
-    DiskError error = disk_replace_file(disk, path, bytes_of_string(text)) ?: disk_sync(disk, directory->path);
-    if (error)
+    DiskError error = 0;
+    bool has_written = false;
+    for (CheckpointKind kind = first; kind < end && !error; kind++) {
+        if (!atomic_exchange(&directory->has_changed[kind], false))
+            continue;
+        g_autofree char *path = g_build_filename(directory->path, CHECKPOINT_FILES[kind], NULL);
+        g_autoptr(GString) text = format_checkpoint(directory, kind);
+        error = disk_replace_file(disk, path, bytes_of_string(text));
+        has_written = true;
+    }
+    if (has_written && !error)
+        error = disk_sync(disk, directory->path);
+    for (CheckpointKind kind = first; kind < end && error; kind++)
         log_directory_note_change(directory, kind);
-    return log_directory_check(directory, error, "write", path);
-}
-
-static bool checkpoint_all_in_turn(LogDirectory *directory)
-{
-    for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)
-        if (!checkpoint_in_turn(directory, kind))
-            return false;
-    return true;
+    return log_directory_check(directory, error, "write a checkpoint in", directory->path);
 }
 
 bool log_directory_checkpoint(LogDirectory *directory, CheckpointKind kind)
 {
     TURN_SCOPE(&directory->checkpoint_turn);
-    return checkpoint_in_turn(directory, kind);
+    return checkpoint_in_turn(directory, kind, kind + 1);
 }
 
 bool log_directory_checkpoint_all(LogDirectory *directory)
 {
     TURN_SCOPE(&directory->checkpoint_turn);
-    return checkpoint_all_in_turn(directory);
+    return checkpoint_in_turn(directory, 0, CHECKPOINT_KINDS);
 }
 
 void log_directory_checkpoint_truncations(LogDirectory *directory)
@@ -261,7 +266,8 @@ void log_directory_checkpoint_truncations(LogDirectory *directory)
     bool is_safe = true;
     for (guint i = 0; i < logs->len; i++)
         is_safe &= log_sync_truncation(logs->pdata[i]);
-    if (checkpoint_all_in_turn(directory) && is_safe && truncations > directory->checkpointed_truncations)
+    if (checkpoint_in_turn(directory, 0, CHECKPOINT_KINDS) && is_safe &&
+        truncations > directory->checkpointed_truncations)
         directory->checkpointed_truncations = truncations;
 }
 

@@ -67,6 +67,8 @@ static inline void log_directory_note_change(LogDirectory *directory, Checkpoint
         atomic_store(&directory->has_changed[kind], true);
 }
 
+void log_directory_note_changes(LogDirectory *directory); /* of every kind */
+
 /* An offset has gone down, or a log has gone: the checkpoints now claim too much. */
 void log_directory_note_truncation(LogDirectory *directory);
 

@@ -158,8 +158,8 @@ static DiskError settle_offsets(Log *log)
     int64_t start = MAX(log->checkpointed[START_OFFSETS], log_segment(log, 0)->base_offset);
     int64_t end = log_active_segment(log)->end_offset;
     log->offsets = (LogOffsets){.start = MIN(start, end), .end = end};
+    log->offsets.high_watermark = CLAMP(log->checkpointed[HIGH_WATERMARKS], log->offsets.start, end);
     log->recovery_point = MIN(log->recovery_point, end);
-    log_move_high_watermark(log, log->checkpointed[HIGH_WATERMARKS]);
     epochs_drop_from(&log->epochs, end);
     epochs_drop_before(&log->epochs, start);
     if (start <= end)
@@ -186,9 +186,9 @@ DiskError log_load(Log *log, const atomic_bool *cancelled)
     DISK_TRY(log_activate(log));
 
     log->is_loaded = true;
-    log_directory_note_change(log->directory, RECOVERY_POINTS);
-    log_directory_note_change(log->directory, START_OFFSETS);
-    log_directory_note_change(log->directory, HIGH_WATERMARKS);
+    for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)
+        if (log_offset_to_checkpoint(log, kind) != log->checkpointed[kind])
+            log_directory_note_change(log->directory, kind);
     LOCK_SCOPE(&log->lock);
     log_schedule_flush(log);
     if (log->segments->len > 1 && log->recovery_point < log_active_segment(log)->base_offset)

@@ -73,8 +73,7 @@ KafkaError log_store_create(LogStore *store, TopicPartition name, Uuid topic_id,
             return KAFKA_STORAGE_ERROR;
         if ((found = create_in(directory, name, topic_id, config))) {
             log_store_add(store, found);
-            log_directory_note_change(directory, RECOVERY_POINTS);
-            log_directory_note_change(directory, HIGH_WATERMARKS);
+            log_directory_note_changes(directory);
         } else if (!directory->is_offline) {
             return KAFKA_STORAGE_ERROR;
         }

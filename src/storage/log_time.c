@@ -10,22 +10,22 @@ enum { LATEST_TIME = -1, EARLIEST_TIME = -2 };
 typedef struct {
     Log *log;
     int64_t timestamp;
-    int64_t min_offset; /* of the record */
-    int64_t next_base;  /* the segments below this have been searched */
+    int64_t min_offset;  /* of the record */
+    int64_t next_offset; /* all below this has been searched */
     TimestampedOffset *found;
 } TimeSearch;
 
-/* Views the next segment, unless all have been seen. One for each hold of the lock, as the first look at it reads. */
-static DiskError view_next_segment(Log *log, int64_t *next_base, SegmentView *view)
+/* Views the next segment, unless all have been seen. One for each hold of the lock, as the first look at it reads.
+ * Compaction may meanwhile have merged it into one that was seen, which is then viewed again. */
+static DiskError view_next_segment(Log *log, int64_t *next_offset, SegmentView *view)
 {
     segment_view_clear(view);
     if (!log_is_usable(log))
         return DISK_STALE;
-    guint number = log_segment_number(log, *next_base);
-    number += log_segment(log, number)->base_offset < *next_base;
-    if (number == log->segments->len)
+    if (*next_offset == INT64_MAX)
         return 0;
-    *next_base = log_segment(log, number)->base_offset + 1;
+    guint number = log_segment_number(log, *next_offset);
+    *next_offset = number + 1 < log->segments->len ? log_segment(log, number + 1)->base_offset : INT64_MAX;
     return segment_view_open(view, log, number);
 }
 
@@ -69,7 +69,7 @@ static DiskError try_search(TimeSearch search)
     *search.found = NOT_FOUND;
     do {
         mutex_lock(&log->lock);
-        DiskError error = view_next_segment(log, &search.next_base, &view);
+        DiskError error = view_next_segment(log, &search.next_offset, &view);
         Segment *segment = view.segment;
         bool may_hold =
             segment && segment->max_timestamp >= search.timestamp && segment->end_offset > search.min_offset;
@@ -105,10 +105,10 @@ KafkaError log_find_max_timestamp(Log *log, TimestampedOffset *found)
     *found = NOT_FOUND;
     TimeSearch search = {.log = log, .timestamp = NO_TIMESTAMP, .found = found};
     g_auto(SegmentView) view = {0};
-    int64_t next_base = 0;
+    int64_t next_offset = 0;
     do {
         LOCK_SCOPE(&log->lock);
-        DiskError error = view_next_segment(log, &next_base, &view);
+        DiskError error = view_next_segment(log, &next_offset, &view);
         if (error)
             return answer(log, error);
         if (view.segment)
