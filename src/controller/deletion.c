@@ -63,8 +63,20 @@ static void ask_to_discard_markers(ControllerMachine *machine, StrArray markers)
         if (topic && topic->deletion != DELETION_NONE)
             continue;
         model_note(machine, LEVEL_WARN, "Discarding /admin/delete_topics/%.*s: %s", STR_ARGS(*name),
-                   topic ? "delete.topic.enable is false" : "there is no such topic, or its znode is malformed");
+                   machine->settings.allows_topic_deletion ? "there is no such topic, or its znode is malformed"
+                                                           : "delete.topic.enable is false");
         ARRAY_PUSH(&machine->actions->operations, (Operation){OPERATION_DISCARD_MARKER, {*name}});
+    }
+}
+
+/* Someone who tired of waiting has removed the topic by hand. Its marker would keep the name from being used again. */
+static void ask_to_discard_orphaned_markers(ControllerMachine *machine)
+{
+    for (guint i = 0; i < machine->vanished_topics->len; i++) {
+        ModelTopic *topic = machine->vanished_topics->pdata[i];
+        if (topic->deletion != DELETION_NONE)
+            ask_to_discard_markers(machine, (StrArray){&topic->name, 1});
+        topic->deletion = DELETION_NONE;
     }
 }
 
@@ -72,7 +84,9 @@ void deletion_ask_to_advance(ControllerMachine *machine)
 {
     ControllerActions *actions = machine->actions;
     ARENA_ARRAY_RESERVE(&actions->arena, &actions->operations,
-                        machine->deletion_markers.count + g_hash_table_size(machine->topics_to_advance));
+                        machine->deletion_markers.count + machine->vanished_topics->len +
+                            g_hash_table_size(machine->topics_to_advance));
+    ask_to_discard_orphaned_markers(machine);
     ask_to_discard_markers(machine, machine->deletion_markers);
     machine->deletion_markers = (StrArray){0};
 
