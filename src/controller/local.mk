@@ -19,3 +19,5 @@ libodradek_a_SOURCES += \
 	src/controller/observer.c src/controller/observer.h \
 	src/controller/operations.c src/controller/operations.h \
 	src/controller/term.c src/controller/term.h
+
+EXTRA_DIST += src/controller/README.md
