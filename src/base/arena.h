@@ -29,6 +29,16 @@ char *arena_cstr(Arena *arena, Str str);
 /* The result is NUL-terminated too. */
 Str arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+static inline Str arena_str(Arena *arena, Str str)
+{
+    return (Str){arena_cstr(arena, str), str.size};
+}
+
+static inline Bytes arena_bytes(Arena *arena, Bytes bytes)
+{
+    return (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size};
+}
+
 /* Calls `cleanup(object)` when the arena is reset or released, latest first. This is how an arena holds a reference. */
 void arena_defer(Arena *arena, GDestroyNotify cleanup, void *object);
 

@@ -39,6 +39,10 @@ static inline char *str_dup(Str str)
     return g_strndup(str.data, str.size);
 }
 
+/* A copy that the caller owns, NULs and all, until str_free() makes it the null string. That one stays null. */
+Str str_copy(Str str);
+void str_free(Str *owned);
+
 guint str_hash(Str str);
 
 /* For a GHashTable whose keys are `const Str *`. */

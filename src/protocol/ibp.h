@@ -72,3 +72,9 @@ static inline int16_t ibp_group_value_version(const Ibp *ibp)
 {
     return ibp >= ibp_parse("2.3-IV0") ? 3 : ibp >= ibp_parse("2.1-IV0") ? 2 : 1;
 }
+
+/* Below this, the stored group has no place for an instance id. */
+static inline bool ibp_has_static_members(const Ibp *ibp)
+{
+    return ibp_group_value_version(ibp) >= 3;
+}

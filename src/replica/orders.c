@@ -30,10 +30,17 @@ static void leave_fetcher(Replicas *replicas, Partition *partition)
         fetchers_note(replicas->fetchers, partition->leader, partition);
 }
 
+static void announce_role(const Replicas *replicas, Partition *partition)
+{
+    if (replicas->options.on_role_change)
+        replicas->options.on_role_change(replicas->options.context, partition, partition->role == ROLE_LEADER);
+}
+
 void replicas_step_down(Replicas *replicas, Partition *partition, Role role, int32_t leader, int32_t leader_epoch)
 {
     leave_fetcher(replicas, partition);
     partition_step_down(partition, role, leader, leader_epoch);
+    announce_role(replicas, partition);
     if (role == ROLE_FOLLOWER)
         fetchers_note(replicas->fetchers, leader, partition);
 }
@@ -125,6 +132,7 @@ static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *pa
     if (leader == replicas->host.broker_id) {
         leave_fetcher(replicas, partition);
         partition_lead(partition, &order->state, &order->replicas);
+        announce_role(replicas, partition);
     } else {
         replicas_step_down(replicas, partition, leader >= 0 ? ROLE_FOLLOWER : ROLE_STANDBY, leader,
                            order->state.leader_epoch);

@@ -46,6 +46,11 @@ TopicPartition partition_name(const Partition *partition)
     return partition->name;
 }
 
+Log *partition_log(const Partition *partition)
+{
+    return partition->log;
+}
+
 LogConfig partition_config(const Partition *partition)
 {
     return log_config(partition->log);

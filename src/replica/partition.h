@@ -21,6 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Partition, partition_unref)
 
 /* The name lives as long as the partition. */
 TopicPartition partition_name(const Partition *partition);
+/* Borrowed. For reading and flushing only: appends must go through the partition. */
+Log *partition_log(const Partition *partition);
 LogConfig partition_config(const Partition *partition);
 CurrentLeader partition_current_leader(Partition *partition);
 
@@ -30,12 +32,14 @@ typedef struct {
     int16_t produce_version;
     bool needs_quorum; /* acks=all */
     MutableBytes records;
+    bool caller_flushes; /* because it holds a lock: see `wants_flush` */
 } AppendRequest;
 
 typedef struct {
     int64_t first_offset, log_append_time_ms, log_start_offset; /* each -1 where it does not apply */
     int64_t end_offset;
     bool is_committed;
+    bool wants_flush;
     uint32_t leadership; /* for partition_await_commit() */
     RecordRefusal refusal;
 } AppendResult;

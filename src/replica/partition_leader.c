@@ -177,7 +177,8 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
         return append_nothing(partition, request, error, result);
 
     error = append_valid(partition, request, &records, arena, &appended, &result->leadership);
-    if (error == KAFKA_NONE && appended.wants_flush)
+    result->wants_flush = error == KAFKA_NONE && appended.wants_flush;
+    if (result->wants_flush && !request->caller_flushes)
         error = log_flush(partition->log);
     if (error != KAFKA_NONE) {
         if (reports_log_start(error))

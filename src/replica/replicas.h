@@ -23,6 +23,10 @@ typedef struct {
     LogStore *logs;
     MetadataCache *metadata;
     ZkSession *zookeeper;
+
+    /* Called under LOCK_CONTROL after each change of a partition's role or epoch, before the partition fetches. */
+    void (*on_role_change)(void *context, Partition *partition, bool leads);
+    void *context;
 } ReplicasOptions;
 
 /* NULL when the process is out of descriptors. */
