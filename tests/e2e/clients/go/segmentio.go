@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+
+	"github.com/segmentio/kafka-go"
+)
+
+type segmentioClient struct{}
+
+func (segmentioClient) produce(server, topic, codec string, records []pair) {
+	writer := kafka.Writer{Addr: kafka.TCP(server), Topic: topic}
+	check(writer.Compression.UnmarshalText([]byte(codec)))
+	var messages []kafka.Message
+	for _, record := range records {
+		messages = append(messages, kafka.Message{Key: record.key, Value: record.value})
+	}
+	check(writer.WriteMessages(context.Background(), messages...))
+	check(writer.Close())
+}
+
+func (client segmentioClient) consumeAlone(ctx context.Context, server, topic string) {
+	for _, partition := range partitions {
+		go client.read(ctx, kafka.ReaderConfig{Brokers: []string{server}, Topic: topic, Partition: int(partition)})
+	}
+	<-ctx.Done()
+}
+
+func (client segmentioClient) consumeInGroup(ctx context.Context, server, topic, group string) {
+	client.read(ctx, kafka.ReaderConfig{Brokers: []string{server}, Topic: topic, GroupID: group})
+}
+
+// In a group, ReadMessage commits each record.
+func (segmentioClient) read(ctx context.Context, config kafka.ReaderConfig) {
+	reader := kafka.NewReader(config)
+	for message, err := reader.ReadMessage(ctx); ctx.Err() == nil; message, err = reader.ReadMessage(ctx) {
+		check(err)
+		report(int32(message.Partition), message.Offset, message.Key, message.Value)
+	}
+	check(reader.Close())
+}
