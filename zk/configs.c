@@ -97,17 +97,6 @@ ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray 
     return status;
 }
 
-ZkStatus zk_read_all_configs(Zk zk, Arena *arena, const char *entity_type, ZkEntityConfigs *configs)
-{
-    *configs = (ZkEntityConfigs){0};
-    StrArray names;
-    ZkStatus status =
-        zk_list(zk_watching(zk, NULL), arena, zk_child_path(arena, ZK_CONFIG, str_of(entity_type)), &names);
-    if (status != ZK_OK)
-        return status == ZK_NO_NODE ? ZK_OK : status;
-    return zk_read_configs(zk, arena, entity_type, names, configs);
-}
-
 ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config)
 {
     g_auto(Arena) arena = {0};

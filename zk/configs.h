@@ -29,7 +29,6 @@ typedef ARRAY_OF(ZkEntityConfig) ZkEntityConfigs;
 
 /* Pipelined. `configs` follows the order of `names`. One bad node does not fail the call. */
 ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray names, ZkEntityConfigs *configs);
-ZkStatus zk_read_all_configs(Zk zk, Arena *arena, const char *entity_type, ZkEntityConfigs *configs);
 
 /* Replaces the entity's config, and posts the notice that makes brokers read it. */
 ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config);

@@ -154,7 +154,8 @@ static void creating_a_topic_twice_keeps_its_config(Scene *scene)
     ck_assert_int_eq(zk_create_topic(scene->zk, STR("orders"), &topic, NULL), ZK_NODE_EXISTS);
 
     ZkEntityConfigs configs;
-    ASSERT_OK(zk_read_all_configs(scene->zk, &scene->arena, ZK_ENTITY_TOPICS, &configs));
+    ASSERT_OK(
+        zk_read_configs(scene->zk, &scene->arena, ZK_ENTITY_TOPICS, (StrArray){(Str[]){STR("orders")}, 1}, &configs));
     ck_assert_uint_eq(configs.count, 1);
     ck_assert_str_eq(properties_get(configs.items[0].config, "retention.ms"), "5");
 }
