@@ -222,7 +222,11 @@ static ZkLink *find_unopened_link(const ZkSession *session)
 
 static const char *outage_cause(const ZkSession *session)
 {
-    return session->open_error ? session->open_error->message : "no server answers";
+    if (session->open_error)
+        return session->open_error->message;
+    return first_link(session)->session_id == 0
+               ? "no server answers"
+               : "no server answers, or those that do have lost their data and refuse earlier clients";
 }
 
 /* The session is never given up on our side: one that a restarted ZooKeeper still knows keeps the broker registered. */

@@ -9,7 +9,6 @@
 #include "base/scheduler.h"
 #include "broker/config_follower.h"
 #include "broker/lifecycle.h"
-#include "broker/registration.h"
 #include "cluster/controller_link.h"
 #include "net/server.h"
 #include "storage/log_store.h"
@@ -26,7 +25,7 @@ typedef struct {
     Server *server;
     ControllerLink *producer_id_link;
     ConfigFollower *config_follower;
-    Registration *registration;
+    ZkWatcher *session_watcher;
     Scheduler *timers;
     Scheduler *errands; /* for tasks that wait for ZooKeeper, perhaps for as long as it is down */
 } Broker;

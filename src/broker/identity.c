@@ -10,16 +10,12 @@ bool identity_check_settings(const Broker *broker, GError **error)
     return log_store_check_identity(broker->logs, (LogStoreIdentity){broker->config->broker_id, NULL}, error);
 }
 
-static bool settle_cluster_id(Broker *broker, Zk zk, GError **error)
+/* `found_id` is ZooKeeper's, or NULL. */
+static bool check_cluster_id(const Broker *broker, const char *found_id, GError **error)
 {
-    const char **cluster_id = &broker->services.cluster_id;
     const char *stored_id = log_store_identity(broker->logs).cluster_id;
-    if (!zk_read_cluster_id(zk, &broker->arena, cluster_id, error))
-        return false;
-    if (*cluster_id)
-        return log_store_check_identity(broker->logs, (LogStoreIdentity){UNKNOWN_BROKER_ID, *cluster_id}, error);
-    if (!stored_id)
-        return zk_create_cluster_id(zk, &broker->arena, cluster_id, error);
+    if (found_id || !stored_id)
+        return log_store_check_identity(broker->logs, (LogStoreIdentity){UNKNOWN_BROKER_ID, found_id}, error);
     return fail(error, ERROR_CONFIG,
                 CAUSE("InconsistentClusterIdException: meta.properties says that the logs belong to cluster %s, but "
                       "ZooKeeper at %s has no cluster id. Either zookeeper.connect names the wrong servers or chroot, "
@@ -27,6 +23,21 @@ static bool settle_cluster_id(Broker *broker, Zk zk, GError **error)
                       stored_id, broker->config->zookeeper_connect),
                 REMEDY("Correct zookeeper.connect, or restore ZooKeeper's data; to start a new cluster, point log.dirs "
                        "at an empty directory. Editing meta.properties does not bring the topics back."));
+}
+
+bool identity_confirm_cluster(const Broker *broker, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const char *found_id;
+    return zk_read_cluster_id(zk_of(broker->services.zookeeper), &arena, &found_id, error) &&
+           check_cluster_id(broker, found_id, error);
+}
+
+static bool settle_cluster_id(Broker *broker, Zk zk, GError **error)
+{
+    const char **cluster_id = &broker->services.cluster_id;
+    return zk_read_cluster_id(zk, &broker->arena, cluster_id, error) && check_cluster_id(broker, *cluster_id, error) &&
+           (*cluster_id || zk_create_cluster_id(zk, &broker->arena, cluster_id, error));
 }
 
 static bool settle_broker_id(Broker *broker, Zk zk, GError **error)

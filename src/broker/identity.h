@@ -6,6 +6,8 @@
 /* The part that needs no ZooKeeper. */
 bool identity_check_settings(const Broker *broker, GError **error);
 
-/* Sets both ids in the broker's services and records them on disk. Writes nothing to the ZooKeeper of another cluster.
- */
+/* Sets both ids in the broker's services and records them on disk. Leaves another cluster's znodes as they are. */
 bool identity_settle(Broker *broker, GError **error);
+
+/* For a new session. Fails with ERROR_CONFIG if ZooKeeper no longer holds the cluster that the logs belong to. */
+bool identity_confirm_cluster(const Broker *broker, GError **error);

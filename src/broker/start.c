@@ -7,6 +7,7 @@
 #include "broker/identity.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
+#include "broker/registration.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
@@ -98,9 +99,7 @@ static bool register_and_serve(Broker *broker, GError **error)
     broker->advertised.id = broker->services.broker_id;
     broker->advertised.rack = broker->config->broker_rack;
     broker->errands = scheduler_new("errands");
-    broker->registration = registration_new(broker->services.zookeeper, broker->errands, &broker->advertised,
-                                            broker->config->ibp, &broker->epoch);
-    if (!registration_begin(broker->registration, broker->config->zookeeper_session_timeout_ms, error))
+    if (!registration_begin(broker, error))
         return false;
     lifecycle_interrupt_on_stop(broker->lifecycle, NULL);
     return server_start(broker->server, serve_connection, &broker->services, error);

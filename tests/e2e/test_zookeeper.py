@@ -8,7 +8,7 @@ import pytest
 from rig.cluster import unique_name
 from rig.idempotent import new_producer_id
 from rig.records import batch
-from rig.topic import EARLIEST
+from rig.topic import EARLIEST, produce_request
 from rig.waiting import wait_until
 
 NOTICES = "/config/changes/config_change_"
@@ -220,6 +220,21 @@ def test_a_broker_whose_session_expired_registers_leads_and_follows_settings_aga
 
 
 @pytest.mark.odradek_only
+def test_a_broker_whose_new_session_finds_another_cluster_stops(make_cluster):
+    cluster = make_cluster(settings={"zookeeper.session.timeout.ms": 2000})
+    cluster.broker.pause()
+    wait_until(lambda: not cluster.znodes.exists("/brokers/ids/0"), "the session to expire")
+    cluster.write_znode("/cluster/id", {"version": "1", "id": "another"})
+    registrations = cluster.znodes.exists("/brokers/ids").cversion
+
+    cluster.broker.resume()
+
+    assert cluster.broker.wait_for_exit() == 1
+    assert re.search("ERROR .*InconsistentClusterIdException.*another", cluster.broker.output())
+    assert cluster.znodes.exists("/brokers/ids").cversion == registrations
+
+
+@pytest.mark.odradek_only
 def test_while_zookeeper_is_down_a_broker_serves_and_can_be_stopped(make_cluster, make_zookeeper):
     zookeeper = make_zookeeper()
     frozen, gone = make_cluster(zookeeper=zookeeper), make_cluster(zookeeper=zookeeper)
@@ -227,7 +242,8 @@ def test_while_zookeeper_is_down_a_broker_serves_and_can_be_stopped(make_cluster
 
     for cluster, break_zookeeper in [(frozen, zookeeper.nodes[0].pause), (gone, zookeeper.kill)]:
         break_zookeeper()
-        assert cluster.broker.call("Metadata", topics=[{"name": topics[cluster].name}]).topics[0].error_code == 0
+        answer = cluster.broker.call("Produce", **produce_request(topics[cluster].name, batch([b"one"])))
+        assert answer.responses[0].partition_responses[0].base_offset == 0
         cluster.broker.stop()
         assert "ZooKeeper does not answer" in cluster.broker.output()
         assert (cluster.broker.data / ".kafka_cleanshutdown").exists()
