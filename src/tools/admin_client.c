@@ -5,6 +5,7 @@
 #include "base/logging.h"
 #include "client/client.h"
 #include "protocol/endpoint.h"
+#include "protocol/topic.h"
 
 enum {
     /* Long enough for a broker that was started a moment ago, and short enough for a mistyped address. */
@@ -18,16 +19,18 @@ enum {
 
 struct AdminClient {
     Arena arena;
-    const char *client_id;
+    ClientOptions options;
     int32_t timeout_ms;
-    Client *bootstrap, *controller;
+    Client *bootstrap;
+    GHashTable *brokers; /* from an id to its Client */
+    MetadataBroker coordinator;
 };
 
 static bool apply_setting(AdminClient *admin, const Property *setting, GError **error)
 {
     gint64 number;
     if (g_str_equal(setting->name, "client.id")) {
-        admin->client_id = arena_cstr(&admin->arena, str_of(setting->value));
+        admin->options.client_id = arena_cstr(&admin->arena, str_of(setting->value));
     } else if (g_str_equal(setting->name, "request.timeout.ms") ||
                g_str_equal(setting->name, "default.api.timeout.ms")) {
         if (!g_ascii_string_to_signed(setting->value, 10, 1, INT32_MAX, &number, NULL))
@@ -79,12 +82,11 @@ static bool reach_a_server(AdminClient *admin, EndpointArray servers, GError **e
     g_autoptr(GString) failures = g_string_new(NULL);
     int64_t deadline_ms = deadline_after(BOOTSTRAP_PATIENCE_MS);
     while (!try_servers(admin->bootstrap, servers, failures)) {
-        if (monotonic_ms() >= deadline_ms) {
+        if (!admin_client_pause(admin, deadline_ms)) {
             g_set_error(error, ODRADEK_ERROR, ERROR_NETWORK, "%sCheck the address, and that the broker is running.",
                         failures->str);
             return false;
         }
-        client_pause(admin->bootstrap, deadline_after(RETRY_PAUSE_MS));
     }
     return true;
 }
@@ -92,17 +94,16 @@ static bool reach_a_server(AdminClient *admin, EndpointArray servers, GError **e
 AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error)
 {
     g_autoptr(AdminClient) admin = g_new0(AdminClient, 1);
+    admin->options = (ClientOptions){.client_id = "odradek-admin", .connect_timeout_ms = CONNECT_TIMEOUT_MS};
+    admin->brokers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)client_free);
     FOR_EACH_PROPERTY (setting, settings)
         if (!g_str_equal(setting->name, "bootstrap.servers") && !apply_setting(admin, setting, error))
             return NULL;
     admin->timeout_ms = admin->timeout_ms ?: DEFAULT_TIMEOUT_MS;
 
     EndpointArray endpoints;
-    ClientOptions options = {.client_id = admin->client_id ?: "odradek-admin",
-                             .connect_timeout_ms = CONNECT_TIMEOUT_MS};
     if (!parse_servers(&admin->arena, servers, &endpoints, error) ||
-        !(admin->bootstrap = client_new(&options, error)) || !(admin->controller = client_new(&options, error)) ||
-        !reach_a_server(admin, endpoints, error))
+        !(admin->bootstrap = client_new(&admin->options, error)) || !reach_a_server(admin, endpoints, error))
         return NULL;
     return g_steal_pointer(&admin);
 }
@@ -110,7 +111,7 @@ AdminClient *admin_client_connect(const char *servers, const Properties *setting
 void admin_client_free(AdminClient *admin)
 {
     g_clear_pointer(&admin->bootstrap, client_free);
-    g_clear_pointer(&admin->controller, client_free);
+    g_hash_table_unref(admin->brokers);
     arena_release(&admin->arena);
     g_free(admin);
 }
@@ -118,6 +119,11 @@ void admin_client_free(AdminClient *admin)
 int32_t admin_client_timeout_ms(const AdminClient *admin)
 {
     return admin->timeout_ms;
+}
+
+bool admin_client_pause(AdminClient *admin, int64_t deadline_ms)
+{
+    return monotonic_ms() < deadline_ms && client_pause(admin->bootstrap, deadline_after(RETRY_PAUSE_MS));
 }
 
 static void *call(AdminClient *admin, Client *client, int16_t api_key, const void *request, GError **error)
@@ -134,6 +140,20 @@ static void *call(AdminClient *admin, Client *client, int16_t api_key, const voi
 void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error)
 {
     return call(admin, admin->bootstrap, api_key, request, error);
+}
+
+void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker, int16_t api_key, const void *request,
+                               GError **error)
+{
+    Client *client = g_hash_table_lookup(admin->brokers, GINT_TO_POINTER(broker->node_id));
+    if (!client) {
+        if (!(client = client_new(&admin->options, error)))
+            return NULL;
+        g_hash_table_insert(admin->brokers, GINT_TO_POINTER(broker->node_id), client);
+    }
+    g_autofree char *host = str_dup(broker->host);
+    client_set_address(client, host, broker->port);
+    return call(admin, client, api_key, request, error);
 }
 
 static const MetadataBroker *find_controller(const MetadataResponse *cluster)
@@ -154,17 +174,82 @@ void *admin_client_call_controller(AdminClient *admin, int16_t api_key, const vo
             return NULL;
         const MetadataBroker *controller = find_controller(cluster);
         if (controller) {
-            client_set_address(admin->controller, arena_cstr(&admin->arena, controller->host), controller->port);
-            void *response = call(admin, admin->controller, api_key, request, error);
+            void *response = admin_client_call_broker(admin, controller, api_key, request, error);
             if (!response || first_error(response) != KAFKA_NOT_CONTROLLER)
                 return response;
         }
-        client_pause(admin->bootstrap, deadline_after(RETRY_PAUSE_MS));
-    } while (monotonic_ms() < deadline_ms);
+    } while (admin_client_pause(admin, deadline_ms));
 
     fail(
         error, ERROR_NETWORK,
         CAUSE("The cluster at %s has had no controller for %d ms", client_address(admin->bootstrap), admin->timeout_ms),
         REMEDY("Check that its brokers can reach ZooKeeper."));
     return NULL;
+}
+
+void *admin_client_call_once_loaded(AdminClient *admin, const MetadataBroker *broker, int16_t api_key,
+                                    const void *request, FirstError *first_error, GError **error)
+{
+    int64_t deadline_ms = deadline_after(admin->timeout_ms);
+    void *response;
+    do
+        response = admin_client_call_broker(admin, broker, api_key, request, error);
+    while (response && first_error(response) == KAFKA_COORDINATOR_LOAD_IN_PROGRESS &&
+           admin_client_pause(admin, deadline_ms));
+    return response;
+}
+
+static bool is_between_coordinators(KafkaError code)
+{
+    return code == KAFKA_COORDINATOR_NOT_AVAILABLE || code == KAFKA_COORDINATOR_LOAD_IN_PROGRESS ||
+           code == KAFKA_NOT_COORDINATOR;
+}
+
+static bool fail_without_coordinator(KafkaError code, Str group, GError **error)
+{
+    bool may_pass = is_between_coordinators(code);
+    return fail(error, may_pass ? ERROR_NETWORK : ERROR_CONFIG,
+                CAUSE("No coordinator serves the group '%.*s': %s", STR_ARGS(group), kafka_error_name(code)),
+                may_pass ? REMEDY("Check that " OFFSETS_TOPIC " has leaders, or that there are as many brokers as "
+                                  "offsets.topic.replication.factor.")
+                         : NO_REMEDY);
+}
+
+static bool find_coordinator(AdminClient *admin, Str group, GError **error)
+{
+    FindCoordinatorRequest request = {.key = group, .coordinator_keys = {&group, 1}};
+    const FindCoordinatorResponse *response = admin_client_call(admin, API_FIND_COORDINATOR, &request, error);
+    if (!response)
+        return false;
+    /* Version 4 moved the answer into a list. */
+    FindCoordinatorResult found =
+        response->coordinators.count
+            ? response->coordinators.items[0]
+            : (FindCoordinatorResult){group, response->node_id, response->host, response->port, response->error_code};
+    admin->coordinator = (MetadataBroker){found.node_id, found.host, found.port};
+    return !found.error_code || fail_without_coordinator(found.error_code, group, error);
+}
+
+void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_key, const void *request,
+                                    FirstError *first_error, GError **error)
+{
+    int64_t deadline_ms = deadline_after(admin->timeout_ms);
+    GError *failure = NULL;
+    do {
+        g_clear_error(&failure);
+        void *response = find_coordinator(admin, group, &failure)
+                             ? admin_client_call_broker(admin, &admin->coordinator, api_key, request, &failure)
+                             : NULL;
+        if (response && !is_between_coordinators(first_error(response)))
+            return response;
+        if (response)
+            fail_without_coordinator(first_error(response), group, &failure);
+    } while (g_error_matches(failure, ODRADEK_ERROR, ERROR_NETWORK) && admin_client_pause(admin, deadline_ms));
+    g_propagate_error(error, failure);
+    return NULL;
+}
+
+const MetadataBroker *admin_client_last_coordinator(const AdminClient *admin)
+{
+    return &admin->coordinator;
 }

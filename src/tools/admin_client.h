@@ -1,4 +1,5 @@
-/* admin_client.h - a command's way to a cluster: any bootstrap server, and the controller.
+/* admin_client.h - a command's way to a cluster: any bootstrap server, a given broker, the controller, and a
+ * group's coordinator.
  *
  * Each request goes at the newest version that both ends know.
  * Ownership  Answers live as long as the AdminClient.
@@ -21,12 +22,27 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AdminClient, admin_client_free)
 /* For the requests that tell the broker how long it may wait. */
 int32_t admin_client_timeout_ms(const AdminClient *admin);
 
-/* Both return the response struct. NULL with ERROR_CONFIG means that the broker does not serve the request. */
-void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error);
+/* Sleeps between two attempts. False, at once, if the deadline has passed. */
+bool admin_client_pause(AdminClient *admin, int64_t deadline_ms);
 
-/* Finds the error that tells whether the controller has moved. */
+/* Each call returns the response struct. NULL with ERROR_CONFIG means that the broker does not serve the request. */
+void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error);
+void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker, int16_t api_key, const void *request,
+                               GError **error);
+
+/* Finds the error that tells whether to ask again. */
 typedef KafkaError FirstError(const void *response);
 
 /* Waits out an election, and asks again after NOT_CONTROLLER. */
 void *admin_client_call_controller(AdminClient *admin, int16_t api_key, const void *request, FirstError *first_error,
                                    GError **error);
+
+/* Asks again while the broker is loading its groups. */
+void *admin_client_call_once_loaded(AdminClient *admin, const MetadataBroker *broker, int16_t api_key,
+                                    const void *request, FirstError *first_error, GError **error);
+
+/* Asks again while the group has no coordinator, or that is loading, moving or out of reach. */
+void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_key, const void *request,
+                                    FirstError *first_error, GError **error);
+/* The one that answered the latest such call. */
+const MetadataBroker *admin_client_last_coordinator(const AdminClient *admin);

@@ -11,4 +11,4 @@ typedef struct {
     bool (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command console_consumer_command, console_producer_command, topics_command;
+extern const Command console_consumer_command, console_producer_command, consumer_groups_command, topics_command;

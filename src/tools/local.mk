@@ -10,7 +10,15 @@ odradek_SOURCES = \
 	src/tools/console/consumer.c src/tools/console/producer.c \
 	src/tools/console/line_format.c src/tools/console/line_format.h \
 	src/tools/console/line_reader.c src/tools/console/line_reader.h \
+	src/tools/console/membership.c src/tools/console/membership.h \
 	src/tools/console/printer.c src/tools/console/printer.h \
 	src/tools/console/settings.c src/tools/console/settings.h \
+	src/tools/groups/coordinators.c src/tools/groups/coordinators.h \
+	src/tools/groups/leaders.c src/tools/groups/leaders.h \
+	src/tools/groups/plan_file.c src/tools/groups/plan_file.h \
+	src/tools/groups/positions.c src/tools/groups/positions.h \
+	src/tools/groups/table.c src/tools/groups/table.h \
+	src/tools/groups/command.c src/tools/groups/groups.h src/tools/groups/list.c src/tools/groups/describe.c \
+	src/tools/groups/delete.c src/tools/groups/reset.c src/tools/groups/reset_options.c \
 	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \
 	src/tools/topics/with_broker.c src/tools/topics/with_zookeeper.c

@@ -6,10 +6,7 @@
 #include "tools/command.h"
 
 static const Command *const commands[] = {
-    &console_consumer_command,
-    &console_producer_command,
-    &topics_command,
-    NULL,
+    &console_consumer_command, &console_producer_command, &consumer_groups_command, &topics_command, NULL,
 };
 
 static void list_commands(FILE *stream)

@@ -1,7 +1,10 @@
 #include "tools/console/assignment.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/logging.h"
+#include "protocol/topic.h"
 
 typedef struct {
     rd_kafka_topic_t *handle;
@@ -43,30 +46,68 @@ void assignment_close(Assignment *assignment)
 {
     g_clear_pointer(&assignment->topics, g_hash_table_unref);
     g_clear_pointer(&assignment->records, rd_kafka_queue_destroy);
+    g_clear_pointer(&assignment->subscription, g_strfreev);
     g_clear_pointer(&assignment->pattern, g_regex_unref);
 }
 
 static bool is_wanted(const Assignment *assignment, const char *name)
 {
-    bool is_internal = g_str_equal(name, "__consumer_offsets") || g_str_equal(name, "__transaction_state");
-    return !assignment->pattern || (!is_internal && g_regex_match(assignment->pattern, name, 0, NULL));
+    return !assignment->pattern ||
+           (!topic_is_internal(str_of(name)) && g_regex_match(assignment->pattern, name, 0, NULL));
 }
 
 static bool start_partitions(Assignment *assignment, const rd_kafka_metadata_topic_t *found, GError **error)
 {
     Topic *topic = find_or_add_topic(assignment, found->topic, error);
-    if (!topic || !client_check_topic(found, error))
+    if (!topic)
         return false;
     bool is_new = assignment->look_count > 0 && assignment->start_offset == RD_KAFKA_OFFSET_END;
     int64_t offset = is_new ? RD_KAFKA_OFFSET_BEGINNING : assignment->start_offset;
     int32_t last = assignment->partition == ALL_PARTITIONS ? INT32_MAX : assignment->partition;
-    for (; topic->end < found->partition_cnt && topic->end <= last; topic->end++, assignment->partition_count++)
+    for (; topic->end < found->partition_cnt && topic->end <= last; topic->end++)
         if (rd_kafka_consume_start_queue(topic->handle, topic->end, offset, assignment->records) != 0)
             return fail(
                 error, ERROR_CONFIG,
                 CAUSE("Cannot read %s-%d: %s", found->topic, topic->end, rd_kafka_err2str(rd_kafka_last_error())),
                 NO_REMEDY);
+    assignment->has_found_any |= topic->end > topic->first;
     return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Only a change is passed on, since it makes the whole group rebalance. */
+static bool subscribe(Assignment *assignment, GStrvBuilder *found, GError **error)
+{
+    g_auto(GStrv) names = g_strv_builder_end(found);
+    if (!names[0])
+        return true;
+    qsort(names, g_strv_length(names), sizeof *names, compare_names);
+    if (assignment->subscription &&
+        g_strv_equal((const char *const *)names, (const char *const *)assignment->subscription))
+        return true;
+    g_strfreev(assignment->subscription);
+    assignment->subscription = g_steal_pointer(&names);
+    assignment->has_found_any = true;
+    return membership_subscribe(assignment->membership, (const char *const *)assignment->subscription, error);
+}
+
+static bool start_topics(Assignment *assignment, ClusterView *view, GError **error)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const rd_kafka_metadata_topic_t *topic = view->topics; topic < view->topics + view->topic_cnt; topic++) {
+        if (!is_wanted(assignment, topic->topic))
+            continue;
+        if (!client_check_topic(topic, error) ||
+            (!assignment->membership && !start_partitions(assignment, topic, error)))
+            return false;
+        if (topic->partition_cnt > 0)
+            g_strv_builder_add(names, topic->topic);
+    }
+    return !assignment->membership || subscribe(assignment, names, error);
 }
 
 static void tell_of_waiting(const Assignment *assignment)
@@ -87,10 +128,15 @@ bool assignment_refresh(Assignment *assignment, int64_t deadline_ms, GError **er
     g_autoptr(ClusterView) view = client_describe(assignment->client, named ? named->handle : NULL, deadline_ms);
     if (!view)
         return client_fail_unreachable(assignment->client, error);
-    for (int i = 0; i < view->topic_cnt; i++)
-        if (is_wanted(assignment, view->topics[i].topic) && !start_partitions(assignment, &view->topics[i], error))
-            return false;
-    if (assignment->look_count++ == 0 && assignment->partition_count == 0)
+    if (!start_topics(assignment, view, error))
+        return false;
+    if (assignment->look_count++ == 0 && !assignment->has_found_any)
         tell_of_waiting(assignment);
     return true;
+}
+
+rd_kafka_message_t *assignment_poll(Assignment *assignment, int timeout_ms)
+{
+    return assignment->membership ? membership_poll(assignment->membership, timeout_ms)
+                                  : rd_kafka_consume_queue(assignment->records, timeout_ms);
 }

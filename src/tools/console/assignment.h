@@ -1,10 +1,11 @@
-/* assignment.h - finds the partitions that the console consumer wants, and feeds their records into one queue.
+/* assignment.h - finds the topics that the console consumer wants, and takes their records.
  *
- * What appears after the first look is read from its beginning, since all of that is new.
+ * A member of a group subscribes to them, and reads the partitions that the group gives it. Any other consumer reads
+ * them all, and what appears after the first look from its beginning, since all of that is new.
  */
 #pragma once
 
-#include "tools/console/client.h"
+#include "tools/console/membership.h"
 
 enum { ALL_PARTITIONS = -1 };
 
@@ -13,17 +14,22 @@ typedef struct {
     const char *topic_name; /* or NULL, with a pattern */
     GRegex *pattern;        /* owned */
     int32_t partition;
-    int64_t start_offset; /* a number, RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
+    int64_t start_offset;   /* a number, RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
+    Membership *membership; /* or NULL */
 
     Client *client;
     rd_kafka_queue_t *records;
     GHashTable *topics;
-    int partition_count;
+    char **subscription;
+    bool has_found_any;
     int look_count;
 } Assignment;
 
 bool assignment_open(Assignment *assignment, Client *client, GError **error);
 void assignment_close(Assignment *assignment);
 
-/* Asks a broker what there is, and starts on any new partition. ERROR_NETWORK if none answers by the deadline. */
+/* Asks a broker what there is, and starts on anything new. ERROR_NETWORK if none answers by the deadline. */
 bool assignment_refresh(Assignment *assignment, int64_t deadline_ms, GError **error);
+
+/* The next record or error, for rd_kafka_message_destroy(); or NULL. */
+rd_kafka_message_t *assignment_poll(Assignment *assignment, int timeout_ms);

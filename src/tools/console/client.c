@@ -9,6 +9,9 @@
 
 enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000 };
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_queue_t, rd_kafka_queue_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
+
 static _Atomic int caught_signal;
 
 static void catch_signal(int number)
@@ -45,7 +48,7 @@ static bool check_servers(const char *servers, GError **error)
 bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configuration, const Properties *settings,
                  GError **error)
 {
-    *client = (Client){.servers = g_strdup(properties_get(settings, "bootstrap.servers"))};
+    client->servers = g_strdup(properties_get(settings, "bootstrap.servers"));
     rd_kafka_conf_set_opaque(configuration, client);
     rd_kafka_conf_set_error_cb(configuration, tell_trouble);
     rd_kafka_conf_set_log_cb(configuration, NULL);
@@ -100,6 +103,34 @@ ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t de
             break;
     }
     return NULL;
+}
+
+static int64_t batch_limit_in(const rd_kafka_ConfigResource_t *topic)
+{
+    int64_t limit = INT64_MAX;
+    size_t count;
+    const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(topic, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = rd_kafka_ConfigEntry_name(entries[i]);
+        if (g_str_equal(name, "max.message.bytes") || g_str_equal(name, "segment.bytes"))
+            limit = MIN(limit, g_ascii_strtoll(rd_kafka_ConfigEntry_value(entries[i]) ?: "0", NULL, 10));
+    }
+    return limit == INT64_MAX ? 0 : limit;
+}
+
+int64_t client_ask_batch_limit(Client *client, const char *topic)
+{
+    g_autoptr(rd_kafka_queue_t) answers = rd_kafka_queue_new(client->handle);
+    rd_kafka_ConfigResource_t *asked = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
+    rd_kafka_DescribeConfigs(client->handle, &asked, 1, NULL, answers);
+    rd_kafka_ConfigResource_destroy(asked);
+    g_autoptr(rd_kafka_event_t) answer = rd_kafka_queue_poll(answers, LONGEST_ATTEMPT_MS);
+    if (!answer || rd_kafka_event_error(answer))
+        return 0;
+    size_t count;
+    const rd_kafka_ConfigResource_t **topics =
+        rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer), &count);
+    return count ? batch_limit_in(topics[0]) : 0;
 }
 
 bool client_fail_unreachable(const Client *client, GError **error)

@@ -12,13 +12,15 @@ enum { CLIENT_TICK_MS = 100 };
 typedef struct {
     rd_kafka_t *handle;
     char *servers;
+    void *owner;                      /* for the callbacks */
     rd_kafka_resp_err_t last_trouble; /* with a connection; each kind is told once in a row */
 } Client;
 
 typedef const rd_kafka_metadata_t ClusterView;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterView, rd_kafka_metadata_destroy)
 
-/* Takes over `configuration`, whose callbacks get `client` as their opaque pointer. Catches SIGINT and SIGTERM. */
+/* `client` is zeroed but for its owner. Takes over `configuration`, whose callbacks get `client` as their opaque
+ * pointer. Catches SIGINT and SIGTERM. */
 bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configuration, const Properties *settings,
                  GError **error);
 
@@ -29,6 +31,9 @@ bool client_is_interrupted(void);
 
 /* Describes one topic, or all for NULL. Returns NULL if no broker answers by the deadline, or on a signal. */
 ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t deadline_ms);
+
+/* The largest batch that the topic's settings allow, or 0 if the brokers do not tell. */
+int64_t client_ask_batch_limit(Client *client, const char *topic);
 
 bool client_fail_unreachable(const Client *client, GError **error);
 

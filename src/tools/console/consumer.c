@@ -1,4 +1,4 @@
-/* consumer.c - prints the records of topics. It reads their partitions directly, as a member of no group. */
+/* consumer.c - prints the records of topics. It joins a group only if one is named. */
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -14,12 +14,15 @@
 
 enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, UNLIMITED = -1 };
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
+
 static const Option consumer_options[] = {
     {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
     {"topic", "name", "The topic to read. Either this or --include is required."},
     {"include", "pattern", "Read every topic whose whole name matches this regular expression."},
     {"whitelist", "pattern", "The older name of --include."},
-    {"from-beginning", NULL, "Start with the oldest record, not with the next one to arrive."},
+    {"from-beginning", NULL,
+     "Start with the oldest record, not with the next to arrive, unless the group has an offset."},
     {"partition", "number", "Read only this partition."},
     {"offset", "offset", "With --partition, where to start: a number, earliest or latest."},
     {"max-messages", "count", "Exit after this many records."},
@@ -39,7 +42,7 @@ static const Option consumer_options[] = {
     {"skip-message-on-error", NULL, "Go on after a record that does not suit its deserializer."},
     {"consumer-property", "name=value", "A consumer setting, by its Java or librdkafka name.", .may_repeat = true},
     {"consumer.config", "file", "A file of such settings. --consumer-property overrides it."},
-    {"group", "id", "Refused: this version has no consumer groups."},
+    {"group", "id", "Share the partitions with this group's other members, and go on from its committed offsets."},
     {0},
 };
 
@@ -76,12 +79,27 @@ static bool check_flags(const Options *options, GError **error)
     return options_require(options, "bootstrap-server", error);
 }
 
+static bool choose_group(Properties *settings, const Options *options, GError **error)
+{
+    const char *in_settings = properties_get(settings, "group.id");
+    const char *group = options_get(options, "group") ?: in_settings;
+    if (!group)
+        return true;
+    if (in_settings && !g_str_equal(group, in_settings))
+        return fail(error, ERROR_CONFIG,
+                    CAUSE("The group ids provided in different places do not match: '%s', '%s'", group, in_settings),
+                    REMEDY("Leave out --group or group.id."));
+    if (options_has(options, "partition"))
+        return refuse("Options group and partition cannot be specified together", error);
+    if (!*group)
+        return refuse("The group id may not be empty", error);
+    if (!in_settings)
+        properties_set(settings, "group.id", group);
+    return true;
+}
+
 static bool complete_settings(Properties *settings, const Options *options, GError **error)
 {
-    if (options_has(options, "group") || properties_get(settings, "group.id"))
-        return fail(error, ERROR_CONFIG, CAUSE("This version has no consumer groups"),
-                    REMEDY("Leave out --group and group.id to read every partition, or resume one with --partition and "
-                           "--offset."));
     bool from_beginning = options_has(options, "from-beginning");
     settings_default(settings, "auto.offset.reset", from_beginning ? "earliest" : "latest");
     const char *reset = properties_get(settings, "auto.offset.reset");
@@ -96,8 +114,8 @@ static bool complete_settings(Properties *settings, const Options *options, GErr
     settings_default(settings, "client.id", "console-consumer");
     settings_default(settings, "check.crcs", "true");
     settings_default(settings, "default.api.timeout.ms", "60000");
-    settings_default(settings, "enable.auto.commit", "false");
-    settings_default(settings, "enable.auto.offset.store", "false");
+    /* librdkafka stops fetching for up to a second when its queue is full, so only the limit on bytes is kept. */
+    settings_default(settings, "queued.min.messages", "10000000");
     return true;
 }
 
@@ -146,28 +164,49 @@ static bool set_up_printer(Printer *printer, const Options *options, GError **er
 /* librdkafka retries by itself after the others, which come and go with leaders and connections. */
 static bool is_lasting(rd_kafka_resp_err_t trouble)
 {
-    return trouble == RD_KAFKA_RESP_ERR__BAD_MSG || trouble == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
-           trouble == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED || trouble == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
-           trouble == RD_KAFKA_RESP_ERR_INVALID_MSG || trouble == RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE ||
-           trouble == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+    switch (trouble) {
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__FATAL:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
+    case RD_KAFKA_RESP_ERR_INVALID_MSG:
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool handle_trouble(const rd_kafka_message_t *trouble, GError **error)
+{
+    const char *reason = rd_kafka_message_errstr(trouble);
+    g_autofree char *cause =
+        trouble->rkt ? CAUSE("Cannot read %s-%d: %s", rd_kafka_topic_name(trouble->rkt), trouble->partition, reason)
+                     : g_strdup(reason);
+    if (is_lasting(trouble->err))
+        return fail(error, ERROR_MALFORMED, g_steal_pointer(&cause), NO_REMEDY);
+    LOG_LIMITED(LEVEL_WARN, "%s", cause);
+    return true;
 }
 
 static bool handle_record(Consumer *consumer, const rd_kafka_message_t *record, GError **error)
 {
-    if (record->err) {
-        g_autofree char *cause = CAUSE("Cannot read %s-%d: %s", record->rkt ? rd_kafka_topic_name(record->rkt) : "?",
-                                       record->partition, rd_kafka_message_errstr(record));
-        if (is_lasting(record->err))
-            return fail(error, ERROR_MALFORMED, g_steal_pointer(&cause), NO_REMEDY);
-        LOG_LIMITED(LEVEL_WARN, "%s", cause);
-        return true;
-    }
+    if (record->err)
+        return handle_trouble(record, error);
     consumer->record_count++;
-    if (!consumer->skips_unprintable)
-        return printer_print(&consumer->printer, record, error);
     g_autoptr(GError) skipped = NULL;
-    if (!printer_print(&consumer->printer, record, &skipped))
+    if (!printer_print(&consumer->printer, record, consumer->skips_unprintable ? &skipped : error) && !skipped)
+        return false;
+    if (skipped)
         LOG_WARN("%s It is skipped.", skipped->message);
+    if (consumer->assignment.membership)
+        membership_pass(consumer->assignment.membership, record);
     return true;
 }
 
@@ -176,23 +215,23 @@ static bool wants_more(const Consumer *consumer)
     return consumer->record_count != consumer->max_records && !ferror_unlocked(stdout) && !client_is_interrupted();
 }
 
-/* Prints what has arrived. If nothing has, it flushes the output and waits a little for one record. */
+/* Prints some of what has arrived. When nothing more has, it flushes the output and waits a little. */
 static bool print_arrivals(Consumer *consumer, GError **error)
 {
-    rd_kafka_message_t *records[RECORDS_AT_ONCE];
-    ssize_t count = rd_kafka_consume_batch_queue(consumer->assignment.records, 0, records, RECORDS_AT_ONCE);
-    if (count <= 0) {
-        fflush(stdout);
-        rd_kafka_poll(consumer->client.handle, 0);
-        count = rd_kafka_consume_batch_queue(consumer->assignment.records, CLIENT_TICK_MS, records, 1);
+    for (int count = 0; count < RECORDS_AT_ONCE && wants_more(consumer); count++) {
+        g_autoptr(rd_kafka_message_t) record = assignment_poll(&consumer->assignment, 0);
+        if (!record) {
+            fflush(stdout);
+            rd_kafka_poll(consumer->client.handle, 0);
+            if (count > 0 || !(record = assignment_poll(&consumer->assignment, CLIENT_TICK_MS)))
+                break;
+        }
+        if (!handle_record(consumer, record, error))
+            return false;
     }
-    bool succeeded = true;
-    for (ssize_t i = 0; i < count; i++) {
-        if (succeeded && wants_more(consumer))
-            succeeded = handle_record(consumer, records[i], error);
-        rd_kafka_message_destroy(records[i]);
-    }
-    return succeeded;
+    if (consumer->assignment.membership)
+        membership_tend(consumer->assignment.membership);
+    return true;
 }
 
 /* Once the brokers have been reached, an outage is waited out. */
@@ -227,7 +266,7 @@ static bool consume(Consumer *consumer, GError **error)
             idle_deadline_ms = deadline_after(idle_limit_ms);
         else if (monotonic_ms() >= idle_deadline_ms)
             return end_in_silence(consumer, error);
-        if (consumer->assignment.partition_count == 0 || monotonic_ms() >= next_look_ms) {
+        if (!consumer->assignment.has_found_any || monotonic_ms() >= next_look_ms) {
             if (!look_again(consumer, error))
                 return false;
             next_look_ms = deadline_after(LOOK_AGAIN_MS);
@@ -252,8 +291,24 @@ static bool consume_and_report(Consumer *consumer, GError **error)
         /* A reader that has had enough, such as head, is no failure. A full disk is. */
         succeeded &= output_is_closed();
     }
+    if (consumer->assignment.membership)
+        succeeded &= membership_leave(consumer->assignment.membership, error && !*error ? error : NULL);
     fprintf(stderr, "Processed a total of %" PRId64 " messages\n", consumer->record_count);
     return succeeded;
+}
+
+static bool open_client(Consumer *consumer, Properties *settings, GError **error)
+{
+    rd_kafka_conf_t *configuration = rd_kafka_conf_new();
+    if (properties_get(settings, "group.id") &&
+        !(consumer->assignment.membership = membership_new(&consumer->client, settings, configuration, error))) {
+        rd_kafka_conf_destroy(configuration);
+        return false;
+    }
+    /* librdkafka would commit records that are not printed yet. */
+    properties_set(settings, "enable.auto.commit", "false");
+    properties_set(settings, "enable.auto.offset.store", "false");
+    return client_open(&consumer->client, RD_KAFKA_CONSUMER, configuration, settings, error);
 }
 
 static bool run_consumer(const Options *options, GError **error)
@@ -266,19 +321,19 @@ static bool run_consumer(const Options *options, GError **error)
         .skips_unprintable = options_has(options, "skip-message-on-error"),
     };
     g_autoptr(Properties) settings = settings_gather(options, "consumer.config", "consumer-property", error);
-    bool succeeded = settings && complete_settings(settings, options, error) &&
-                     settings_get_number(settings, "default.api.timeout.ms", &consumer.connect_limit_ms, error) &&
-                     options_get_number(options, "max-messages", UNLIMITED, INT64_MAX, &consumer.max_records, error) &&
-                     options_get_number(options, "timeout-ms", UNLIMITED, INT64_MAX, &consumer.idle_limit_ms, error) &&
-                     choose_partitions(&consumer.assignment, options, error) &&
-                     choose_start(&consumer.assignment, options, settings, error) &&
-                     set_up_printer(&consumer.printer, options, error) &&
-                     client_open(&consumer.client, RD_KAFKA_CONSUMER, rd_kafka_conf_new(), settings, error) &&
-                     assignment_open(&consumer.assignment, &consumer.client, error) &&
-                     consume_and_report(&consumer, error);
+    bool succeeded =
+        settings && choose_group(settings, options, error) && complete_settings(settings, options, error) &&
+        settings_get_number(settings, "default.api.timeout.ms", &consumer.connect_limit_ms, error) &&
+        options_get_number(options, "max-messages", UNLIMITED, INT64_MAX, &consumer.max_records, error) &&
+        options_get_number(options, "timeout-ms", UNLIMITED, INT64_MAX, &consumer.idle_limit_ms, error) &&
+        choose_partitions(&consumer.assignment, options, error) &&
+        choose_start(&consumer.assignment, options, settings, error) &&
+        set_up_printer(&consumer.printer, options, error) && open_client(&consumer, settings, error) &&
+        assignment_open(&consumer.assignment, &consumer.client, error) && consume_and_report(&consumer, error);
     printer_clear(&consumer.printer);
     assignment_close(&consumer.assignment);
     client_close(&consumer.client);
+    g_clear_pointer(&consumer.assignment.membership, membership_free);
     return succeeded;
 }
 

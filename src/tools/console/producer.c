@@ -6,14 +6,19 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/list.h"
 #include "base/logging.h"
 #include "tools/command.h"
 #include "tools/console/client.h"
 #include "tools/console/line_format.h"
 #include "tools/console/line_reader.h"
 
-enum { FULL_QUEUE_PAUSE_MS = 2, IDEMPOTENT_REQUESTS_IN_FLIGHT = 5 };
+enum {
+    FULL_QUEUE_PAUSE_MS = 2,
+    IDEMPOTENT_REQUESTS_IN_FLIGHT = 5,
+    FIRST_BATCH_BYTES = 16384,
+    LARGEST_BATCH_BYTES = 512 * KIB,
+    BULK_INPUT_BYTES = MIB,
+};
 
 static const Option producer_options[] = {
     {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
@@ -36,7 +41,7 @@ static const Option producer_options[] = {
     {"message-send-max-retries", "count", "retries. Default: 3."},
     {"retry-backoff-ms", "ms", "retry.backoff.ms. Default: 100."},
     {"timeout", "ms", "linger.ms: how long a record waits for others to share its batch. Default: 5."},
-    {"batch-size", "bytes", "batch.size. Default: 16384."},
+    {"batch-size", "bytes", "batch.size. Default: 16384, and for a long input more if the topic allows."},
     {"max-partition-memory-bytes", "bytes", "The same as --batch-size."},
     {"max-memory-bytes", "bytes", "buffer.memory: room for unacknowledged records. Default: 33554432."},
     {"max-block-ms", "ms", "max.block.ms: how long to wait for a broker and the topic. Default: 60000."},
@@ -57,7 +62,7 @@ static const struct {
     {"retry-backoff-ms", "retry.backoff.ms"},
     {"timeout", "linger.ms"},
     {"batch-size", "batch.size"},
-    {"max-partition-memory-bytes", "batch.size", "16384"},
+    {"max-partition-memory-bytes", "batch.size"},
     {"max-memory-bytes", "buffer.memory", "33554432"},
     {"max-block-ms", "max.block.ms", "60000"},
     {"metadata-expiry-ms", "metadata.max.age.ms"},
@@ -66,7 +71,10 @@ static const struct {
 
 typedef struct {
     Client client;
+    Properties *settings;
+    const char *topic_name;
     rd_kafka_topic_t *topic;
+    int64_t bytes_until_bulk; /* not positive once batches have their final size */
     int64_t max_block_ms;
     bool is_synchronous, has_found_topic;
     bool has_given_up; /* reading on would only lose more */
@@ -110,7 +118,7 @@ static Properties *gather_settings(const Options *options, GError **error)
 static void count_failure(Producer *producer, rd_kafka_resp_err_t failure)
 {
     if (failure != producer->last_failure)
-        logging_write(LEVEL_ERROR, "Error when sending message to topic %s: %s", rd_kafka_topic_name(producer->topic),
+        logging_write(LEVEL_ERROR, "Error when sending message to topic %s: %s", producer->topic_name,
                       rd_kafka_err2str(failure));
     producer->last_failure = failure;
     producer->failure_count++;
@@ -121,7 +129,27 @@ static void count_failure(Producer *producer, rd_kafka_resp_err_t failure)
 static void on_delivery(G_GNUC_UNUSED rd_kafka_t *handle, const rd_kafka_message_t *record, void *client)
 {
     if (record->err)
-        count_failure(CONTAINER_OF(client, Producer, client), record->err);
+        count_failure(((Client *)client)->owner, record->err);
+}
+
+static bool open_client(Producer *producer, GError **error)
+{
+    rd_kafka_conf_t *configuration = rd_kafka_conf_new();
+    rd_kafka_conf_set_dr_msg_cb(configuration, on_delivery);
+    return client_open(&producer->client, RD_KAFKA_PRODUCER, configuration, producer->settings, error) &&
+           (producer->topic = client_open_topic(&producer->client, producer->topic_name, error));
+}
+
+static void close_client(Producer *producer)
+{
+    g_clear_pointer(&producer->topic, rd_kafka_topic_destroy);
+    client_close(&producer->client);
+}
+
+static void set_batch_size(Producer *producer, int64_t bytes)
+{
+    g_autofree char *text = g_strdup_printf("%" PRId64, bytes);
+    properties_set(producer->settings, "batch.size", text);
 }
 
 static bool await_topic(Producer *producer, GError **error)
@@ -137,16 +165,31 @@ static bool await_topic(Producer *producer, GError **error)
             return producer->has_found_topic = true;
         rd_kafka_poll(producer->client.handle, CLIENT_TICK_MS);
     } while (monotonic_ms() < deadline_ms);
-    return fail(error, ERROR_CONFIG,
-                CAUSE("Topic %s not present in metadata after %" PRId64 " ms", rd_kafka_topic_name(producer->topic),
-                      producer->max_block_ms),
-                REMEDY("Create it with kafka-topics.sh --create."));
+    return fail(
+        error, ERROR_CONFIG,
+        CAUSE("Topic %s not present in metadata after %" PRId64 " ms", producer->topic_name, producer->max_block_ms),
+        REMEDY("Create it with kafka-topics.sh --create."));
 }
 
 static void await_acknowledgements(Producer *producer)
 {
     while (rd_kafka_flush(producer->client.handle, CLIENT_TICK_MS) == RD_KAFKA_RESP_ERR__TIMED_OUT)
         continue;
+}
+
+/* An idempotent librdkafka sends a partition one batch at a time, so small ones are slow. But it cannot split one that
+ * is refused, nor change their size while it runs. */
+static bool enlarge_batches_for_bulk(Producer *producer, Str line, GError **error)
+{
+    if (producer->bytes_until_bulk <= 0 || (producer->bytes_until_bulk -= (int64_t)line.size + 1) > 0)
+        return true;
+    int64_t safe_bytes = client_ask_batch_limit(&producer->client, producer->topic_name) / 2;
+    if (safe_bytes <= FIRST_BATCH_BYTES)
+        return true;
+    await_acknowledgements(producer);
+    close_client(producer);
+    set_batch_size(producer, MIN(safe_bytes, LARGEST_BATCH_BYTES));
+    return open_client(producer, error) && await_topic(producer, error);
 }
 
 static rd_kafka_resp_err_t enqueue(Producer *producer, const ParsedLine *line)
@@ -185,6 +228,7 @@ static bool send_lines(Producer *producer, LineReader *reader, const LineFormat 
         switch (line_reader_next(reader, CLIENT_TICK_MS, &line)) {
         case LINE_READ:
             if ((!producer->has_found_topic && !await_topic(producer, error)) ||
+                !enlarge_batches_for_bulk(producer, line, error) ||
                 !line_format_parse(format, line, reader->line_number, &parsed, error))
                 return false;
             send_record(producer, &parsed);
@@ -212,12 +256,13 @@ static bool send_lines(Producer *producer, LineReader *reader, const LineFormat 
 static bool produce(Producer *producer, LineReader *reader, const LineFormat *format, GError **error)
 {
     bool succeeded = send_lines(producer, reader, format, error);
-    await_acknowledgements(producer);
+    if (producer->client.handle)
+        await_acknowledgements(producer);
     if (!succeeded || producer->failure_count == 0)
         return succeeded;
     return fail(error, ERROR_NETWORK,
                 CAUSE("%" PRId64 " of the %" PRId64 " lines read could not be delivered to %s", producer->failure_count,
-                      reader->line_number, rd_kafka_topic_name(producer->topic)),
+                      reader->line_number, producer->topic_name),
                 NO_REMEDY);
 }
 
@@ -229,7 +274,12 @@ static bool run_producer(const Options *options, GError **error)
     g_autoptr(Properties) properties = settings_gather(options, "reader-config", "property", error);
     g_autoptr(Properties) settings = properties ? gather_settings(options, error) : NULL;
     g_auto(LineFormat) format = {0};
-    Producer producer = {.is_synchronous = options_has(options, "sync")};
+    Producer producer = {
+        .client.owner = &producer,
+        .settings = settings,
+        .topic_name = options_get(options, "topic"),
+        .is_synchronous = options_has(options, "sync"),
+    };
     int64_t max_request_bytes = 0, memory_bytes = 0;
     if (!settings || !line_format_init(&format, properties, error) ||
         !settings_get_number(settings, "max.block.ms", &producer.max_block_ms, error) ||
@@ -239,13 +289,12 @@ static bool run_producer(const Options *options, GError **error)
 
     /* A record that is larger than the whole buffer would wait for room for ever. */
     g_auto(LineReader) reader = {.max_line_bytes = (size_t)MIN(max_request_bytes, memory_bytes / 1024 * 1024)};
-    rd_kafka_conf_t *configuration = rd_kafka_conf_new();
-    rd_kafka_conf_set_dr_msg_cb(configuration, on_delivery);
-    bool succeeded = client_open(&producer.client, RD_KAFKA_PRODUCER, configuration, settings, error) &&
-                     (producer.topic = client_open_topic(&producer.client, options_get(options, "topic"), error)) &&
-                     produce(&producer, &reader, &format, error);
-    g_clear_pointer(&producer.topic, rd_kafka_topic_destroy);
-    client_close(&producer.client);
+    if (!properties_get(settings, "batch.size")) {
+        set_batch_size(&producer, FIRST_BATCH_BYTES);
+        producer.bytes_until_bulk = BULK_INPUT_BYTES;
+    }
+    bool succeeded = open_client(&producer, error) && produce(&producer, &reader, &format, error);
+    close_client(&producer);
     return succeeded;
 }
 

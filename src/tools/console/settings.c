@@ -86,6 +86,21 @@ static const char *translate_value(const char *name, const char *value)
     return value;
 }
 
+/* For g_free(). */
+static char *translate_assignors(const char *classes)
+{
+    static const char *const replacements[][2] = {
+        {"org.apache.kafka.clients.consumer.", ""},
+        {"RangeAssignor", "range"},
+        {"RoundRobinAssignor", "roundrobin"},
+        {"CooperativeStickyAssignor", "cooperative-sticky"},
+    };
+    GString *names = g_string_new(classes);
+    for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++)
+        g_string_replace(names, replacements[i][0], replacements[i][1], 0);
+    return g_string_free(names, false);
+}
+
 static bool apply_one(const Properties *settings, const Property *setting, rd_kafka_conf_t *configuration,
                       GError **error)
 {
@@ -101,7 +116,8 @@ static bool apply_one(const Properties *settings, const Property *setting, rd_ka
         name = "queue.buffering.max.kbytes";
         value = kibibytes;
     }
-    rd_kafka_conf_res_t result = rd_kafka_conf_set(configuration, name, value, reason, sizeof reason);
+    g_autofree char *assignors = g_str_equal(name, "partition.assignment.strategy") ? translate_assignors(value) : NULL;
+    rd_kafka_conf_res_t result = rd_kafka_conf_set(configuration, name, assignors ?: value, reason, sizeof reason);
     if (result == RD_KAFKA_CONF_UNKNOWN)
         LOG_WARN("The setting %s has no effect on this client.", setting->name);
     return result != RD_KAFKA_CONF_INVALID ||

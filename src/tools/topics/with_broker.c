@@ -222,9 +222,7 @@ static bool describe(const TopicsCommand *command, AdminClient *admin, MetadataT
 
 static int compare_topics(const void *a, const void *b)
 {
-    Str one = ((const MetadataTopicResult *)a)->name;
-    Str other = ((const MetadataTopicResult *)b)->name;
-    return memcmp(one.data, other.data, MIN(one.size, other.size)) ?: (int)one.size - (int)other.size;
+    return str_compare(((const MetadataTopicResult *)a)->name, ((const MetadataTopicResult *)b)->name);
 }
 
 static bool select_topics(const TopicsCommand *command, AdminClient *admin, MetadataTopicResultArray *selected,

@@ -1,0 +1,140 @@
+#include "tools/groups/leaders.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+enum { AS_A_CONSUMER = -1, UNANSWERED = -2 };
+
+struct Leaders {
+    AdminClient *admin;
+    Arena *arena;
+    const MetadataResponse *cluster;
+    GHashTable *topics; /* from a name to its MetadataTopicResult, whose partitions are in order */
+};
+
+static int compare_partitions(const void *a, const void *b)
+{
+    int32_t one = ((const MetadataPartitionResult *)a)->partition_index;
+    int32_t other = ((const MetadataPartitionResult *)b)->partition_index;
+    return (one > other) - (one < other);
+}
+
+static bool refresh(Leaders *leaders, GError **error)
+{
+    leaders->cluster =
+        admin_client_call(leaders->admin, API_METADATA, &(MetadataRequest){.topics.is_null = true}, error);
+    if (!leaders->cluster)
+        return false;
+    g_hash_table_remove_all(leaders->topics);
+    FOR_EACH (topic, leaders->cluster->topics) {
+        if (!topic->partitions.count)
+            continue;
+        qsort(topic->partitions.items, topic->partitions.count, sizeof *topic->partitions.items, compare_partitions);
+        g_hash_table_insert(leaders->topics, &topic->name, topic);
+    }
+    return true;
+}
+
+Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error)
+{
+    Leaders *leaders = ARENA_NEW(arena, Leaders);
+    *leaders = (Leaders){admin, arena, .topics = g_hash_table_new(str_key_hash, str_key_equal)};
+    arena_defer(arena, (GDestroyNotify)g_hash_table_unref, leaders->topics);
+    return refresh(leaders, error) ? leaders : NULL;
+}
+
+size_t leaders_count_partitions(const Leaders *leaders, Str topic)
+{
+    const MetadataTopicResult *found = g_hash_table_lookup(leaders->topics, &topic);
+    return found ? found->partitions.count : 0;
+}
+
+static const MetadataPartitionResult *find_partition(const Leaders *leaders, TopicPartition name)
+{
+    const MetadataTopicResult *topic = g_hash_table_lookup(leaders->topics, &name.topic);
+    return topic && (size_t)name.partition < topic->partitions.count ? &topic->partitions.items[name.partition] : NULL;
+}
+
+static ListOffsetsRequest request_for(Arena *arena, PositionArray positions, int64_t time)
+{
+    ListOffsetsRequest request = {.replica_id = AS_A_CONSUMER};
+    PositionsByTopic topics = positions_by_topic(arena, positions);
+    ARENA_ARRAY_RESERVE(arena, &request.topics, topics.count);
+    FOR_EACH (slice, topics) {
+        ListOffsetsTopic *topic = ARRAY_PUSH(&request.topics, (ListOffsetsTopic){slice->items->name.topic});
+        ARENA_ARRAY_RESERVE(arena, &topic->partitions, slice->count);
+        FOR_EACH (position, *slice)
+            ARRAY_PUSH(
+                &topic->partitions,
+                WITH_DEFAULTS(ListOffsetsPartition, .partition_index = position->name.partition, .timestamp = time));
+    }
+    return request;
+}
+
+static void ask_leader(Leaders *leaders, const MetadataBroker *broker, int64_t time, PositionArray positions)
+{
+    g_auto(Arena) scratch = {0};
+    PositionArray its_own = {0};
+    FOR_EACH (position, positions) {
+        const MetadataPartitionResult *partition = find_partition(leaders, position->name);
+        if (position->offset == UNANSWERED && partition && partition->leader_id == broker->node_id)
+            positions_add(&scratch, &its_own, position->name, NO_OFFSET);
+    }
+    if (!its_own.count)
+        return;
+    ListOffsetsRequest request = request_for(&scratch, its_own, time);
+    const ListOffsetsResponse *response =
+        admin_client_call_broker(leaders->admin, broker, API_LIST_OFFSETS, &request, NULL);
+    if (!response)
+        return;
+    FOR_EACH (topic, response->topics) {
+        FOR_EACH (partition, topic->partitions) {
+            Position *position = positions_find(positions, (TopicPartition){topic->name, partition->partition_index});
+            if (position && !partition->error_code)
+                position->offset = partition->offset;
+        }
+    }
+}
+
+/* Returns the first position that is still unanswered, or NULL. */
+static const Position *ask_leaders(Leaders *leaders, int64_t time, PositionArray positions)
+{
+    FOR_EACH (broker, leaders->cluster->brokers)
+        ask_leader(leaders, broker, time, positions);
+    FOR_EACH (position, positions)
+        if (position->offset == UNANSWERED)
+            return position;
+    return NULL;
+}
+
+bool leaders_look_up(Leaders *leaders, int64_t time, PositionArray positions, GError **error)
+{
+    FOR_EACH (position, positions) {
+        if (!find_partition(leaders, position->name))
+            return fail(error, ERROR_CONFIG,
+                        CAUSE("The partition %.*s-%d does not exist", TOPIC_PARTITION_ARGS(position->name)),
+                        REMEDY("kafka-topics.sh --describe shows those that do."));
+        position->offset = UNANSWERED;
+    }
+    int64_t deadline_ms = deadline_after(admin_client_timeout_ms(leaders->admin));
+    for (const Position *unanswered; (unanswered = ask_leaders(leaders, time, positions));) {
+        if (!admin_client_pause(leaders->admin, deadline_ms))
+            return fail(error, ERROR_NETWORK,
+                        CAUSE("No leader answers for the partition %.*s-%d", TOPIC_PARTITION_ARGS(unanswered->name)),
+                        REMEDY("Start a broker that holds it."));
+        if (!refresh(leaders, error))
+            return false;
+    }
+    return true;
+}
+
+void leaders_try_looking_up(Leaders *leaders, int64_t time, PositionArray positions)
+{
+    FOR_EACH (position, positions)
+        position->offset = UNANSWERED;
+    ask_leaders(leaders, time, positions);
+    FOR_EACH (position, positions)
+        position->offset = MAX(position->offset, NO_OFFSET);
+}

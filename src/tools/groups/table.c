@@ -1,0 +1,59 @@
+#include "tools/groups/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/invariant.h"
+
+Table table_new(Arena *arena, Column *columns)
+{
+    Table table = {arena, columns, g_ptr_array_new()};
+    arena_defer(arena, (GDestroyNotify)g_ptr_array_unref, table.rows);
+    return table;
+}
+
+size_t table_width_of(Str text)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        bool continues_a_character = (byte & 0xC0) == 0x80;
+        bool starts_a_surrogate_pair = byte >= 0xF0;
+        width += !continues_a_character + starts_a_surrogate_pair;
+    }
+    return width;
+}
+
+void table_add(Table *table, const Str *cells, size_t count)
+{
+    INVARIANT(!table->columns[count].title);
+    for (size_t i = 0; i < count; i++)
+        if (table->columns[i].grows)
+            table->columns[i].width = MAX(table->columns[i].width, table_width_of(cells[i]));
+    g_ptr_array_add(table->rows, arena_copy(table->arena, cells, count * sizeof *cells));
+}
+
+Str table_number(const Table *table, int64_t number)
+{
+    return number < 0 ? STR("-") : arena_printf(table->arena, "%" PRId64, number);
+}
+
+/* The titles, if there are no cells. */
+static void print_row(const Column *columns, const Str *cells)
+{
+    for (size_t i = 0; columns[i].title; i++) {
+        if (columns[i].is_hidden)
+            continue;
+        Str text = cells ? cells[i] : str_of(columns[i].title);
+        size_t padding = columns[i].width - MIN(columns[i].width, table_width_of(text));
+        printf("%s%.*s%*s", i ? " " : "", STR_ARGS(text), (int)padding, "");
+    }
+    putchar('\n');
+}
+
+void table_print(const Table *table)
+{
+    print_row(table->columns, NULL);
+    for (guint i = 0; i < table->rows->len; i++)
+        print_row(table->columns, table->rows->pdata[i]);
+}
