@@ -7,6 +7,7 @@
 #include "api/fetch_answer.h"
 #include "api/fetch_sessions.h"
 #include "base/clock.h"
+#include "protocol/isolation.h"
 #include "replica/replicas.h"
 
 typedef struct {
@@ -107,6 +108,10 @@ static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
 
 void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
 {
+    if (!isolation_level_is_known(in->isolation_level)) {
+        fetch_refuse(req, in, KAFKA_UNKNOWN_SERVER_ERROR, out);
+        return;
+    }
     Fetch fetch = {.req = req, .in = in, .scratch = ARENA_NEW(req->arena, Arena)};
     out->error_code =
         fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);

@@ -3,9 +3,8 @@
 #include <errno.h>
 
 #include "api/leader_hint.h"
+#include "protocol/isolation.h"
 #include "record/convert.h"
-
-enum { READ_COMMITTED = 1 };
 
 /* Below this a slice is copied into the answer, which is cheaper than a sendfile() of its own. */
 #define SMALL_SLICE_BYTES (8 * KIB)
@@ -139,6 +138,17 @@ static FetchTopicResult *topic_for(Arena *arena, const FetchKey *key, FetchParti
     return ARRAY_PUSH(topics, (FetchTopicResult){name, key->topic_id, {next_slot}});
 }
 
+/* `slot` follows that of the partition listed before. */
+static void list_partition(Request *req, const Metadata *metadata, const FetchRead *read, FetchPartitionResult result,
+                           FetchPartitionResult *slot, FetchResponse *out)
+{
+    if (req->header.version >= 16 &&
+        (result.error_code == KAFKA_NOT_LEADER_OR_FOLLOWER || result.error_code == KAFKA_FENCED_LEADER_EPOCH))
+        result.current_leader = hint_at_leader(req, metadata, read->name, &out->node_endpoints);
+    FetchTopicResult *topic = topic_for(req->arena, &read->entry->key, slot, &out->responses);
+    ARRAY_PUSH(&topic->partitions, result);
+}
+
 void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata, FetchSession *session,
                   FetchReads reads, FetchResponse *out)
 {
@@ -149,14 +159,30 @@ void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, reads.count);
     FetchPartitionResult *slots = arena_alloc_raw(req->arena, reads.count * sizeof *slots);
-    FOR_EACH (read, reads) {
-        FetchPartitionResult result = describe(&answering, read);
-        if (!remember(session, read, &result) && !fetch_is_full(in))
-            continue;
-        if (req->header.version >= 16 &&
-            (result.error_code == KAFKA_NOT_LEADER_OR_FOLLOWER || result.error_code == KAFKA_FENCED_LEADER_EPOCH))
-            result.current_leader = hint_at_leader(req, metadata, read->name, &out->node_endpoints);
-        FetchTopicResult *topic = topic_for(req->arena, &read->entry->key, slots++, &out->responses);
-        ARRAY_PUSH(&topic->partitions, result);
+    /* As from Kafka, the partitions that do not exist come last. */
+    for (int existing = true; existing >= 0; existing--) {
+        FOR_EACH (read, reads) {
+            if (read->is_in_metadata != existing)
+                continue;
+            FetchPartitionResult result = describe(&answering, read);
+            if (remember(session, read, &result) || fetch_is_full(in))
+                list_partition(req, metadata, read, result, slots++, out);
+        }
+    }
+}
+
+void fetch_refuse(Request *req, const FetchRequest *in, KafkaError error, FetchResponse *out)
+{
+    out->error_code = error;
+    out->session_id = in->session_id;
+    if (req->header.version >= 13)
+        return;
+    ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topics.count);
+    FOR_EACH (topic, in->topics) {
+        FetchTopicResult *results = ARRAY_PUSH(&out->responses, (FetchTopicResult){topic->topic});
+        ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->partitions.count);
+        FOR_EACH (asked, topic->partitions)
+            ARRAY_PUSH(&results->partitions, WITH_DEFAULTS(FetchPartitionResult, .partition_index = asked->partition,
+                                                           .error_code = error, .high_watermark = -1));
     }
 }

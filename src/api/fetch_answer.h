@@ -19,3 +19,6 @@ typedef ARRAY_OF(FetchRead) FetchReads;
  * the session, but it does into the reads' slices. */
 void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata, FetchSession *session,
                   FetchReads reads, FetchResponse *out);
+
+/* Answers the whole request with an error. Before v13 each partition repeats it, for clients that look only there. */
+void fetch_refuse(Request *req, const FetchRequest *in, KafkaError error, FetchResponse *out);

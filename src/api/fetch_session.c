@@ -99,6 +99,7 @@ void fetch_session_apply(FetchSession *session, const FetchRequest *request)
             FetchKey key = {topic->topic_id, {topic->topic, asked->partition}};
             FetchEntry *entry = g_hash_table_lookup(session->entries, &key) ?: add_entry(session, &key);
             entry->asked = *asked;
+            entry->asked.current_leader_epoch = MAX(asked->current_leader_epoch, NO_EPOCH);
             activate(session, entry);
         }
     }

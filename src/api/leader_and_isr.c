@@ -49,6 +49,8 @@ void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAn
     LeaderAndIsrPartitionResult *run = out->partition_errors.items;
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topic_states.count);
     FOR_EACH (topic, in->topic_states) {
+        if (topic->partition_states.count == 0)
+            continue;
         ARRAY_PUSH(&out->topics, (LeaderAndIsrTopicResult){topic->topic_id, {run, topic->partition_states.count}});
         run += topic->partition_states.count;
     }

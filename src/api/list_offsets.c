@@ -4,6 +4,7 @@
  * Each of v7, v8 and v9 adds one more special timestamp. */
 #include "api/handlers.h"
 
+#include "protocol/isolation.h"
 #include "replica/partition.h"
 #include "replica/replicas.h"
 
@@ -30,22 +31,24 @@ static GHashTable *find_repeats(Arena *arena, const ListOffsetsRequest *in)
     return repeats;
 }
 
-static KafkaError look_up(Request *req, const Metadata *metadata, int32_t replica_id, TopicPartition name,
+static KafkaError look_up(Request *req, const Metadata *metadata, const ListOffsetsRequest *in, TopicPartition name,
                           const ListOffsetsPartition *asked, ListOffsetsPartitionResult *result)
 {
     int version = req->header.version;
     if (!version_knows(version, asked->timestamp))
         return KAFKA_UNSUPPORTED_VERSION;
+    if (asked->max_num_offsets < 0 || !isolation_level_is_known(in->isolation_level))
+        return KAFKA_UNKNOWN_SERVER_ERROR;
     Partition *partition;
     KafkaError error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
     if (error != KAFKA_NONE)
         return error;
     if (version == 0)
-        return partition_segment_offsets(partition, replica_id, asked->timestamp, asked->max_num_offsets, req->arena,
-                                         &result->old_style_offsets);
+        return partition_segment_offsets(partition, in->replica_id, asked->timestamp, asked->max_num_offsets,
+                                         req->arena, &result->old_style_offsets);
 
     TimestampedOffset found;
-    error = partition_find_offset(partition, replica_id, asked->current_leader_epoch, asked->timestamp, &found);
+    error = partition_find_offset(partition, in->replica_id, asked->current_leader_epoch, asked->timestamp, &found);
     if (error != KAFKA_NONE)
         return error == KAFKA_OFFSET_NOT_AVAILABLE && version < 5 ? KAFKA_LEADER_NOT_AVAILABLE : error;
     result->offset = found.offset;
@@ -69,7 +72,7 @@ void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsets
                 &results->partitions, WITH_DEFAULTS(ListOffsetsPartitionResult, .partition_index = name.partition));
             result->error_code = req->header.version > 0 && g_hash_table_lookup(repeats, &name)
                                      ? KAFKA_INVALID_REQUEST
-                                     : look_up(req, metadata, in->replica_id, name, asked, result);
+                                     : look_up(req, metadata, in, name, asked, result);
         }
     }
 }

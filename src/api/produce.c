@@ -94,8 +94,10 @@ static KafkaError append_one(Request *req, const ProduceRequest *in, const Metad
     if (!metadata_partition(metadata, name))
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
     KafkaError error = records_check_produce_version(req->header.version, bytes_of(records->bytes));
-    if (error != KAFKA_NONE)
+    if (error != KAFKA_NONE) {
+        result->error_message = records_explain_framing(bytes_of(records->bytes), req->arena);
         return error;
+    }
     if (in->acks != ACKS_NONE && in->acks != ACKS_LEADER && in->acks != ACKS_ALL)
         return KAFKA_INVALID_REQUIRED_ACKS;
     if (topic_is_internal(name.topic) && !str_equal(req->header.client_id, STR(ADMIN_CLIENT_ID)))
@@ -133,6 +135,8 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topic_data.count);
     FOR_EACH (topic, in->topic_data) {
+        if (topic->partition_data.count == 0)
+            continue;
         /* The name is copied, because the answer may have to wait behind others until the frame is gone. */
         Str name = {arena_cstr(req->arena, topic->name), topic->name.size};
         ProduceTopicResult *results = ARRAY_PUSH(&out->responses, (ProduceTopicResult){name});

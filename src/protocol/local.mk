@@ -52,6 +52,7 @@ libodradek_a_SOURCES += \
 	src/protocol/endpoint.c src/protocol/endpoint.h \
 	src/protocol/errors.c src/protocol/errors.h \
 	src/protocol/ibp.c src/protocol/ibp.h \
+	src/protocol/isolation.h \
 	src/protocol/partition_state.h \
 	src/protocol/replica_list.c src/protocol/replica_list.h \
 	src/protocol/topic.c src/protocol/topic.h

@@ -57,6 +57,17 @@ KafkaError records_check_produce_version(int produce_version, Bytes sent)
     return second == BATCH_INCOMPLETE ? KAFKA_NONE : second == BATCH_OK ? KAFKA_INVALID_RECORD : KAFKA_CORRUPT_MESSAGE;
 }
 
+Str records_explain_framing(Bytes sent, Arena *arena)
+{
+    size_t size;
+    if (measure_entry(sent, 0, &size) != BATCH_CORRUPT)
+        return (Str){0};
+    int32_t declared = load_int32(sent.data + AT_SIZE), least = SMALLEST_ENTRY_BYTES - BATCH_PREFIX_BYTES;
+    if (declared < least)
+        return arena_printf(arena, "Record size %d is less than the minimum record overhead (%d)", declared, least);
+    return arena_printf(arena, "Invalid magic found in record: %d", (int8_t)sent.data[AT_MAGIC]);
+}
+
 static KafkaError check_envelope(const RecordRules *rules, Bytes entry)
 {
     int8_t magic = (int8_t)entry.data[AT_MAGIC];

@@ -48,6 +48,9 @@ enum { MAX_RECORD_ERRORS = 10000 };
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError records_check_produce_version(int produce_version, Bytes sent);
 
+/* Why not even the size and format of the first entry can be believed, in Kafka's words. Null if they can. */
+Str records_explain_framing(Bytes sent, Arena *arena);
+
 /* `partition_name` appears only in messages. Sets `valid` on success and `refusal` otherwise. */
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError records_validate(const RecordRules *rules, int produce_version, const char *partition_name,
