@@ -19,6 +19,7 @@ class Broker(Server):
         super().__init__(home)
         self.id = broker_id
         self.distribution = distribution
+        self._newest_versions: dict[int, int] = {}
         self.data = home / "data"
         self.properties = home / "server.properties"
         self.settings = {
@@ -33,6 +34,7 @@ class Broker(Server):
 
     def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
         """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
+        self._newest_versions = {}
         write_properties(self.properties, self.settings)
         command: list[str | Path] = [
             *prefix,
@@ -100,7 +102,7 @@ class Broker(Server):
             assert_no_crash_report(self.output(), f"broker {self.id}")
 
     def connect(self) -> Connection:
-        return Connection(self.port)
+        return Connection(self.port, newest_versions=self._newest_versions)
 
     def call(self, api: str, version: int | None = None, /, **body: Any) -> Message:
         """One request on a connection of its own."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import select
 import socket
 import struct
@@ -19,7 +18,11 @@ def framed(payload: bytes) -> bytes:
 class Connection:
     """`connection.call("Metadata", 9, topics=None).brokers`. Once the broker hangs up, it raises ConnectionError."""
 
-    def __init__(self, port: int, host: str = "127.0.0.1", timeout: float = 60) -> None:
+    def __init__(
+        self, port: int, host: str = "127.0.0.1", timeout: float = 60, newest_versions: dict[int, int] | None = None
+    ) -> None:
+        """Connections to one process may share `newest_versions`, so that only the first has to ask."""
+        self._newest_versions = {} if newest_versions is None else newest_versions
         self.socket = socket.create_connection((host, port), timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._correlation_id = 0
@@ -34,9 +37,11 @@ class Connection:
     def close(self) -> None:
         self.socket.close()
 
-    @functools.cached_property
+    @property
     def newest_versions(self) -> dict[int, int]:
-        return {api.api_key: api.max_version for api in self.call("ApiVersions", 0).api_keys}
+        if not self._newest_versions:
+            self._newest_versions |= {api.api_key: api.max_version for api in self.call("ApiVersions", 0).api_keys}
+        return self._newest_versions
 
     def encode(self, api: str, version: int | None = None, /, **body: Any) -> bytes:
         """The frame of a request whose answer `receive` will expect. With no version, the newest both ends know."""
