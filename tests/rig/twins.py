@@ -7,18 +7,19 @@ first appear, and translated from then on.
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
+
+import pytest
 
 from rig.cluster import Cluster, unique_name
 from rig.connection import Connection
 from rig.records import Batch, now_ms, read_batches
 from rig.server import Settings
 from rig.topic import Topic
-from rig.wire import NO_ID, Message
+from rig.wire import NO_ID, Message, versions
 
 CLOSED = Message(connection="closed")
 
@@ -31,16 +32,23 @@ CLOCK_FIELDS = {"timestamp", "max_timestamp", "log_append_time_ms"}
 
 # Lists that Kafka fills from a hash map, and the field to sort each by.
 UNORDERED = {
+    "AlterPartition.topics.partitions": "partition_index",
+    "AlterPartitionReassignments.responses": "name",
+    "AlterPartitionReassignments.responses.partitions": "partition_index",
+    "ControlledShutdown.remaining_partitions": "partition_index",
     "CreatePartitions.results": "name",
     "CreateTopics.topics": "name",
     "CreateTopics.topics.configs": "name",
     "DeleteTopics.responses": "name",
     "DescribeConfigs.results.configs": "name",
+    "ElectLeaders.replica_election_results": "topic",
+    "ElectLeaders.replica_election_results.partition_result": "partition_id",
     "LeaderAndIsr.partition_errors": "partition_index",
     "LeaderAndIsr.topics": "topic_id",
     "LeaderAndIsr.topics.partition_errors": "partition_index",
     "ListOffsets.topics": "name",
     "ListOffsets.topics.partitions": "partition_index",
+    "ListPartitionReassignments.topics.partitions": "partition_index",
     "Metadata.brokers": "node_id",
     "Metadata.topics": "name",
     "Metadata.topics.partitions": "partition_index",
@@ -50,20 +58,41 @@ UNORDERED = {
 }
 
 Adjustment = Callable[[Message], object]
+Test = TypeVar("Test", bound=Callable[..., None])
+
+
+def every_version(api: str, first: int = 0, quick: Sequence[int] = ()) -> Callable[[Test], Test]:
+    """Runs a test for each `version` of the API. The test fails unless it compares an answer at that version.
+
+    If `quick` names some versions, the others are left to the full suite.
+    """
+    cases = [
+        pytest.param(version, marks=[pytest.mark.full] if quick and version not in quick else [])
+        for version in versions(api, first)
+    ]
+
+    def decorate(test: Test) -> Test:
+        marked = pytest.mark.compares(api, versions(api, first))(test)
+        return pytest.mark.parametrize("version", cases)(marked)
+
+    return decorate
 
 
 def comparable(batch: Batch) -> dict[str, Any]:
     """Two compressors seldom give the same bytes, and without compression the fields decide the bytes."""
-    return {name: value for name, value in dataclasses.asdict(batch).items() if name != "raw"}
+    return {**vars(batch), "records": [vars(record) for record in batch.records], "raw": None}
 
 
 class Twins:
     def __init__(self, kafka: Cluster, subject: Cluster) -> None:
         self.clusters = (kafka, subject)
         self.differences: list[str] = []
+        self.asked: set[tuple[str, int]] = set()
         self._began = now_ms()
         self._connections = [cluster.broker.connect() for cluster in self.clusters]
-        self._ours: dict[tuple[str, Any], Any] = {("port", kafka.broker.port): subject.broker.port}
+        self._ours: dict[tuple[str, Any], Any] = {
+            (field, kafka.broker.port): subject.broker.port for field in ("port", "v0_port")
+        }
 
     def close(self) -> None:
         for connection in self._connections:
@@ -85,8 +114,14 @@ class Twins:
         self, api: str, version: int, case: object = "", adjust: Adjustment | None = None, /, **body: Any
     ) -> Message:
         """Returns Kafka's answer, or CLOSED. `adjust` edits each answer first, to hide a deliberate difference."""
+        self.asked.add((api, version))
         self.send(api, version, **body)
         return self.receive(api, f"v{version} {case}", adjust)
+
+    def ask_apart(self, api: str, version: int, /, **body: Any) -> tuple[Message, Message]:
+        """For a deliberate difference: returns Kafka's answer and the subject's, and compares nothing."""
+        self.send(api, version, **body)
+        return self._receive(0), self._receive(1)
 
     def send(self, api: str, version: int, /, **body: Any) -> None:
         for connection, translated in zip(self._connections, (body, self._translate("", body)), strict=True):
@@ -120,6 +155,10 @@ class Twins:
         self.compare("log", "", [comparable(each) for each in theirs], [comparable(each) for each in ours])
         return theirs
 
+    def compare_znodes(self, *paths: str) -> None:
+        for path in paths:
+            self.compare("znode", path, *(cluster.read_znode(path) for cluster in self.clusters))
+
     def compare(self, what: str, case: str, theirs: Any, ours: Any) -> None:
         self.differences += [f"{case}: {difference}" for difference in self._differences(what, theirs, ours)][:4]
 
@@ -132,7 +171,7 @@ class Twins:
 
     def _differences(self, path: str, theirs: Any, ours: Any) -> Iterator[str]:
         field = path.rpartition(".")[2]
-        if field == "records" and isinstance(theirs, bytes) and isinstance(ours, bytes):
+        if field == "records" and isinstance(theirs, bytes) and isinstance(ours, bytes) and theirs != ours:
             theirs, ours = ([comparable(each) for each in read_batches(data)] for data in (theirs, ours))
         if isinstance(theirs, dict) and isinstance(ours, dict) and theirs.keys() == ours.keys():
             for name in theirs:

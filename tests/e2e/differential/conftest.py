@@ -1,0 +1,26 @@
+"""The same requests go to Apache Kafka 3.9.1 and to the subject, and a test fails if any answers differ."""
+
+import contextlib
+
+import pytest
+
+from rig.twins import Twins
+
+
+@pytest.fixture
+def twins(kafka_cluster, cluster):
+    with contextlib.closing(Twins(kafka_cluster, cluster)) as made:
+        yield made
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    twins = pyfuncitem.funcargs.get("twins")
+    try:
+        result = yield
+    finally:
+        if twins and twins.differences:
+            pytest.fail("\n".join([f"{len(twins.differences)} differences:", *twins.differences[:40]]))
+    for claim in pyfuncitem.iter_markers("compares"):
+        assert (claim.args[0], pyfuncitem.funcargs["version"]) in twins.asked, "the test never sent that request"
+    return result
