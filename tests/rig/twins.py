@@ -187,6 +187,9 @@ class Twins:
     def _agree(self, field: str, theirs: Any, ours: Any) -> bool:
         if isinstance(theirs, dict | list):
             return False
+        if field == "records" and theirs is None and self.clusters[1].broker.distribution.is_odradek:
+            # A deliberate difference: with some errors Kafka sends null records, which several clients cannot parse.
+            return bool(ours == b"")
         if field in DRAWN_FIELDS and not {theirs, ours} & {None, DRAWN_FIELDS[field]}:
             return bool(self._ours.setdefault((field, theirs), ours) == ours)
         if field in CLOCK_FIELDS and all(self._began <= time <= now_ms() for time in (theirs, ours)):
