@@ -37,7 +37,7 @@ step() {
 # in_background JOB COMMAND...: runs at a low priority, in a process group that can be ended as one.
 in_background() {
     set -m
-    (renice -n 19 -p $BASHPID >/dev/null; "${@:2}") </dev/null >"$STEPS_DIR/$1.log" 2>&1 &
+    (renice -n 10 -p $BASHPID >/dev/null; "${@:2}") </dev/null >"$STEPS_DIR/$1.log" 2>&1 &
     background_jobs[$1]=$!
     set +m
 }
