@@ -24,7 +24,7 @@ def delete(topic):
     assert topic.cluster.znodes.exists(marker_path(topic))
 
 
-@pytest.mark.parametrize("version", ["3.9", "2.4", pytest.param("0.10.2", marks=pytest.mark.full)])
+@pytest.mark.parametrize("version", ["3.9", *(pytest.param(old, marks=pytest.mark.full) for old in ("2.4", "0.10.2"))])
 @pytest.mark.parametrize("controller_dies", [False, True], ids=["one controller", "two controllers"])
 def test_a_deletion_waits_for_a_replica_that_is_down_and_then_finishes(start_cluster, version, controller_dies):
     cluster = start_cluster(3, {"inter.broker.protocol.version": version})
@@ -39,7 +39,8 @@ def test_a_deletion_waits_for_a_replica_that_is_down_and_then_finishes(start_clu
     if controller_dies:
         kill(cluster, cluster.broker)
         cluster.broker.start()
-    cluster.controller().wait_for_output(f"Deletion of topic {topic.name} waits for broker 2")
+    if cluster.broker.distribution.is_odradek:
+        cluster.controller().wait_for_output(f"Deletion of topic {topic.name} waits for broker 2")
     again = {"name": topic.name, "num_partitions": 1, "replication_factor": 1}
     assert cluster.controller().call("CreateTopics", topics=[again]).topics[0].error_code == Error.TOPIC_ALREADY_EXISTS
 

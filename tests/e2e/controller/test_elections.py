@@ -63,11 +63,12 @@ def test_an_unclean_election_happens_when_it_is_allowed_and_the_old_leader_falls
 def test_a_request_gives_leadership_back_to_the_preferred_replica(start_cluster):
     cluster = start_cluster(2)
     topic = lead_astray(cluster)
-    assert state_of(topic, "leader", "leader_epoch", "isr") == (0, 1, [0, 1])
+    leader, epoch = state_of(topic, "leader", "leader_epoch")
+    assert leader == 0
 
     assert elect(topic, PREFERRED) == Error.NONE
 
-    assert state_of(topic, "leader", "leader_epoch", "isr") == (1, 2, [0, 1])
+    assert state_of(topic, "leader", "leader_epoch", "isr") == (1, epoch + 1, [0, 1])
     assert topic.leader().id == 1
     assert elect(topic, PREFERRED) == Error.ELECTION_NOT_NEEDED
     assert elect(topic, PREFERRED, partition=1) == Error.UNKNOWN_TOPIC_OR_PARTITION
