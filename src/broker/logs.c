@@ -25,6 +25,11 @@ bool logs_open(Broker *broker, GError **error)
         .high_watermark_checkpoint_interval_ms = config->replica_high_watermark_checkpoint_interval_ms,
         .producer_id_expiration_ms = config->producer_id_expiration_ms,
         .producer_id_expiration_check_interval_ms = config->producer_id_expiration_check_interval_ms,
+        .cleaner = {.threads = config->log_cleaner_enable ? config->log_cleaner_threads : 0,
+                    .map_bytes = (size_t)config->log_cleaner_dedupe_buffer_size,
+                    .map_load_factor = config->log_cleaner_io_buffer_load_factor,
+                    .max_bytes_per_second = config->log_cleaner_io_max_bytes_per_second,
+                    .backoff_ms = config->log_cleaner_backoff_ms},
     };
     broker->logs = log_store_open(&options, error);
     return broker->logs != NULL;

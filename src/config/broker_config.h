@@ -35,6 +35,11 @@ typedef struct {
     int32_t log_flush_offset_checkpoint_interval_ms, log_flush_start_offset_checkpoint_interval_ms;
     int32_t producer_id_expiration_ms, producer_id_expiration_check_interval_ms;
 
+    bool log_cleaner_enable;
+    int32_t log_cleaner_threads;
+    int64_t log_cleaner_backoff_ms, log_cleaner_dedupe_buffer_size;
+    double log_cleaner_io_buffer_load_factor, log_cleaner_io_max_bytes_per_second;
+
     bool auto_create_topics_enable, delete_topic_enable;
     int32_t num_partitions, default_replication_factor;
     int32_t offsets_topic_num_partitions, offsets_topic_replication_factor, offsets_topic_segment_bytes;

@@ -14,6 +14,8 @@ typedef struct {
     int64_t retention_bytes, retention_ms; /* negative: no limit */
     int64_t file_delete_delay_ms;
     bool deletes, compacts; /* cleanup.policy */
+    double min_cleanable_dirty_ratio;
+    int64_t delete_retention_ms, min_compaction_lag_ms, max_compaction_lag_ms;
     bool preallocate;
     int32_t min_insync_replicas;
     bool unclean_leader_election_enable;

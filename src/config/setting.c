@@ -51,7 +51,6 @@ const char *setting_why_unused(const Setting *setting)
     static const char *const reasons[] = {
         [NO_REQUEST_QUEUE] = "each connection has its own thread, and requests wait in no shared queue",
         [NOT_TUNABLE] = "Odradek has nothing that it tunes",
-        [NO_CLEANER] = "Odradek does not compact logs yet",
         [NO_GROUPS] = "Odradek has no consumer groups yet",
         [NO_TRANSACTIONS] = "Odradek has no transactions yet",
         [NO_QUOTAS] = "Odradek has no quotas or throttles yet",
@@ -73,6 +72,8 @@ void setting_store(const Setting *setting, SettingField field, void *object, Set
     void *member = (char *)object + field.offset;
     if (setting->type == CONFIG_STRING)
         *(const char **)member = value.text;
+    else if (setting->type == CONFIG_DOUBLE)
+        *(double *)member = value.real;
     else if (field.size == sizeof(bool))
         *(bool *)member = value.number;
     else if (field.size == sizeof(int32_t))

@@ -25,7 +25,6 @@ typedef enum {
     WORKS,
     NO_REQUEST_QUEUE,
     NOT_TUNABLE,
-    NO_CLEANER,
     NO_GROUPS,
     NO_TRANSACTIONS,
     NO_QUOTAS,
@@ -94,6 +93,7 @@ const char *setting_why_unused(const Setting *setting);
 typedef struct {
     const char *text; /* as Kafka spells it; NULL if there is no value */
     int64_t number;   /* of an integer or a boolean */
+    double real;      /* of a double */
 } SettingValue;
 
 /* NULL text gives no value. On failure, returns what is wrong in Kafka's words, and `value->text` is the part at

@@ -76,6 +76,7 @@ static const char *parse_double(Arena *arena, const Setting *setting, const char
     if (end == text || *end || !isfinite(number))
         return "Not a number of type DOUBLE";
     value->text = spell_double(arena, number);
+    value->real = number;
     return check_bounds(arena, setting, (number < (double)setting->min), (number > (double)setting->max));
 }
 

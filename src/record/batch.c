@@ -14,6 +14,7 @@ static BatchHeader load_batch_header(const uint8_t *batch)
         .base_offset = base_offset,
         .last_offset = wrapping_add(base_offset, load_int32(batch + BATCH_AT_LAST_OFFSET_DELTA)),
         .max_timestamp = load_int64(batch + BATCH_AT_MAX_TIMESTAMP),
+        .delete_horizon_ms = load_int64(batch + BATCH_AT_BASE_TIMESTAMP),
         .leader_epoch = load_int32(batch + BATCH_AT_LEADER_EPOCH),
         .producer_id = load_int64(batch + BATCH_AT_PRODUCER_ID),
         .producer_epoch = load_int16(batch + BATCH_AT_PRODUCER_EPOCH),
@@ -21,6 +22,7 @@ static BatchHeader load_batch_header(const uint8_t *batch)
         .has_log_append_time = attributes & ATTRIBUTE_LOG_APPEND_TIME,
         .is_transactional = attributes & ATTRIBUTE_TRANSACTIONAL,
         .is_control = attributes & ATTRIBUTE_CONTROL,
+        .has_delete_horizon = attributes & ATTRIBUTE_DELETE_HORIZON,
     };
 }
 

@@ -22,11 +22,12 @@ typedef struct {
     int64_t base_offset; /* a compressed message names only its last offset, which then stands here too */
     int64_t last_offset;
     int64_t max_timestamp;
+    int64_t delete_horizon_ms; /* if it has one: when compaction may remove its tombstones, or its marker */
     int32_t leader_epoch;
     int64_t producer_id;
     int16_t producer_epoch;
     int32_t base_sequence;
-    bool has_log_append_time, is_transactional, is_control;
+    bool has_log_append_time, is_transactional, is_control, has_delete_horizon;
 } BatchHeader;
 
 typedef enum {

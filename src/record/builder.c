@@ -18,6 +18,11 @@ BatchBuilder batch_builder_new(int8_t magic, Codec codec)
     return (BatchBuilder){.header = header};
 }
 
+BatchBuilder batch_builder_like(const BatchHeader *original)
+{
+    return (BatchBuilder){.header = *original, .base_timestamp = NO_TIMESTAMP, .keeps_offsets = original->magic == 2};
+}
+
 void batch_builder_clear(BatchBuilder *builder)
 {
     buffer_release(&builder->plain);
@@ -63,9 +68,11 @@ static void add_record(BatchBuilder *builder, const Record *record)
 static void finish_batch(const BatchBuilder *builder, Buffer *output)
 {
     const BatchHeader *header = &builder->header;
-    int attributes = (int)header->codec | (header->has_log_append_time ? ATTRIBUTE_LOG_APPEND_TIME : 0) |
+    Codec codec = builder->count ? header->codec : CODEC_NONE;
+    int attributes = (int)codec | (header->has_log_append_time ? ATTRIBUTE_LOG_APPEND_TIME : 0) |
                      (header->is_transactional ? ATTRIBUTE_TRANSACTIONAL : 0) |
-                     (header->is_control ? ATTRIBUTE_CONTROL : 0);
+                     (header->is_control ? ATTRIBUTE_CONTROL : 0) |
+                     (header->has_delete_horizon && builder->count ? ATTRIBUTE_DELETE_HORIZON : 0);
     size_t start = output->size;
     uint8_t *at = buffer_extend(output, BATCH_HEADER_BYTES);
     store_int64(at + AT_OFFSET, header->base_offset);
@@ -79,7 +86,7 @@ static void finish_batch(const BatchBuilder *builder, Buffer *output)
     store_int16(at + BATCH_AT_PRODUCER_EPOCH, header->producer_epoch);
     store_int32(at + BATCH_AT_BASE_SEQUENCE, header->base_sequence);
     store_int32(at + BATCH_AT_RECORD_COUNT, builder->count);
-    compress_into(output, header->codec, builder->level, header->magic, buffer_bytes(&builder->plain));
+    compress_into(output, codec, builder->level, header->magic, buffer_bytes(&builder->plain));
     close_entry(output, start);
 }
 
@@ -132,13 +139,15 @@ static void finish_wrapper(const BatchBuilder *builder, Buffer *output)
 void batch_builder_add(BatchBuilder *builder, const Record *record)
 {
     BatchHeader *header = &builder->header;
-    if (builder->count++ == 0) {
-        header->base_offset = record->offset;
-        builder->base_timestamp = record->timestamp;
+    bool is_first = builder->count++ == 0;
+    if (is_first)
+        builder->base_timestamp = header->has_delete_horizon ? header->delete_horizon_ms : record->timestamp;
+    if (!builder->keeps_offsets) {
+        header->base_offset = is_first ? record->offset : header->base_offset;
+        header->last_offset = record->offset;
     }
-    header->last_offset = record->offset;
     if (!header->has_log_append_time)
-        header->max_timestamp = MAX(header->max_timestamp, record->timestamp);
+        header->max_timestamp = MAX(is_first ? NO_TIMESTAMP : header->max_timestamp, record->timestamp);
     if (header->magic == 2)
         add_record(builder, record);
     else
@@ -147,7 +156,7 @@ void batch_builder_add(BatchBuilder *builder, const Record *record)
 
 void batch_builder_finish(const BatchBuilder *builder, Buffer *output)
 {
-    if (builder->count == 0)
+    if (builder->count == 0 && !builder->keeps_offsets)
         return;
     if (builder->header.magic == 2)
         finish_batch(builder, output);

@@ -23,10 +23,15 @@ typedef struct {
     Buffer plain; /* the records so far, before compression */
     int32_t count;
     int64_t base_timestamp;
+    bool keeps_offsets;
 } BatchBuilder;
 
 /* zstd needs format 2. */
 BatchBuilder batch_builder_new(int8_t magic, Codec codec);
+
+/* For what compaction leaves of an entry. A batch keeps its range of offsets, which its producer's sequences and
+ * every consumer's next fetch rest on, and is written even if it has no records. */
+BatchBuilder batch_builder_like(const BatchHeader *original);
 
 /* Offsets rise, and may have gaps. What the format has no place for is dropped. */
 void batch_builder_add(BatchBuilder *builder, const Record *record);

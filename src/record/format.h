@@ -30,6 +30,7 @@ enum {
     ATTRIBUTE_LOG_APPEND_TIME = 0x08,
     ATTRIBUTE_TRANSACTIONAL = 0x10,
     ATTRIBUTE_CONTROL = 0x20,
+    ATTRIBUTE_DELETE_HORIZON = 0x40, /* which then stands in for the base timestamp */
 };
 
 enum { SMALLEST_ENTRY_BYTES = 26 }; /* a message of format 0 with neither key nor value */

@@ -145,6 +145,16 @@ DiskError cached_file_resize(CachedFile *file, size_t size)
     return release_changed(file, error);
 }
 
+DiskError cached_file_set_modified(CachedFile *file, int64_t time_ms)
+{
+    DISK_TRY(cached_file_hold(file));
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {time_ms / 1000, time_ms % 1000 * 1000000}};
+    DiskError error = disk_injected_fault(file->disk, DISK_WRITE, file->path);
+    if (!error && futimens(file->descriptor, times) < 0)
+        error = errno;
+    return release_changed(file, error);
+}
+
 DiskError cached_file_sync(CachedFile *file)
 {
     if (!atomic_load(&file->is_unsynced))

@@ -106,6 +106,7 @@ void cached_file_retire(CachedFile *file);
 DiskError cached_file_read(CachedFile *file, size_t position, MutableBytes into);
 DiskError cached_file_write(CachedFile *file, size_t position, Bytes bytes);
 DiskError cached_file_resize(CachedFile *file, size_t size);
+DiskError cached_file_set_modified(CachedFile *file, int64_t time_ms);
 DiskError cached_file_sync(CachedFile *file); /* if it was changed */
 
 /* For disk.c and cached_file.c. */

@@ -2,12 +2,17 @@ libodradek_a_SOURCES += \
 	src/storage/cached_file.c \
 	src/storage/checkpoint.c src/storage/checkpoint.h \
 	src/storage/chores.c src/storage/chores.h \
+	src/storage/cleaner.c src/storage/cleaner.h \
+	src/storage/compaction.c src/storage/compaction.h \
 	src/storage/disk.c src/storage/disk.h \
 	src/storage/disk_call.h \
+	src/storage/draft.c src/storage/draft.h \
 	src/storage/epochs.c src/storage/epochs.h \
 	src/storage/index.c src/storage/index.h \
+	src/storage/key_map.c src/storage/key_map.h \
 	src/storage/log.c src/storage/log.h \
 	src/storage/log_append.c \
+	src/storage/log_clean.c src/storage/log_clean.h \
 	src/storage/log_directory.c src/storage/log_directory.h \
 	src/storage/log_files.c \
 	src/storage/log_flush.c \
@@ -26,9 +31,15 @@ libodradek_a_SOURCES += \
 	src/storage/scanner.c src/storage/scanner.h \
 	src/storage/segment.c src/storage/segment.h \
 	src/storage/segment_seek.c \
+	src/storage/sieve.c src/storage/sieve.h \
+	src/storage/throttle.c src/storage/throttle.h \
+	src/storage/transaction_fates.c src/storage/transaction_fates.h \
 	src/storage/turn.h
+EXTRA_DIST += src/storage/README.md
 
 unit_test_files += \
+	tests/unit/compaction_model_test.c \
+	tests/unit/compaction_test.c \
 	tests/unit/log_fixture.c tests/unit/log_fixture.h \
 	tests/unit/log_fault_test.c \
 	tests/unit/log_model_test.c \

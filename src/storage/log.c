@@ -15,6 +15,7 @@ Log *log_new(LogDirectory *directory, TopicPartition name)
         .flush_turn = TURN_INIT,
         .lock = MUTEX_INIT(LOCK_LOG),
         .segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
+        .cleaning.tombstones_due_ms = INT64_MAX,
         .snapshots = g_array_new(false, false, sizeof(int64_t)),
     };
     log->label = log->path + strlen(directory->path) + 1;
@@ -108,6 +109,7 @@ void log_move_high_watermark(Log *log, int64_t offset)
     if (offset == log->offsets.high_watermark)
         return;
     log->offsets.high_watermark = offset;
+    producers_note_high_watermark(&log->producers, offset);
     log_directory_note_change(log->directory, HIGH_WATERMARKS);
 }
 
@@ -137,6 +139,8 @@ int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind)
     if (!log->is_loaded)
         return log->checkpointed[kind];
     LOCK_SCOPE(&log->lock);
+    if (kind == CLEANED_OFFSETS)
+        return log->cleaning.cleaned_offset;
     if (kind == START_OFFSETS)
         return log->offsets.start > log_segment(log, 0)->base_offset ? log->offsets.start : 0;
     return kind == RECOVERY_POINTS ? log->recovery_point : log->offsets.high_watermark;

@@ -19,9 +19,15 @@ static BatchHeader header_of_checked(Bytes batches)
     return header;
 }
 
+/* Only sealed segments are compacted. */
+static int64_t max_segment_age_ms(const LogConfig *config)
+{
+    return config->compacts ? MIN(config->segment_ms, config->max_compaction_lag_ms) : config->segment_ms;
+}
+
 DiskError log_activate(Log *log)
 {
-    int64_t jitter_ms = MIN(log->config.segment_jitter_ms, log->config.segment_ms);
+    int64_t jitter_ms = MIN(log->config.segment_jitter_ms, max_segment_age_ms(&log->config));
     log->roll_jitter_ms = jitter_ms > 0 ? (int64_t)(g_random_double() * 0.999 * (double)jitter_ms) : 0;
     log->activated_ms = wall_ms();
 
@@ -57,7 +63,7 @@ static bool is_old_enough_to_roll(const Log *log, const BatchHeader *next)
 {
     int64_t age_ms =
         log->first_timestamp >= 0 ? MAX(next->max_timestamp, 0) - log->first_timestamp : wall_ms() - log->activated_ms;
-    return age_ms > log->config.segment_ms - log->roll_jitter_ms;
+    return age_ms > max_segment_age_ms(&log->config) - log->roll_jitter_ms;
 }
 
 static bool has_full_index(const Log *log, const Segment *segment)

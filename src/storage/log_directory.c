@@ -15,6 +15,7 @@ static const char *const CHECKPOINT_FILES[CHECKPOINT_KINDS] = {
     [RECOVERY_POINTS] = "recovery-point-offset-checkpoint",
     [START_OFFSETS] = "log-start-offset-checkpoint",
     [HIGH_WATERMARKS] = "replication-offset-checkpoint",
+    [CLEANED_OFFSETS] = "cleaner-offset-checkpoint",
 };
 
 LogDirectory *log_directory_new(LogServices *services, const char *path)
@@ -213,7 +214,7 @@ static GString *format_checkpoint(LogDirectory *directory, CheckpointKind kind)
     for (guint i = 0; i < logs->len; i++) {
         Log *log = logs->pdata[i];
         int64_t offset = log_offset_to_checkpoint(log, kind);
-        if (offset == 0 && kind == START_OFFSETS)
+        if (offset == 0 && (kind == START_OFFSETS || kind == CLEANED_OFFSETS))
             continue;
         g_string_append_printf(text, "%s %d %" PRId64 "\n", log->topic, log->partition, offset);
         count++;

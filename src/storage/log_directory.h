@@ -22,7 +22,7 @@ typedef struct {
     LogStore *store;
 } LogServices;
 
-typedef enum { RECOVERY_POINTS, START_OFFSETS, HIGH_WATERMARKS, CHECKPOINT_KINDS } CheckpointKind;
+typedef enum { RECOVERY_POINTS, START_OFFSETS, HIGH_WATERMARKS, CLEANED_OFFSETS, CHECKPOINT_KINDS } CheckpointKind;
 
 typedef struct {
     LogServices *services;

@@ -1,13 +1,10 @@
 /* log_files.c - finds a log's files, and first settles what an interrupted compaction or deletion left among them.
  *
- * Kafka's compaction writes "*.cleaned", renames those to "*.swap" from the highest offset down, renames the segments
+ * Compaction writes "*.cleaned", renames those to "*.swap" from the highest offset down, renames the segments
  * they replace to "*.deleted", and drops ".swap". So a swap below every cleaned file is complete, and goes ahead.
  */
 #include "storage/log_private.h"
 #include "storage/scanner.h"
-
-#define CLEANED_SUFFIX ".cleaned"
-#define SWAP_SUFFIX ".swap"
 
 static bool is_index_suffix(const char *suffix)
 {

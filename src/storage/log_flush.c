@@ -146,6 +146,11 @@ KafkaError log_flush(Log *log)
     return flush(log, ALL_SEGMENTS);
 }
 
+KafkaError log_flush_sealed_segments(Log *log)
+{
+    return flush(log, SEALED_SEGMENTS);
+}
+
 bool log_sync_truncation(Log *log)
 {
     mutex_lock(&log->lock);

@@ -160,6 +160,8 @@ static DiskError settle_offsets(Log *log)
     log->offsets = (LogOffsets){.start = MIN(start, end), .end = end};
     log->offsets.high_watermark = CLAMP(log->checkpointed[HIGH_WATERMARKS], log->offsets.start, end);
     log->recovery_point = MIN(log->recovery_point, end);
+    if (log->checkpointed[CLEANED_OFFSETS] <= end)
+        log->cleaning.cleaned_offset = log->checkpointed[CLEANED_OFFSETS];
     epochs_drop_from(&log->epochs, end);
     epochs_drop_before(&log->epochs, start);
     if (start <= end)

@@ -44,6 +44,13 @@ struct Log {
     GPtrArray *unsynced_paths; /* small files and directories; NULL for none */
     uint64_t truncations, synced_truncations;
     bool flush_is_scheduled;
+
+    struct {
+        int64_t cleaned_offset;    /* below it, no key occurs twice */
+        int64_t tombstones_due_ms; /* by the wall clock, when all that the last cleaning kept may go */
+        int64_t paused_until_ms;   /* after a failure */
+        bool is_under_way;         /* retention waits, so only a truncation can move the sealed segments */
+    } cleaning;
 };
 
 static inline Disk *log_disk(const Log *log)
@@ -95,8 +102,8 @@ void log_note_epoch(Log *log, const BatchHeader *header);
 
 /* log_snapshots.c */
 DiskError log_save_snapshot(Log *log, int64_t offset);
-/* Keeps only the snapshots from `first` to `last`, both included. */
-DiskError log_keep_snapshots(Log *log, int64_t first, int64_t last);
+/* Removes the snapshots from `first` to `last`, both included. */
+DiskError log_remove_snapshots(Log *log, int64_t first, int64_t last);
 /* Makes the producers' state that of the batches below `offset`, and drops any later snapshots. */
 DiskError log_restore_producers(Log *log, int64_t offset);
 /* Several batches can be appended and yet unanswered at a stop, and a snapshot holds only the last. If `header` may
@@ -105,6 +112,10 @@ DiskError log_recall_producer(Log *log, const BatchHeader *header);
 
 /* log_trim.c */
 DiskError log_drop_segment(Log *log, guint number);
+/* The same, for one that compaction has replaced: its space is freed without the usual delay. */
+DiskError log_drop_replaced_segment(Log *log, guint number);
+/* The greatest timestamp in the segment, or else the time of its file. */
+DiskError log_newest_time_ms(Log *log, Segment *segment, int64_t *time_ms);
 DiskError log_restart(Log *log, int64_t offset);
 
 /* log_flush.c */
@@ -123,6 +134,7 @@ DiskError log_load(Log *log, const atomic_bool *cancelled);
 int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind);
 void log_apply_retention(Log *log);
 void log_expire_producers(Log *log);
+KafkaError log_flush_sealed_segments(Log *log);
 bool log_sync_truncation(Log *log);
 KafkaError log_delete(Log *log);
 void log_abandon(Log *log); /* closes its descriptors */

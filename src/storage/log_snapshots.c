@@ -19,10 +19,10 @@ static DiskError remove_snapshot(Log *log, guint number)
     return disk_remove(log_disk(log), path);
 }
 
-DiskError log_keep_snapshots(Log *log, int64_t first, int64_t last)
+DiskError log_remove_snapshots(Log *log, int64_t first, int64_t last)
 {
     for (guint i = log->snapshots->len; i-- > 0;)
-        if (snapshot_offset(log, i) < first || snapshot_offset(log, i) > last)
+        if (snapshot_offset(log, i) >= first && snapshot_offset(log, i) <= last)
             DISK_TRY(remove_snapshot(log, i));
     return 0;
 }
@@ -34,7 +34,7 @@ static bool starts_a_segment(const Log *log, int64_t offset)
 
 DiskError log_save_snapshot(Log *log, int64_t offset)
 {
-    DISK_TRY(log_keep_snapshots(log, 0, offset));
+    DISK_TRY(log_remove_snapshots(log, offset + 1, INT64_MAX));
     guint earlier = log->snapshots->len;
     if (earlier && snapshot_offset(log, earlier - 1) == offset)
         return 0;
@@ -103,7 +103,8 @@ DiskError log_restore_producers(Log *log, int64_t offset)
     log->producers_are_stale = true;
     producers_clear(&log->producers);
     int64_t from = log_segment(log, 0)->base_offset;
-    DISK_TRY(log_keep_snapshots(log, from, offset));
+    DISK_TRY(log_remove_snapshots(log, 0, from - 1));
+    DISK_TRY(log_remove_snapshots(log, offset + 1, INT64_MAX));
     DISK_TRY(load_latest_snapshot(log, &from));
     DISK_TRY(replay(log, from, offset, &log->producers));
     log->producers_are_stale = false;

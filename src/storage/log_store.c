@@ -254,6 +254,7 @@ void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *cont
                     store);
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         scheduler_every(upkeep, tasks[i].interval_ms, tasks[i].interval_ms, tasks[i].task, store);
+    store->cleaner = cleaner_start(store, &options->cleaner);
 }
 
 void log_store_stop_background(LogStore *store)
@@ -261,6 +262,7 @@ void log_store_stop_background(LogStore *store)
     mutex_lock(&store->lock);
     store->is_closed = true;
     mutex_unlock(&store->lock);
+    g_clear_pointer(&store->cleaner, cleaner_stop);
     scheduler_stop(store->services.upkeep);
     scheduler_stop(store->services.flusher.scheduler);
     scheduler_stop(store->services.remover.scheduler);

@@ -18,6 +18,14 @@
 typedef struct LogStore LogStore;
 
 typedef struct {
+    int threads;      /* 0: no log is compacted */
+    size_t map_bytes; /* for the keys of all threads together */
+    double map_load_factor;
+    double max_bytes_per_second; /* read and written, by all threads together; 0 or less for no limit */
+    int64_t backoff_ms;
+} CleanerOptions;
+
+typedef struct {
     const char *const *directories;     /* NULL-terminated, and copied */
     int recovery_threads_per_directory; /* a minimum: every core is used */
     bool keeps_topic_ids;               /* false where the inter-broker version has none: stored ones are removed */
@@ -26,6 +34,7 @@ typedef struct {
     int64_t start_offset_checkpoint_interval_ms;
     int64_t high_watermark_checkpoint_interval_ms;
     int64_t producer_id_expiration_ms, producer_id_expiration_check_interval_ms;
+    CleanerOptions cleaner;
     size_t max_open_files; /* 0: a share of RLIMIT_NOFILE as it stands at the open */
     DiskFault *fault;      /* NULL outside tests */
 } LogStoreOptions;
@@ -61,7 +70,7 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
 /* Runs on a background thread with no lock held, once for each directory that fails, or had failed before the start. */
 typedef void LogDirectoryFailed(void *context, const char *path, size_t directories_left);
 
-/* Starts retention, checkpoints and the expiry of producers. */
+/* Starts retention, compaction, checkpoints and the expiry of producers. */
 void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *context);
 
 /* Stops background work, makes everything durable and marks the directories clean. No callback runs afterwards, and

@@ -1,12 +1,14 @@
 /* log_store_private.h - what the files that make up the store share. */
 #pragma once
 
+#include "storage/cleaner.h"
 #include "storage/log_private.h"
 
 struct LogStore {
     LogServices services;
     LogStoreOptions options; /* without `directories` */
     GPtrArray *directories;  /* fixed after the open */
+    Cleaner *cleaner;        /* from the start to the stop */
 
     Mutex lock;
     GHashTable *topics; /* name -> GHashTable of partition -> Log */

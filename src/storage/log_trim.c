@@ -4,22 +4,31 @@
 #include "base/logging.h"
 #include "storage/log_private.h"
 
-DiskError log_drop_segment(Log *log, guint number)
+static DiskError drop_segment(Log *log, guint number, int64_t delay_ms)
 {
-    static const char *const SUFFIXES[] = {LOG_SUFFIX, OFFSET_INDEX_SUFFIX, TIME_INDEX_SUFFIX, ABORT_INDEX_SUFFIX};
     Segment *segment = log_segment(log, number);
     segment_retire(segment);
-    for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
-        g_autofree char *path = segment_path(segment, SUFFIXES[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(SEGMENT_SUFFIXES); i++) {
+        g_autofree char *path = segment_path(segment, SEGMENT_SUFFIXES[i]);
         g_autofree char *deleted = g_strconcat(path, DELETED_SUFFIX, NULL);
         DiskError error = disk_rename(log_disk(log), path, deleted);
         DISK_TRY(disk_unless_missing(error));
         if (!error)
-            log_directory_remove_later(log->directory, g_steal_pointer(&deleted), log->config.file_delete_delay_ms);
+            log_directory_remove_later(log->directory, g_steal_pointer(&deleted), delay_ms);
     }
     g_ptr_array_remove_index(log->segments, number);
     log_note_unsynced(log, log->path);
     return 0;
+}
+
+DiskError log_drop_segment(Log *log, guint number)
+{
+    return drop_segment(log, number, log->config.file_delete_delay_ms);
+}
+
+DiskError log_drop_replaced_segment(Log *log, guint number)
+{
+    return drop_segment(log, number, 0);
 }
 
 static void move_end_back(Log *log, int64_t end)
@@ -28,6 +37,8 @@ static void move_end_back(Log *log, int64_t end)
     log->offsets.start = MIN(log->offsets.start, end);
     log_move_high_watermark(log, log->offsets.high_watermark);
     log->recovery_point = MIN(log->recovery_point, end);
+    log->cleaning.cleaned_offset = MIN(log->cleaning.cleaned_offset, log_active_segment(log)->base_offset);
+    log->cleaning.paused_until_ms = 0; /* the damage may be gone */
     epochs_drop_from(&log->epochs, end);
     log->truncations++;
     log_directory_note_truncation(log->directory);
@@ -41,7 +52,7 @@ static DiskError cut_held(Log *log, guint number, int64_t offset, const GString 
     Segment *segment = log_active_segment(log);
     DISK_TRY(segment_cut(segment, offset, log->config.index_interval_bytes, aborts));
     move_end_back(log, segment->end_offset);
-    DISK_TRY(log_keep_snapshots(log, 0, segment->end_offset));
+    DISK_TRY(log_remove_snapshots(log, segment->end_offset + 1, INT64_MAX));
     return segment->is_damaged ? DISK_DAMAGED : log_activate(log);
 }
 
@@ -65,7 +76,7 @@ DiskError log_restart(Log *log, int64_t offset)
         DISK_TRY(cut(log, number, offset));
     else
         DISK_TRY(log_add_segment(log, offset));
-    DISK_TRY(log_keep_snapshots(log, 0, -1));
+    DISK_TRY(log_remove_snapshots(log, 0, INT64_MAX));
     while (log->segments->len > 1)
         DISK_TRY(log_drop_segment(log, 0));
 
@@ -102,7 +113,7 @@ KafkaError log_truncate(Log *log, int64_t offset)
     return log_check(log, cut(log, log_segment_number(log, offset), offset), "truncate");
 }
 
-static DiskError newest_time_ms(Log *log, Segment *segment, int64_t *time_ms)
+DiskError log_newest_time_ms(Log *log, Segment *segment, int64_t *time_ms)
 {
     DISK_TRY(log_inspect(log, segment));
     *time_ms = segment->max_timestamp;
@@ -124,7 +135,7 @@ static DiskError judge_oldest(Log *log, int64_t end, int64_t log_bytes, const ch
         *reason = "retention.bytes";
     } else if (config->deletes && config->retention_ms >= 0) {
         int64_t time_ms;
-        DISK_TRY(newest_time_ms(log, oldest, &time_ms));
+        DISK_TRY(log_newest_time_ms(log, oldest, &time_ms));
         if (wall_ms() - time_ms > config->retention_ms)
             *reason = "retention.ms";
     }
@@ -134,7 +145,7 @@ static DiskError judge_oldest(Log *log, int64_t end, int64_t log_bytes, const ch
 static DiskError drop_oldest_if_due(Log *log, const char **reason)
 {
     LOCK_SCOPE(&log->lock);
-    if (!log_is_usable(log))
+    if (!log_is_usable(log) || log->cleaning.is_under_way)
         return 0;
     int64_t log_bytes = 0;
     for (guint i = 0; i < log->segments->len; i++)
@@ -150,7 +161,7 @@ static DiskError drop_oldest_if_due(Log *log, const char **reason)
              end - 1, log->label, *reason);
     DISK_TRY(log_drop_segment(log, 0));
     log_move_start(log, end);
-    return log_keep_snapshots(log, end, INT64_MAX);
+    return log_remove_snapshots(log, 0, end - 1);
 }
 
 void log_apply_retention(Log *log)

@@ -39,8 +39,13 @@ typedef struct {
     ProducedBatch batches[REMEMBERED_BATCHES]; /* newest first */
 } Producer;
 
+typedef struct {
+    int64_t start, marker_offset;
+} EndedTransaction;
+
 void producers_clear(Producers *producers)
 {
+    g_clear_pointer(&producers->ended, g_array_unref);
     g_clear_pointer(&producers->by_id, g_hash_table_unref);
     g_clear_pointer(&producers->in_transaction, g_ptr_array_unref);
 }
@@ -187,9 +192,47 @@ static void open_transaction(Producers *producers, Producer *producer, int64_t s
 static int64_t first_unstable_offset(const Producers *producers, int64_t log_end)
 {
     int64_t first = log_end;
-    for (guint i = 0; i < producers->in_transaction->len; i++)
+    for (guint i = 0; producers->in_transaction && i < producers->in_transaction->len; i++)
         first = MIN(first, ((Producer *)producers->in_transaction->pdata[i])->transaction_start);
     return first;
+}
+
+void producers_note_high_watermark(Producers *producers, int64_t high_watermark)
+{
+    GArray *ended = producers->ended;
+    guint passed = 0;
+    while (ended && passed < ended->len &&
+           g_array_index(ended, EndedTransaction, passed).marker_offset < high_watermark)
+        passed++;
+    if (passed)
+        g_array_remove_range(ended, 0, passed);
+}
+
+int64_t producers_stable_offset(const Producers *producers, int64_t high_watermark)
+{
+    int64_t stable = first_unstable_offset(producers, high_watermark);
+    for (guint i = 0; producers->ended && i < producers->ended->len; i++) {
+        const EndedTransaction *ended = &g_array_index(producers->ended, EndedTransaction, i);
+        if (ended->marker_offset >= high_watermark)
+            stable = MIN(stable, ended->start);
+    }
+    return stable;
+}
+
+bool producers_need_batch(const Producers *producers, const BatchHeader *header)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (producer && producer->batch_count == 0)
+        return header->is_control && header->producer_epoch == producer->epoch;
+    return producer && header->last_offset == producer->batches[0].last_offset;
+}
+
+static void end_transaction(Producers *producers, Producer *producer, int64_t marker_offset)
+{
+    if (!producers->ended)
+        producers->ended = g_array_new(false, false, sizeof(EndedTransaction));
+    g_array_append_vals(producers->ended, &(EndedTransaction){producer->transaction_start, marker_offset}, 1);
+    producer->transaction_start = NO_TRANSACTION;
 }
 
 static bool apply_marker(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted)
@@ -214,7 +257,7 @@ static bool apply_marker(Producers *producers, const BatchHeader *header, Bytes 
         .last_offset = header->base_offset,
         .last_stable_offset = first_unstable_offset(producers, header->base_offset + 1),
     };
-    producer->transaction_start = NO_TRANSACTION;
+    end_transaction(producers, producer, header->base_offset);
     return type == MARKER_ABORT;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     GHashTable *by_id;
     GPtrArray *in_transaction;
+    GArray *ended; /* transactions whose marker may not be replicated yet, oldest first */
 } Producers;
 
 void producers_clear(Producers *producers);
@@ -40,6 +41,15 @@ KafkaError producers_check(const Producers *producers, const BatchHeader *header
 /* Takes account of a batch that is in the log. `batch` is looked at only if it is a control batch. True if it aborts
  * a transaction, which is then described in `aborted`. */
 bool producers_apply(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted);
+
+/* Forgets the transactions whose markers the high watermark has passed. */
+void producers_note_high_watermark(Producers *producers, int64_t high_watermark);
+
+/* The last stable offset: below it, all is replicated and every transaction has a replicated marker. */
+int64_t producers_stable_offset(const Producers *producers, int64_t high_watermark);
+
+/* Whether a replica that reads the log afresh needs this batch's header to learn its producer's sequence or epoch. */
+bool producers_need_batch(const Producers *producers, const BatchHeader *header);
 
 /* Forgets those that have no open transaction and last wrote at or before the time. */
 void producers_expire(Producers *producers, int64_t cutoff_ms);

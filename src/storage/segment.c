@@ -10,7 +10,10 @@ enum {
     OFFSET_DIGITS = 20,
     INDEX_ENTRIES_SAVED_TOGETHER = 128,
     ABORT_BYTES = 34,
+    ABORT_PRODUCER_AT = 2,
+    ABORT_FIRST_OFFSET_AT = 10,
     ABORT_LAST_OFFSET_AT = 18,
+    ABORT_STABLE_OFFSET_AT = 26,
 };
 
 char *offset_file_path(const char *directory, int64_t offset, const char *suffix)
@@ -29,7 +32,8 @@ const char *offset_file_parse(const char *name, int64_t *offset)
 char *segment_path(const Segment *segment, const char *suffix)
 {
     const char *path = segment->file.path;
-    return g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen(LOG_SUFFIX)), path, suffix);
+    size_t stem = strlen(path) - strlen(segment->ending) - strlen(LOG_SUFFIX);
+    return g_strdup_printf("%.*s%s%s", (int)stem, path, suffix, segment->ending);
 }
 
 static void forget_batches(Segment *segment)
@@ -41,16 +45,28 @@ static void forget_batches(Segment *segment)
     g_clear_pointer(&segment->recent, g_free);
 }
 
-Segment *segment_new(Disk *disk, const char *directory, int64_t base_offset)
+static Segment *new_with_ending(Disk *disk, const char *directory, int64_t base_offset, const char *ending)
 {
     Segment *segment = g_new0(Segment, 1);
     refcount_init(&segment->refs);
     segment->base_offset = base_offset;
-    cached_file_init(&segment->file, disk, offset_file_path(directory, base_offset, LOG_SUFFIX));
+    segment->ending = ending;
+    g_autofree char *suffix = g_strconcat(LOG_SUFFIX, ending, NULL);
+    cached_file_init(&segment->file, disk, offset_file_path(directory, base_offset, suffix));
     index_init(&segment->offsets, disk, segment_path(segment, OFFSET_INDEX_SUFFIX), OFFSET_INDEX_ENTRY_BYTES);
     index_init(&segment->times, disk, segment_path(segment, TIME_INDEX_SUFFIX), TIME_INDEX_ENTRY_BYTES);
     forget_batches(segment);
     return segment;
+}
+
+Segment *segment_new(Disk *disk, const char *directory, int64_t base_offset)
+{
+    return new_with_ending(disk, directory, base_offset, "");
+}
+
+Segment *segment_new_cleaned(Disk *disk, const char *directory, int64_t base_offset)
+{
+    return new_with_ending(disk, directory, base_offset, CLEANED_SUFFIX);
 }
 
 DiskError segment_create(Segment *segment, size_t preallocated_bytes)
@@ -127,13 +143,39 @@ void segment_add_batch(Segment *segment, const BatchHeader *header, int32_t inde
 void segment_add_abort(Segment *segment, AbortedTransaction aborted)
 {
     uint8_t entry[ABORT_BYTES] = {0}; /* starts with version 0 */
-    store_int64(entry + 2, aborted.producer_id);
-    store_int64(entry + 10, aborted.first_offset);
+    store_int64(entry + ABORT_PRODUCER_AT, aborted.producer_id);
+    store_int64(entry + ABORT_FIRST_OFFSET_AT, aborted.first_offset);
     store_int64(entry + ABORT_LAST_OFFSET_AT, aborted.last_offset);
-    store_int64(entry + 26, aborted.last_stable_offset);
+    store_int64(entry + ABORT_STABLE_OFFSET_AT, aborted.last_stable_offset);
     if (!segment->unsaved_aborts)
         segment->unsaved_aborts = g_byte_array_new();
     g_byte_array_append(segment->unsaved_aborts, entry, sizeof entry);
+}
+
+static void decode_aborts(Bytes entries, GArray *aborts)
+{
+    for (size_t at = 0; at + ABORT_BYTES <= entries.size; at += ABORT_BYTES) {
+        const uint8_t *entry = entries.data + at;
+        AbortedTransaction aborted = {
+            .producer_id = load_int64(entry + ABORT_PRODUCER_AT),
+            .first_offset = load_int64(entry + ABORT_FIRST_OFFSET_AT),
+            .last_offset = load_int64(entry + ABORT_LAST_OFFSET_AT),
+            .last_stable_offset = load_int64(entry + ABORT_STABLE_OFFSET_AT),
+        };
+        g_array_append_val(aborts, aborted);
+    }
+}
+
+DiskError segment_read_aborts(const Segment *segment, GArray *aborts)
+{
+    g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
+    g_autoptr(GString) saved = NULL;
+    DISK_TRY(disk_unless_missing(disk_read_file(segment->file.disk, path, &saved)));
+    if (saved)
+        decode_aborts(bytes_of_string(saved), aborts);
+    if (segment->unsaved_aborts)
+        decode_aborts((Bytes){segment->unsaved_aborts->data, segment->unsaved_aborts->len}, aborts);
+    return 0;
 }
 
 static DiskError save_aborts(Segment *segment)

@@ -14,6 +14,13 @@
 #define TIME_INDEX_SUFFIX ".timeindex"
 #define ABORT_INDEX_SUFFIX ".txnindex"
 #define SNAPSHOT_SUFFIX ".snapshot"
+
+/* A segment's files, in the order in which they are renamed. */
+static const char *const SEGMENT_SUFFIXES[] = {LOG_SUFFIX, OFFSET_INDEX_SUFFIX, TIME_INDEX_SUFFIX, ABORT_INDEX_SUFFIX};
+
+/* These follow one of the above. */
+#define CLEANED_SUFFIX ".cleaned"
+#define SWAP_SUFFIX ".swap"
 #define DELETED_SUFFIX ".deleted"
 
 /* "<directory>/<offset in 20 digits><suffix>" */
@@ -30,6 +37,7 @@ typedef struct {
     RefCount refs;
     int64_t base_offset;
     size_t size;
+    const char *ending; /* of its files' names: nothing, or CLEANED_SUFFIX */
     CachedFile file;
     Index offsets, times;
     GByteArray *unsaved_aborts;
@@ -51,6 +59,7 @@ typedef struct {
 
 /* Touches no file. Go on with segment_create(), or set `size`. */
 Segment *segment_new(Disk *disk, const char *directory, int64_t base_offset);
+Segment *segment_new_cleaned(Disk *disk, const char *directory, int64_t base_offset);
 DiskError segment_create(Segment *segment, size_t preallocated_bytes);
 Segment *segment_ref(Segment *segment);
 void segment_unref(Segment *segment);
@@ -75,6 +84,9 @@ void segment_add_batch(Segment *segment, const BatchHeader *header, int32_t inde
 void segment_remember_next_batch(Segment *segment);
 
 void segment_add_abort(Segment *segment, AbortedTransaction aborted);
+
+/* Appends to an array of AbortedTransaction those whose markers are in this segment. */
+DiskError segment_read_aborts(const Segment *segment, GArray *aborts);
 
 DiskError segment_save_indexes(Segment *segment);
 DiskError segment_save_full_index_blocks(Segment *segment);

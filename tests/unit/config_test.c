@@ -82,6 +82,7 @@ TEST(config, every_row_of_the_table_is_sound)
         size_t size = setting->broker_field.size ?: setting->log_field.size;
         size_t fitting = setting->type == CONFIG_BOOLEAN  ? sizeof(bool)
                          : setting->type == CONFIG_LONG   ? sizeof(int64_t)
+                         : setting->type == CONFIG_DOUBLE ? sizeof(double)
                          : setting->type == CONFIG_STRING ? sizeof(char *)
                                                           : sizeof(int32_t);
         ck_assert_msg(size == 0 || size == fitting, "%s does not fit its field", name);
@@ -331,7 +332,8 @@ TEST(config, the_manual_lists_exactly_the_settings_that_work)
             continue;
         append_cell(table, setting->name);
         append_cell(table, setting->topic_name);
-        if (g_strcmp0(setting->default_text, "9223372036854775807") == 0)
+        if (g_strcmp0(setting->default_text, "9223372036854775807") == 0 ||
+            g_strcmp0(setting->default_text, "1.7976931348623157E308") == 0)
             g_string_append(table, "| no limit ");
         else if (setting->default_text && strchr(setting->default_text, ','))
             g_string_append(table, "| each protocol under its own name ");

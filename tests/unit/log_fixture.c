@@ -6,16 +6,23 @@
 #include <unistd.h>
 
 #include "base/logging.h"
+#include "storage/log_clean.h"
+#include "storage/log_private.h"
 
 enum { HOUR_MS = 3600 * 1000 };
 
 static struct {
-    GMutex lock;
+    Mutex lock;
     DiskFailure failure;
     bool has_failed;
     int calls[DISK_STAT + 1];
+    struct Interference {
+        const char *path_part;
+        void (*run)(Fixture *);
+        Fixture *fixture;
+    } interference;
     GHashTable *synced_sizes; /* of segments, by inode */
-} disk;
+} disk = {.lock = {PTHREAD_MUTEX_INITIALIZER, LOCK_POOL}};
 
 static void note_synced(const char *path)
 {
@@ -26,7 +33,7 @@ static void note_synced(const char *path)
 
 static int answer_disk_call(DiskCall call, const char *path)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&disk.lock);
+    LOCK_SCOPE(&disk.lock);
     DiskFailure *failure = &disk.failure;
     disk.calls[call]++;
     if (failure->kinds & 1u << call && strstr(path, failure->path_part ?: "") && failure->calls_before-- <= 0 &&
@@ -37,25 +44,38 @@ static int answer_disk_call(DiskCall call, const char *path)
     if (call != DISK_SYNC)
         return 0;
     note_synced(path);
+    struct Interference interference = disk.interference;
+    if (interference.run && strstr(path, interference.path_part)) {
+        disk.interference.run = NULL;
+        mutex_unlock(&disk.lock);
+        interference.run(interference.fixture);
+        mutex_lock(&disk.lock);
+    }
     return DISK_PRETEND_SYNCED;
+}
+
+void disk_interfere(const char *path_part, void (*interfere)(Fixture *), Fixture *fixture)
+{
+    LOCK_SCOPE(&disk.lock);
+    disk.interference = (struct Interference){path_part, interfere, fixture};
 }
 
 void disk_fail(DiskFailure failure)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&disk.lock);
+    LOCK_SCOPE(&disk.lock);
     disk.failure = failure;
     disk.has_failed = false;
 }
 
 bool disk_has_failed(void)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&disk.lock);
+    LOCK_SCOPE(&disk.lock);
     return disk.has_failed;
 }
 
 int disk_call_count(DiskCall call)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&disk.lock);
+    LOCK_SCOPE(&disk.lock);
     return disk.calls[call];
 }
 
@@ -133,6 +153,7 @@ Fixture fixture_new(void)
                     .high_watermark_checkpoint_interval_ms = HOUR_MS,
                     .producer_id_expiration_ms = HOUR_MS,
                     .producer_id_expiration_check_interval_ms = HOUR_MS,
+                    .cleaner = {.map_bytes = MIB, .map_load_factor = 0.9},
                     .fault = answer_disk_call},
         .config = {.segment_bytes = 1024,
                    .segment_ms = INT64_MAX,
@@ -143,6 +164,8 @@ Fixture fixture_new(void)
                    .retention_bytes = -1,
                    .retention_ms = -1,
                    .deletes = true,
+                   .delete_retention_ms = HOUR_MS,
+                   .max_compaction_lag_ms = INT64_MAX,
                    .record_rules.magic = 2},
     };
 }
@@ -192,6 +215,25 @@ void fixture_lose_power(GRand *random)
         /* Never at the end of a batch: no reader could tell that from a gap that compaction left. */
         ck_assert_int_eq(truncate(paths->pdata[i], g_rand_boolean(random) ? synced + 1 : status.st_size - 1), 0);
     }
+}
+
+bool fixture_clean(Fixture *fixture)
+{
+    Throttle throttle = throttle_new(fixture->options.cleaner.max_bytes_per_second);
+    return log_clean(fixture->log, &fixture->options.cleaner, &throttle);
+}
+
+void fixture_clean_fully(Fixture *fixture)
+{
+    while (fixture_clean(fixture))
+        continue;
+}
+
+void seal_active_segment(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    if (log_active_segment(log)->size > 0)
+        ck_assert_int_eq(log_roll(log, log->offsets.end), 0);
 }
 
 void add_item(BatchBuilder *builder, const Item *item)

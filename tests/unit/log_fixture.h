@@ -43,6 +43,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fixture, fixture_crash)
 /* After a crash: cuts each segment somewhere in the part that was never synced. */
 void fixture_lose_power(GRand *random);
 
+/* Runs one cleaning on this thread, if one is due. */
+bool fixture_clean(Fixture *fixture);
+void fixture_clean_fully(Fixture *fixture);
+/* Starts a new segment, unless the active one is empty. */
+void seal_active_segment(Log *log);
+
 /* Under the log directory. Valid until the next call. */
 const char *data_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The paths of the log's files with this ending, in order. */
@@ -64,6 +70,8 @@ typedef struct {
 enum { FOR_GOOD = INT32_MAX };
 
 void disk_fail(DiskFailure failure);
+/* Calls `interfere`, once, in the first sync of a path that holds `path_part`. No lock is held during a sync. */
+void disk_interfere(const char *path_part, void (*interfere)(Fixture *), Fixture *fixture);
 bool disk_has_failed(void);
 int disk_call_count(DiskCall call);
 

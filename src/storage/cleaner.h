@@ -1,0 +1,12 @@
+/* cleaner.h - the threads that compact a store's logs, the dirtiest first. */
+#pragma once
+
+#include "storage/log_store.h"
+
+typedef struct Cleaner Cleaner;
+
+/* Borrows both until the stop. */
+Cleaner *cleaner_start(LogStore *store, const CleanerOptions *options);
+
+/* Abandons the cleanings that are under way, waits for the threads and frees the cleaner. */
+void cleaner_stop(Cleaner *cleaner);

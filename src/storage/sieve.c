@@ -1,0 +1,133 @@
+#include "storage/sieve.h"
+
+#include "record/builder.h"
+
+void sieve_clear(Sieve *sieve)
+{
+    g_clear_pointer(&sieve->keys, key_map_free);
+    transaction_fates_clear(&sieve->fates);
+    buffer_release(&sieve->survivors);
+    buffer_release(&sieve->rewritten);
+}
+
+DiskError sieve_learn(Sieve *sieve, const BatchHeader *header, Bytes batch)
+{
+    const AbortedTransaction *aborted;
+    DISK_TRY(transaction_fates_find_abort(&sieve->fates, header, &aborted));
+    if (aborted || header->is_control || header->last_offset < sieve->first_dirty)
+        return 0;
+
+    g_auto(RecordIterator) records = record_iterator_open(batch);
+    int64_t next_offset = sieve->first_dirty;
+    for (Record record; record_iterator_next(&records, &record) && record.offset < sieve->end;) {
+        if (!record.key.data || record.offset < next_offset)
+            continue;
+        if (!key_map_put(sieve->keys, record.key, record.offset))
+            sieve->end = record.offset;
+        next_offset = record.offset + 1;
+    }
+    return records.status == RECORDS_OK ? 0 : DISK_DAMAGED;
+}
+
+/* One batch on its way through. */
+typedef struct {
+    const BatchHeader *header;
+    bool is_aborted, is_spent_marker;
+
+    bool has_lost_record;
+    bool awaits_horizon; /* it keeps a tombstone or a spent marker, for readers that are behind */
+} Sifting;
+
+static bool is_past_horizon(const Sieve *sieve, const BatchHeader *header, const Record *record)
+{
+    if (header->magic < 2)
+        return sieve->drops_old_tombstones && record->offset < sieve->first_dirty;
+    return header->has_delete_horizon && header->delete_horizon_ms <= sieve->now_ms;
+}
+
+static bool survives(const Sieve *sieve, Sifting *sifting, const Record *record)
+{
+    if (record->offset >= sieve->end)
+        return true;
+    bool is_marker = sifting->header->is_control;
+    if (!is_marker &&
+        (sifting->is_aborted || !record->key.data || key_map_get(sieve->keys, record->key) > record->offset))
+        return false;
+    if (is_marker ? !sifting->is_spent_marker : record->value.data != NULL)
+        return true;
+    if (is_past_horizon(sieve, sifting->header, record))
+        return false;
+    sifting->awaits_horizon = true;
+    return true;
+}
+
+/* The horizon covers a whole batch, so it is set only once all of the batch has been learnt. */
+static void settle_horizon(Sieve *sieve, BatchHeader *header)
+{
+    if (header->magic < 2) {
+        sieve->has_kept_old_tombstone = true;
+    } else if (header->last_offset < sieve->end) {
+        if (!header->has_delete_horizon)
+            header->delete_horizon_ms = sieve->now_ms + MIN(sieve->delete_retention_ms, INT64_MAX - sieve->now_ms);
+        header->has_delete_horizon = true;
+        sieve->latest_horizon_ms = MAX(sieve->latest_horizon_ms, header->delete_horizon_ms);
+    }
+}
+
+static bool needs_rewriting(const Sifting *sifting, const BatchBuilder *builder)
+{
+    return sifting->has_lost_record || builder->header.has_delete_horizon != sifting->header->has_delete_horizon;
+}
+
+/* Leaves the survivors in `sieve->survivors`, and in the builder if the batch must be written again. */
+static DiskError sift_records(Sieve *sieve, Sifting *sifting, Bytes batch, BatchBuilder *builder)
+{
+    sieve->survivors.size = 0;
+    g_auto(RecordIterator) records = record_iterator_open(batch);
+    for (Record record; record_iterator_next(&records, &record);) {
+        if (survives(sieve, sifting, &record))
+            buffer_append(&sieve->survivors, &record, sizeof record);
+        else
+            sifting->has_lost_record = true;
+    }
+    if (records.status != RECORDS_OK)
+        return DISK_DAMAGED;
+    if (sifting->awaits_horizon)
+        settle_horizon(sieve, &builder->header);
+    if (needs_rewriting(sifting, builder))
+        for (size_t at = 0; at < sieve->survivors.size; at += sizeof(Record))
+            batch_builder_add(builder, (const Record *)(sieve->survivors.data + at));
+    return 0;
+}
+
+/* The last batch stays, since a consumer that met a gap at the end of the log would never get past it. */
+static bool is_needed_when_empty(const Sieve *sieve, const BatchHeader *header)
+{
+    if (header->magic == 2 && header->last_offset + 1 >= sieve->end)
+        return true;
+    if (header->producer_id <= NO_PRODUCER_ID)
+        return false;
+    LOCK_SCOPE(&sieve->log->lock);
+    return producers_need_batch(&sieve->log->producers, header);
+}
+
+DiskError sieve_sift(Sieve *sieve, const BatchHeader *header, Bytes batch, Sifted *sifted)
+{
+    const AbortedTransaction *aborted;
+    DISK_TRY(transaction_fates_find_abort(&sieve->fates, header, &aborted));
+    Sifting sifting = {header, .is_aborted = aborted, .is_spent_marker = transaction_fates_pass(&sieve->fates, header)};
+    g_auto(BatchBuilder) builder = batch_builder_like(header);
+    DISK_TRY(sift_records(sieve, &sifting, batch, &builder));
+
+    bool has_survivors = sieve->survivors.size > 0;
+    *sifted = (Sifted){.aborted = header->is_control && has_survivors ? aborted : NULL};
+    if (!has_survivors && !is_needed_when_empty(sieve, header))
+        return 0;
+    sifted->batch = batch;
+    if (needs_rewriting(&sifting, &builder)) {
+        sieve->rewritten.size = 0;
+        batch_builder_finish(&builder, &sieve->rewritten);
+        sifted->batch = buffer_bytes(&sieve->rewritten);
+    }
+    return 0;
+}
