@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/refcount.h"
 #include "base/thread.h"
 #include "client/client.h"
 
@@ -14,6 +15,7 @@ struct Delivery {
     Mutex mutex;
     Condition finished;
     size_t outstanding_count;
+    RefCount refs;
 };
 
 typedef struct {
@@ -40,14 +42,18 @@ struct Channels {
     GHashTable *by_broker_id;
 };
 
-static void delivery_clear(gpointer delivery)
+static Delivery *delivery_ref(Delivery *delivery)
 {
-    arena_release(&((Delivery *)delivery)->arena);
+    refcount_take(&delivery->refs);
+    return delivery;
 }
 
 void delivery_unref(Delivery *delivery)
 {
-    g_atomic_rc_box_release_full(delivery, delivery_clear);
+    if (!refcount_drop(&delivery->refs))
+        return;
+    arena_release(&delivery->arena);
+    g_free(delivery);
 }
 
 void delivery_await(Delivery *delivery, int64_t deadline_ms)
@@ -117,7 +123,7 @@ static bool try_to_send(Channel *channel, const Parcel *parcel, GError **error)
     if (!client)
         return false;
     g_autoptr(Answer) answer = g_new(Answer, 1);
-    *answer = (Answer){.order = order, .delivery = g_atomic_rc_box_acquire(parcel->delivery)};
+    *answer = (Answer){.order = order, .delivery = delivery_ref(parcel->delivery)};
     answer->response = client_call(client, order->api, order->version, order->request,
                                    deadline_after(settings->timeout_ms), &answer->arena, error);
     if (!answer->response)
@@ -205,12 +211,13 @@ Delivery *channels_deliver(Channels *channels, ControllerActions *actions)
     FOR_EACH (broker_id, actions->departed)
         g_hash_table_remove(channels->by_broker_id, GINT_TO_POINTER(*broker_id));
 
-    Delivery *delivery = g_atomic_rc_box_new(Delivery);
+    Delivery *delivery = g_new(Delivery, 1);
     *delivery = (Delivery){actions->arena, MUTEX_INIT(LOCK_LEAF), CONDITION_INIT, actions->orders.count};
+    refcount_init(&delivery->refs);
     actions->arena = (Arena){0};
     FOR_EACH (order, actions->orders) {
         Parcel *parcel = g_new(Parcel, 1);
-        *parcel = (Parcel){order, g_atomic_rc_box_acquire(delivery)};
+        *parcel = (Parcel){order, delivery_ref(delivery)};
         const Endpoint *endpoint = endpoints_find(order->broker->endpoints, channels->settings.listener);
         if (endpoint) {
             enqueue(channel_to(channels, order->broker->id), endpoint, parcel);
