@@ -235,7 +235,7 @@ static const Setting rows[] = {
     {"controller.socket.timeout.ms", CONFIG_INT, "30000", WORKS, AT_LEAST(1),
      BROKER_FIELD(controller_socket_timeout_ms), .doc = "How long the controller waits for a broker to answer."},
     {"request.timeout.ms", CONFIG_INT, "30000", WORKS, AT_LEAST(1), BROKER_FIELD(request_timeout_ms),
-     .doc = "How long a broker waits for the controller to answer."},
+     .doc = "How long a request about topics or settings may wait for ZooKeeper."},
     {"controlled.shutdown.enable", CONFIG_BOOLEAN, "true", WORKS, BROKER_FIELD(controlled_shutdown_enable),
      .doc = "Hand over leadership before stopping."},
     {"controlled.shutdown.max.retries", CONFIG_INT, "3", WORKS, BROKER_FIELD(controlled_shutdown_max_retries),

@@ -7,8 +7,9 @@ import re
 import pytest
 
 from rig.compression import CODECS
+from rig.distributions import apache_kafka
 from rig.idempotent import IdempotentWriter
-from rig.records import Record, now_ms
+from rig.records import Record, now_ms, read_records
 from rig.topic import LATEST
 
 pytestmark = pytest.mark.odradek_only
@@ -148,3 +149,33 @@ def test_neither_broker_starts_on_a_directory_that_the_other_is_using(make_clust
     second = cluster.add_broker(intruder, {"broker.id": 0, "log.dirs": cluster.broker.data})
 
     assert re.search("is locked|Failed to acquire lock", second.start_and_fail())
+
+
+@pytest.mark.full
+def test_preallocated_segments_pass_between_the_brokers_after_a_crash(make_cluster, kafka, subject):
+    cluster = make_cluster([kafka], {"log.preallocate": "true", "log.segment.bytes": 100_000})
+    topic = cluster.create_topic()
+
+    for offset, successor in enumerate([subject, kafka]):
+        assert topic.write([bytes(60_000)]) == offset
+        cluster.broker.kill()
+        cluster.expire_registration(cluster.broker)
+        cluster.broker.swap(successor)
+
+    assert topic.values() == [bytes(60_000)] * 2
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("release", "version", "magic"), [("0.10.2.2", "0.10.2", 1), ("2.8.2", "2.8", 2)])
+def test_an_old_release_takes_over_what_was_written_at_its_protocol_version(make_cluster, release, version, magic):
+    cluster = make_cluster(settings={"inter.broker.protocol.version": version})
+    broker, topic = cluster.broker, cluster.create_topic(config={"retention.ms": -1})
+    topic.write([b"one", b"two"], codec="gzip")
+    ours = cluster.read_znode("/brokers/ids/0")
+
+    broker.swap(apache_kafka(release))
+
+    assert [record.value for record in read_records(topic.fetch(version=3).records)] == [b"one", b"two"]
+    assert [each.magic for each in topic.batches_on(broker)] == [magic]
+    assert cluster.read_znode("/brokers/ids/0") | {"timestamp": ours["timestamp"]} == ours
+    assert not re.search("corrupt|Recovering unflushed", broker.output(), re.IGNORECASE)

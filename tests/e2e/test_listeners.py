@@ -1,10 +1,14 @@
 """Where a broker listens, what it tells clients, and how many it keeps."""
 
+import select
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rig.connection import Connection
+from rig.errors import Error
+from rig.topic import produce_request
 from rig.waiting import wait_until
 
 
@@ -137,3 +141,26 @@ def test_past_max_connections_a_client_waits_for_room_but_brokers_do_not(make_cl
     for connection in connections[:-1]:
         connection.close()
     assert connections[-1].receive().error_code == 0
+
+
+@pytest.mark.odradek_only
+def test_large_requests_are_read_only_as_far_as_queued_max_request_bytes_allows(make_cluster, cleanup):
+    size = 8 << 20
+    broker = make_cluster(settings={"queued.max.request.bytes": size}).broker
+    connections = [cleanup.enter_context(broker.connect()) for _ in range(8)]
+    request = produce_request("absent", bytes(size))
+    unsent = {each.socket: memoryview(each.encode("Produce", 3, **request)) for each in connections}
+
+    for each in unsent:
+        each.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+    while writable := select.select([], [each for each, rest in unsent.items() if len(rest) > 1], [], 0.3)[1]:
+        for each in writable:
+            unsent[each] = unsent[each][each.send(unsent[each][:-1]) :]
+    assert sum(size - len(rest) for rest in unsent.values()) < 3 * size
+
+    def finish(connection):
+        connection.socket.sendall(unsent[connection.socket])
+        return connection.receive().responses[0].partition_responses[0].error_code
+
+    with ThreadPoolExecutor(len(connections)) as pool:
+        assert set(pool.map(finish, connections)) == {Error.UNKNOWN_TOPIC_OR_PARTITION}

@@ -1,5 +1,6 @@
 """The settings of log directories, retention and flushing, as they reach a running broker."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -81,6 +82,24 @@ def test_a_broker_serves_its_other_directory_while_one_is_unusable(two_directori
     away.rename(second)
     cluster.broker.start()
     assert topic.values(lost) == [b"one"]
+
+
+@pytest.mark.odradek_only
+def test_a_broker_whose_only_directory_fails_stops_and_loses_nothing(make_cluster):
+    cluster = make_cluster(start=False)
+    broker = cluster.broker
+    broker.launch(prefix=("prlimit", "--fsize=100000"))
+    broker.wait_ready()
+    topic = cluster.create_topic()
+    topic.write([b"one"])
+
+    with contextlib.suppress(ConnectionError):
+        assert topic.produce(batch([bytes(200_000)])).error_code != Error.NONE
+
+    assert broker.wait_for_exit() == 1
+    assert f"the log directory {broker.data} has failed and no other is left" in broker.output()
+    broker.start()
+    assert topic.values() == [b"one"]
 
 
 def test_retention_deletes_by_age_and_by_size_but_never_from_a_topic_only_compacted(make_cluster):
