@@ -5,5 +5,6 @@ bench_floor_SOURCES = tests/bench/floor.c tests/bench/wire.h
 bench_floor_LDADD = $(CORE_LIBS)
 
 EXTRA_DIST += bin/run-bench tests/bench/requirements.txt \
-	tests/bench/__init__.py tests/bench/__main__.py tests/bench/brokers.py tests/bench/driver.py tests/bench/floor.py \
+	tests/bench/__init__.py tests/bench/__main__.py tests/bench/brokers.py tests/bench/compaction.py \
+	tests/bench/driver.py tests/bench/floor.py \
 	tests/bench/loads.py tests/bench/plan.py tests/bench/report.py tests/bench/scenes.py tests/bench/targets.py

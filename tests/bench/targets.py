@@ -53,6 +53,7 @@ TARGETS: dict[str, dict[str, float]] = {
         "5,000 x 3 partitions, latency: p50 us": 30,
         "5,000 x 3 partitions, controlled shutdown: s": 8,
     },
+    "compaction": {"compaction: MB/s": 3.0},
 }
 
 
