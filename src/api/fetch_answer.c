@@ -111,7 +111,7 @@ static FetchPartitionResult describe(Answering *answering, const FetchRead *read
 }
 
 /* Returns whether the client has anything to learn from the result. */
-static bool remember(FetchSession *session, const FetchRead *read, const FetchPartitionResult *result)
+static bool remember(FetchSession *session, bool is_full, const FetchRead *read, const FetchPartitionResult *result)
 {
     FetchEntry *entry = read->entry;
     bool is_news = read->result.read.slice || result->error_code || read->preferred_replica >= 0 ||
@@ -120,11 +120,12 @@ static bool remember(FetchSession *session, const FetchRead *read, const FetchPa
     entry->told_high_watermark = result->high_watermark;
     entry->told_log_start = result->log_start_offset;
 
-    if (read->result.read.slice)
+    bool has_records = read->result.read.slice != NULL;
+    if (has_records && !is_full)
         fetch_session_move_last(session, entry);
-    else if (!result->error_code && read->result.is_settled && read->preferred_replica < 0)
+    else if (!has_records && !result->error_code && read->result.is_settled && read->preferred_replica < 0)
         fetch_session_park(session, entry);
-    return is_news;
+    return is_news || is_full;
 }
 
 /* Partitions keep their order, so a topic is listed again where they are not next to each other. */
@@ -165,7 +166,7 @@ void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata
             if (read->is_in_metadata != existing)
                 continue;
             FetchPartitionResult result = describe(&answering, read);
-            if (remember(session, read, &result) || fetch_is_full(in))
+            if (remember(session, fetch_is_full(in), read, &result))
                 list_partition(req, metadata, read, result, slots++, out);
         }
     }

@@ -1,7 +1,7 @@
 /* produce.c - Produce (key 0), v0-v11.
  *
- * v3 takes only format 2, v4 knows of storage errors, v7 allows zstd, v8 says which records were at fault, and v10
- * names the leader. Every append is made here and now; only the answer to acks=all may be deferred. */
+ * v3 takes only format 2, v7 allows zstd, v8 says which records were at fault, and v10 names the leader.
+ * Every append is made here and now; only the answer to acks=all may be deferred. */
 #include "api/handlers.h"
 
 #include "api/leader_hint.h"
@@ -34,8 +34,6 @@ static void explain_errors(Request *req, ProduceResponse *out)
     const Metadata *metadata = NULL;
     FOR_EACH (topic, out->responses) {
         FOR_EACH (result, topic->partition_responses) {
-            if (result->error_code == KAFKA_STORAGE_ERROR && req->header.version < 4)
-                result->error_code = KAFKA_NOT_LEADER_OR_FOLLOWER;
             if (result->error_code != KAFKA_NOT_LEADER_OR_FOLLOWER || req->header.version < 10)
                 continue;
             metadata = metadata ?: request_metadata(req);

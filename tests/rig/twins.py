@@ -72,8 +72,9 @@ def every_version(api: str, first: int = 0, quick: Sequence[int] = ()) -> Callab
     ]
 
     def decorate(test: Test) -> Test:
-        marked = pytest.mark.compares(api, versions(api, first))(test)
-        return pytest.mark.parametrize("version", cases)(marked)
+        pytest.mark.compares(api, versions(api, first))(test)
+        pytest.mark.parametrize("version", cases)(test)
+        return test
 
     return decorate
 

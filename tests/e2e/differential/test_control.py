@@ -24,7 +24,10 @@ def clusters(tmp_path_factory, zookeeper, kafka, subject):
         made = [Cluster(tmp_path_factory.mktemp("cluster"), zookeeper, [kind], settings) for kind in (kafka, subject)]
         for cluster in made:
             cleanup.callback(cluster.close)
-            cluster.start()
+            cluster.broker.settings["log.dirs"] = f"{cluster.broker.home}/one,{cluster.broker.home}/two"
+            cluster.broker.launch()
+        for cluster in made:
+            cluster.broker.wait_ready()
             cluster.create_topic()
         yield made
 
@@ -303,3 +306,29 @@ def test_a_waiting_write_is_told_that_leadership_has_moved(controller, twins):
         answer = writers.receive("Produce").responses[0].partition_responses[0]
     twins.differences += writers.differences
     assert answer.error_code == Error.NOT_LEADER_OR_FOLLOWER
+
+
+def test_a_failed_disk_is_reported_in_codes_that_each_version_knows(controller, twins):
+    """It costs each broker one of its two log directories."""
+    for cluster in twins.clusters:
+        cluster.write_znode(f"/config/topics/{controller.name}", {"version": 1, "config": {"segment.bytes": "100"}})
+    controller.appoint("new", controller.state())
+    assert controller.produce("the first segment").error_code == Error.NONE
+    for cluster in twins.clusters:
+        directory = cluster.broker.partition_directory(controller.name).parent
+        directory.rename(directory.with_name("failed"))
+        directory.touch()
+
+        def is_offline(broker=cluster.broker):
+            broker.call("Produce", 9, **produce_request(controller.name, batch([b"in a second segment"])))
+            answer = broker.call("ListOffsets", 5, **list_offsets_request(controller.name, -1))
+            return answer.topics[0].partitions[0].error_code == Error.KAFKA_STORAGE_ERROR
+
+        cluster.broker.wait_until(is_offline, "to give up the directory")
+
+    old_and_new = [Error.NOT_LEADER_OR_FOLLOWER, Error.KAFKA_STORAGE_ERROR]
+    assert [controller.fetch("offline", version=version).error_code for version in (5, 6)] == old_and_new
+    controller.produce("offline", version=3)
+    assert controller.probe("offline") == Error.KAFKA_STORAGE_ERROR
+    controller.leader_and_isr("offline", controller.state(epoch=1))
+    controller.stop_replica(4, "offline", 0, delete=True)
