@@ -21,6 +21,10 @@ def crash(cluster):
     cluster.expire_registration(cluster.broker)
 
 
+def stop(cluster):
+    cluster.broker.stop()
+
+
 class Load:
     """A stock idempotent producer that always has records under way. Each value is its number, padded."""
 
@@ -79,9 +83,9 @@ def test_sigkill_under_load_loses_and_duplicates_no_acknowledged_record(make_clu
     assert set(load.outcomes) == set(stored)
 
 
-@pytest.mark.parametrize("ending", ["kill", "stop"])
+@pytest.mark.parametrize("end", [crash, stop])
 @pytest.mark.odradek_only
-def test_every_batch_that_can_be_in_flight_is_still_known_after_a_restart(make_cluster, ending):
+def test_every_batch_that_can_be_in_flight_is_still_known_after_a_restart(make_cluster, end):
     """A snapshot holds only each producer's last batch, and here the others lie before one."""
     cluster = make_cluster(settings={"log.flush.offset.checkpoint.interval.ms": 5})
     topic = cluster.create_topic(config={"segment.bytes": 1000})
@@ -91,7 +95,7 @@ def test_every_batch_that_can_be_in_flight_is_still_known_after_a_restart(make_c
     checkpoint = cluster.broker.data / "recovery-point-offset-checkpoint"
     wait_until(lambda: checkpoint.exists() and f"{topic.name} 0 8" in checkpoint.read_text(), "the recovery point")
 
-    crash(cluster) if ending == "kill" else cluster.broker.stop()
+    end(cluster)
     cluster.broker.start()
 
     for written in writer.written[-IN_FLIGHT_BATCHES:]:
@@ -163,7 +167,7 @@ def test_a_broker_that_is_stopped_before_it_has_recovered_recovers_the_next_time
 
 @pytest.mark.odradek_only
 def test_a_restart_within_the_session_timeout_outwaits_the_old_registration(make_cluster):
-    cluster = make_cluster(settings={"zookeeper.session.timeout.ms": 3000})
+    cluster = make_cluster(settings={"zookeeper.session.timeout.ms": 3000, "zookeeper.connection.timeout.ms": 60_000})
     topic = cluster.create_topic()
     topic.write([b"one"])
 

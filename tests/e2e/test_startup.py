@@ -1,5 +1,6 @@
 """A start either ends in the ready lines, or says what is wrong and what to do."""
 
+import contextlib
 import re
 import signal
 import socket
@@ -213,8 +214,9 @@ def test_an_idle_broker_hardly_ever_wakes(make_cluster):
         return sum(int(count) for state in states for count in re.findall(r"switches:\s+(\d+)", state.read_text()))
 
     def is_quiet():
-        before = wakeups()
-        return client.stays_silent(1) and wakeups() == before
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # the thread of an earlier connection ended
+            before = wakeups()
+            return client.stays_silent(1) and wakeups() == before
 
     with cluster.broker.connect() as client:
         client.call("ApiVersions", 0)

@@ -12,6 +12,7 @@ from rig.topic import EARLIEST, produce_request
 from rig.waiting import wait_until
 
 NOTICES = "/config/changes/config_change_"
+SHORT_SESSION = {"zookeeper.session.timeout.ms": 3000, "zookeeper.connection.timeout.ms": 60_000}
 EAGER_RETENTION = {"log.initial.task.delay.ms": 0, "log.retention.check.interval.ms": 20}
 
 
@@ -201,7 +202,7 @@ def test_no_producer_id_is_handed_out_twice(make_cluster, version):
 
 @pytest.mark.threads
 def test_a_broker_whose_session_expired_registers_leads_and_follows_settings_again(make_cluster):
-    cluster = make_cluster(settings={"zookeeper.session.timeout.ms": 3000})
+    cluster = make_cluster(settings=SHORT_SESSION)
     broker, topic = cluster.broker, cluster.create_topic()
     topic.write([b"before"])
 
@@ -221,7 +222,7 @@ def test_a_broker_whose_session_expired_registers_leads_and_follows_settings_aga
 
 @pytest.mark.odradek_only
 def test_a_broker_whose_new_session_finds_another_cluster_stops(make_cluster):
-    cluster = make_cluster(settings={"zookeeper.session.timeout.ms": 2000})
+    cluster = make_cluster(settings=SHORT_SESSION)
     cluster.broker.pause()
     wait_until(lambda: not cluster.znodes.exists("/brokers/ids/0"), "the session to expire")
     cluster.write_znode("/cluster/id", {"version": "1", "id": "another"})

@@ -208,6 +208,16 @@ TEST(config, what_has_no_effect_is_named_in_the_log_without_secrets)
     ck_assert_ptr_null(strstr(log, "hunter2"));
 }
 
+TEST(config, shell_syntax_in_a_log_directory_is_kept_with_a_warning)
+{
+    start_capturing_log();
+    g_autoptr(BrokerConfig) config = load("log.dirs=/plain,/data/$USER");
+    ck_assert_str_eq(config->log_dirs.items[1], "/data/$USER");
+    g_autofree char *log = captured_log();
+    ASSERT_CONTAINS(log, "no meaning in log.dirs, so the directory is /data/$USER");
+    ck_assert_ptr_null(strstr(log, "/plain"));
+}
+
 TEST(config, the_strongest_layer_and_the_finest_unit_win)
 {
     ck_assert_int_eq(resolve("", "", "", "").retention_ms, 604800000);
