@@ -45,7 +45,7 @@ def compact_once(driver: ClusterDriver) -> Figures:
 
     checkpoint, done = driver.leader.data / "cleaner-offset-checkpoint", f"{topic} 0 {int(active.stem)}\n"
     driver.cluster.set_topic_config(topic, {**config, "cleanup.policy": "compact"})
-    seconds = seconds_of(lambda: poll(lambda: done in checkpoint.read_text(), f"{topic} to be compacted"))
+    seconds = seconds_of(lambda: poll(lambda: checkpoint.exists() and done in checkpoint.read_text(), "the cleaner"))
     driver.cluster.topic(topic).delete()
     return {"compaction: MB/s": megabytes / seconds}
 
