@@ -113,9 +113,9 @@ def test_a_request_to_stop_from_an_earlier_life_of_the_broker_changes_nothing(st
     assert state_of(topic, "leader", "isr") == (1, [1, 0])
 
 
-def test_a_change_of_isr_is_granted_only_to_the_present_leader_with_the_present_state(start_cluster):
+def test_a_change_of_isr_is_granted_only_with_the_present_epochs(start_cluster):
     cluster = start_cluster(3)
-    other, leader, _ = cluster.brokers
+    leader = cluster.brokers[1]
     topic = cluster.create_topic(assignment=[[2, 1, 0]])
     kill(cluster, cluster.brokers[2])
     current = {"leader_epoch": 1, "partition_epoch": 1}
@@ -125,13 +125,23 @@ def test_a_change_of_isr_is_granted_only_to_the_present_leader_with_the_present_
     assert alter_partition(topic, leader, [1], 1, 2) == Error.NOT_CONTROLLER
     assert alter_partition(topic, leader, [1], 0, 1) == Error.FENCED_LEADER_EPOCH
     assert alter_partition(topic, leader, [1], 1, 0) == Error.INVALID_UPDATE_VERSION
-    assert alter_partition(topic, leader, [0], **current) == Error.INVALID_REQUEST
-    assert alter_partition(topic, other, [0], **current) == Error.INVALID_REQUEST
     assert cluster.znodes.exists(state_path(topic)).version == 1
 
     for _ in ("first try", "retry"):
         assert alter_partition(topic, leader, [1], **current) == Error.NONE
         assert state_of(topic, "leader", "leader_epoch", "isr") == (1, 1, [1])
+
+
+@pytest.mark.odradek_only
+def test_a_change_of_isr_cannot_replace_the_leader_or_bring_in_a_stranger(start_cluster):
+    cluster = start_cluster(3)
+    leader, follower, _ = cluster.brokers
+    topic = cluster.create_topic(assignment=[[0, 1]])
+
+    for asker, isr in [(leader, [1]), (follower, [1]), (leader, [0, 1, 2])]:
+        assert alter_partition(topic, asker, isr) == Error.INVALID_REQUEST
+
+    assert cluster.znodes.exists(state_path(topic)).version == 0
 
 
 @pytest.mark.odradek_only
