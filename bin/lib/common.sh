@@ -40,12 +40,11 @@ server_pids() {
     done
 }
 
-# called_as: prints which link in bin/ led to this script, without .sh, even behind a user's link of another name.
+# called_as: prints which name in bin/ led to this script, without .sh, even behind a user's link of another name.
 called_as() {
     local link=$0 target
-    while target=$(readlink "$link"); do
+    while target=$(readlink "$link") && [[ ! $target =~ ^lib/[^/]+$ ]]; do
         [[ $target == /* ]] || target=$(dirname "$link")/$target
-        [[ -L $target ]] || break
         link=$target
     done
     basename "$link" .sh

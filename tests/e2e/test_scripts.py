@@ -26,10 +26,10 @@ def processes_naming(text):
 
 
 class Installation(Server):
-    def __init__(self, home):
+    def __init__(self, home, keeps_links=True):
         super().__init__(home)
         for folder in ("bin", "etc"):
-            shutil.copytree(CHECKOUT / folder, home / folder, symlinks=True)
+            shutil.copytree(CHECKOUT / folder, home / folder, symlinks=keeps_links)
         self.environment = {**odradek().environment, "LOG_DIR": ""}
 
     def run(self, name, *arguments, check=True):
@@ -54,7 +54,7 @@ class Installation(Server):
 
 @pytest.fixture
 def install(tmp_path, cleanup):
-    return lambda name: cleanup.enter_context(contextlib.closing(Installation(tmp_path / name)))
+    return lambda name, **how: cleanup.enter_context(contextlib.closing(Installation(tmp_path / name, **how)))
 
 
 @pytest.mark.parametrize("suffix", ["", ".sh"])
@@ -65,10 +65,10 @@ def test_a_command_alone_lists_its_options(name, suffix):
     assert "--bootstrap-server" in result.stderr
 
 
-@pytest.mark.parametrize("suffix", ["", ".sh"])
+@pytest.mark.parametrize(("suffix", "keeps_links"), [("", True), (".sh", False)])
 @pytest.mark.parametrize("server", ["kafka", "zookeeper"])
-def test_server_scripts_say_when_there_is_nothing_to_do(install, server, suffix):
-    copy = install("copy")
+def test_server_scripts_say_when_there_is_nothing_to_do(install, server, suffix, keeps_links):
+    copy = install("copy", keeps_links=keeps_links)
     stopped = copy.run(f"{server}-server-stop{suffix}", "-daemon", "ignored", check=False)
     assert (stopped.returncode, stopped.stdout) == (1, f"No {server} server to stop\n")
     assert copy.run(f"{server}-server-start{suffix}", check=False).stdout.startswith("USAGE:")
@@ -77,8 +77,10 @@ def test_server_scripts_say_when_there_is_nothing_to_do(install, server, suffix)
     assert "cannot read missing.properties" in missing.stderr
 
 
-def test_a_command_works_through_a_link_of_any_name(tmp_path):
-    (tmp_path / "first").symlink_to(CHECKOUT / "bin/kafka-console-consumer.sh")
+@pytest.mark.parametrize("keeps_links", [True, False], ids=["checkout", "release archive"])
+def test_a_command_works_through_a_link_of_any_name(install, tmp_path, keeps_links):
+    copy = install("copy", keeps_links=keeps_links)
+    (tmp_path / "first").symlink_to(copy.home / "bin/kafka-console-consumer.sh")
     (tmp_path / "second").symlink_to("first")
     assert "--from-beginning" in run(tmp_path / "second", check=False, environment=odradek().environment).stderr
 
