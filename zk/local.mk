@@ -5,6 +5,7 @@ libodradek_a_SOURCES += \
 	zk/cluster.c zk/cluster.h \
 	zk/cluster_znodes.c zk/cluster_znodes.h \
 	zk/configs.c zk/configs.h \
+	zk/consumer_offsets.c zk/consumer_offsets.h \
 	zk/election.c zk/election.h \
 	zk/exchange.c zk/exchange.h \
 	zk/json.c zk/json.h \

@@ -1,22 +1,67 @@
-/* find_coordinator.c - FindCoordinator (key 10), v0-v6. From v4 it asks about several keys at once.
+/* find_coordinator.c - FindCoordinator (key 10), v0-v6. v1 can ask about a transaction, and v4 about several keys.
  *
- * This broker coordinates neither groups nor transactions, and says so with the code that clients retry. The request
- * is served all the same, because librdkafka takes its absence to mean a broker too old for lz4. */
+ * This broker coordinates no transactions, and says so with the code that clients retry. */
+#include "api/auto_create.h"
 #include "api/handlers.h"
+#include "api/topic_admin.h"
+#include "group/partitioning.h"
 
-enum { NO_NODE = -1 };
+enum { NO_NODE = -1, KEY_GROUP = 0, KEY_TRANSACTION = 1, KEY_SHARE = 2 };
+
+static KafkaError check_key_type(const Request *req, int8_t key_type)
+{
+    if (key_type == KEY_GROUP)
+        return KAFKA_NONE;
+    bool is_known = key_type == KEY_TRANSACTION || (key_type == KEY_SHARE && req->header.version >= 6);
+    return is_known ? KAFKA_COORDINATOR_NOT_AVAILABLE : KAFKA_INVALID_REQUEST;
+}
+
+/* NULL if the topic does not exist yet. It is then created, whatever auto.create.topics.enable says. */
+static const TopicMetadata *offsets_topic(Request *req, const Metadata *metadata)
+{
+    const TopicMetadata *topic = metadata_topic(metadata, STR(OFFSETS_TOPIC));
+    if (!topic && metadata_brokers(metadata).count > 0) {
+        TopicEditor editor = request_topic_editor(req, AUTO_CREATE_TIMEOUT_MS);
+        auto_create_topic(&editor, req->services->config, STR(OFFSETS_TOPIC));
+    }
+    return topic;
+}
+
+static FindCoordinatorResult locate(const Request *req, const Metadata *metadata, const TopicMetadata *topic, Str key)
+{
+    const PartitionMetadata *partition =
+        topic ? topic_metadata_partition(topic, coordinator_partition_of(topic, key)) : NULL;
+    const Endpoint *endpoint = partition ? metadata_endpoint(metadata, partition->leader, req->listener) : NULL;
+    if (!endpoint)
+        return (FindCoordinatorResult){key, NO_NODE, STR(""), NO_NODE, KAFKA_COORDINATOR_NOT_AVAILABLE, STR("")};
+    return (FindCoordinatorResult){key, partition->leader, str_of(endpoint->host), endpoint->port, KAFKA_NONE, STR("")};
+}
+
+static Str message_for(KafkaError error)
+{
+    return error == KAFKA_NONE              ? STR("NONE")
+           : error == KAFKA_INVALID_REQUEST ? STR("The key type is not one that this version knows.")
+                                            : STR("The coordinator is not available.");
+}
 
 void handle_find_coordinator(Request *req, const FindCoordinatorRequest *in, FindCoordinatorResponse *out)
 {
-    out->error_code = KAFKA_COORDINATOR_NOT_AVAILABLE;
-    out->error_message = STR("The coordinator is not available.");
-    out->node_id = out->port = NO_NODE;
+    Str only_key = in->key;
+    StrArray keys = req->header.version >= 4 ? in->coordinator_keys : (StrArray){&only_key, 1};
+    const Metadata *metadata = request_metadata(req);
+    KafkaError refusal = check_key_type(req, in->key_type);
+    const TopicMetadata *topic = refusal == KAFKA_NONE && keys.count > 0 ? offsets_topic(req, metadata) : NULL;
 
-    ARENA_ARRAY_RESERVE(req->arena, &out->coordinators, in->coordinator_keys.count);
-    FOR_EACH (key, in->coordinator_keys)
-        ARRAY_PUSH(&out->coordinators, (FindCoordinatorResult){.key = *key,
-                                                               .node_id = NO_NODE,
-                                                               .port = NO_NODE,
-                                                               .error_code = KAFKA_COORDINATOR_NOT_AVAILABLE,
-                                                               .error_message = STR("")});
+    ARENA_ARRAY_RESERVE(req->arena, &out->coordinators, keys.count);
+    FOR_EACH (key, keys) {
+        FindCoordinatorResult *found = ARRAY_PUSH(&out->coordinators, locate(req, metadata, topic, *key));
+        found->error_code = refusal ?: found->error_code;
+
+        /* The older versions have the one answer at the top. */
+        out->error_code = found->error_code;
+        out->error_message = message_for(found->error_code);
+        out->node_id = found->node_id;
+        out->host = found->host;
+        out->port = found->port;
+    }
 }

@@ -19,7 +19,15 @@
     X(API_STOP_REPLICA, StopReplica, stop_replica) \
     X(API_UPDATE_METADATA, UpdateMetadata, update_metadata) \
     X(API_CONTROLLED_SHUTDOWN, ControlledShutdown, controlled_shutdown) \
+    X(API_OFFSET_COMMIT, OffsetCommit, offset_commit) \
+    X(API_OFFSET_FETCH, OffsetFetch, offset_fetch) \
     X(API_FIND_COORDINATOR, FindCoordinator, find_coordinator) \
+    X(API_JOIN_GROUP, JoinGroup, join_group) \
+    X(API_HEARTBEAT, Heartbeat, heartbeat) \
+    X(API_LEAVE_GROUP, LeaveGroup, leave_group) \
+    X(API_SYNC_GROUP, SyncGroup, sync_group) \
+    X(API_DESCRIBE_GROUPS, DescribeGroups, describe_groups) \
+    X(API_LIST_GROUPS, ListGroups, list_groups) \
     X(API_API_VERSIONS, ApiVersions, api_versions) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
@@ -27,12 +35,16 @@
     X(API_OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpoch, offset_for_leader_epoch) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
+    X(API_DELETE_GROUPS, DeleteGroups, delete_groups) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \
     X(API_ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignments, alter_partition_reassignments) \
     X(API_LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignments, list_partition_reassignments) \
+    X(API_OFFSET_DELETE, OffsetDelete, offset_delete) \
     X(API_ALTER_PARTITION, AlterPartition, alter_partition) \
     X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
     X(API_ALLOCATE_PRODUCER_IDS, AllocateProducerIds, allocate_producer_ids) \
+    X(API_CONSUMER_GROUP_HEARTBEAT, ConsumerGroupHeartbeat, consumer_group_heartbeat) \
+    X(API_CONSUMER_GROUP_DESCRIBE, ConsumerGroupDescribe, consumer_group_describe) \
     /* in order of key */
 /* clang-format on */
 

@@ -25,6 +25,7 @@ typedef struct {
     struct Replicas *replicas;
     struct FetchSessions *fetch_sessions;
     struct Controller *controller;
+    struct Coordinator *groups;
     struct ProducerIds *producer_ids;
 } Services;
 

@@ -12,7 +12,7 @@
 
 typedef enum {
     LOCK_CONTROL, /* takes the controller's orders one at a time; no client request waits for it */
-    LOCK_GROUPS, /* those of one partition of the offsets topic */
+    LOCK_GROUPS,  /* those of one partition of the offsets topic */
     LOCK_REPLICA_TABLE,
     LOCK_PARTITION,
     LOCK_LOG_STORE,

@@ -11,6 +11,7 @@
 #include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
+#include "group/coordinator.h"
 #include "replica/replicas.h"
 #include "txn/producer_ids.h"
 #include "zk/address.h"
@@ -64,6 +65,11 @@ static Controller *new_controller(Broker *broker)
     return controller_new(&options, broker->services.zookeeper);
 }
 
+static void note_role(void *groups, Partition *partition, bool leads)
+{
+    coordinator_note_role(groups, partition, leads);
+}
+
 static bool assemble_services(Broker *broker, GError **error)
 {
     const BrokerConfig *config = broker->config;
@@ -72,6 +78,7 @@ static bool assemble_services(Broker *broker, GError **error)
     services->metadata = metadata_cache_new();
     services->fetch_sessions = fetch_sessions_new(config->max_incremental_fetch_session_cache_slots);
     services->controller = new_controller(broker);
+    services->groups = coordinator_new(config);
 
     const char *client_id = arena_printf(&broker->arena, "%d", services->broker_id).data;
     broker->producer_id_link =
@@ -89,6 +96,8 @@ static bool assemble_services(Broker *broker, GError **error)
         .logs = broker->logs,
         .metadata = services->metadata,
         .zookeeper = services->zookeeper,
+        .on_role_change = note_role,
+        .context = services->groups,
     };
     services->replicas = replicas_new(&options, error);
     return services->replicas != NULL;

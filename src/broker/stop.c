@@ -4,6 +4,7 @@
 #include "broker/broker.h"
 #include "broker/handover.h"
 #include "controller/controller.h"
+#include "group/coordinator.h"
 #include "replica/replicas.h"
 #include "txn/producer_ids.h"
 #include "zk/election.h"
@@ -40,6 +41,8 @@ static void stop_threads(Broker *broker)
         scheduler_stop(broker->errands);
     if (broker->timers)
         scheduler_stop(broker->timers);
+    if (services->groups)
+        coordinator_stop(services->groups);
     if (services->replicas)
         replicas_stop(services->replicas);
     if (broker->logs)
@@ -58,6 +61,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&services->producer_ids, producer_ids_free);
     g_clear_pointer(&broker->producer_id_link, controller_link_free);
     g_clear_pointer(&services->fetch_sessions, fetch_sessions_free);
+    g_clear_pointer(&services->groups, coordinator_free);
     g_clear_pointer(&services->replicas, replicas_free);
     g_clear_pointer(&broker->logs, log_store_free);
     g_clear_pointer(&services->metadata, metadata_cache_free);

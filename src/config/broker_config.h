@@ -46,6 +46,12 @@ typedef struct {
     int32_t transaction_state_log_num_partitions, transaction_state_log_replication_factor;
     int32_t transaction_state_log_segment_bytes, transaction_state_log_min_isr;
 
+    int32_t group_initial_rebalance_delay_ms, group_min_session_timeout_ms, group_max_session_timeout_ms;
+    int32_t group_max_size, offset_metadata_max_bytes;
+    int32_t offsets_commit_required_acks, offsets_commit_timeout_ms, offsets_load_buffer_size;
+    int32_t offsets_retention_minutes, offsets_topic_compression_codec;
+    int64_t offsets_retention_check_interval_ms;
+
     int32_t fetch_max_bytes, max_incremental_fetch_session_cache_slots;
 
     int64_t replica_lag_time_max_ms;

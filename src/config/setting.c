@@ -51,7 +51,6 @@ const char *setting_why_unused(const Setting *setting)
     static const char *const reasons[] = {
         [NO_REQUEST_QUEUE] = "each connection has its own thread, and requests wait in no shared queue",
         [NOT_TUNABLE] = "Odradek has nothing that it tunes",
-        [NO_GROUPS] = "Odradek has no consumer groups yet",
         [NO_TRANSACTIONS] = "Odradek has no transactions yet",
         [NO_QUOTAS] = "Odradek has no quotas or throttles yet",
         [NO_METRICS] = "Odradek has no metrics yet",

@@ -25,7 +25,6 @@ typedef enum {
     WORKS,
     NO_REQUEST_QUEUE,
     NOT_TUNABLE,
-    NO_GROUPS,
     NO_TRANSACTIONS,
     NO_QUOTAS,
     NO_METRICS,

@@ -1,0 +1,10 @@
+/* partitioning.h - which partition of an internal topic holds a group, as every Java broker computes it. */
+#pragma once
+
+#include "cluster/metadata.h"
+
+/* By the partitions that the topic really has, whatever the settings say. */
+int32_t coordinator_partition_of(const TopicMetadata *topic, Str key);
+
+/* The length that Java gives the UTF-8 text, which is how Kafka measures offset metadata. */
+size_t java_string_length(Str text);

@@ -1,0 +1,272 @@
+/* visit.c - steps groups under their shard's lock, and performs their actions.
+ *
+ * Appends are made under the lock, so the log has them in the order of the steps. */
+#include "base/clock.h"
+#include "base/logging.h"
+#include "group/shard.h"
+#include "record/decompress.h"
+
+enum { ACKS_ALL = -1, PRODUCE_VERSION_FOR_OLD_FORMATS = 2 };
+
+Visit visit_begin(Shard *shard, Arena *arena)
+{
+    mutex_lock(&shard->lock);
+    return (Visit){shard, arena};
+}
+
+void visit_end(Visit *visit)
+{
+    if (!visit->shard)
+        return;
+    mutex_unlock(&visit->shard->lock);
+    visit->shard = NULL;
+    if (visit->unflushed) {
+        KafkaError error = log_flush(partition_log(visit->unflushed));
+        visit->write.error = visit->write.error ?: error;
+        partition_unref(visit->unflushed);
+    }
+    wakeup_list_signal(&visit->wakeups);
+}
+
+/* Commits count from when they are replicated, but nobody need know that before looking. */
+static void settle(const Shard *shard, Group *group)
+{
+    if (offsets_has_staged(&group->offsets))
+        offsets_settle(&group->offsets, log_offsets(partition_log(shard->partition)).high_watermark);
+}
+
+Group *visit_find(Visit *visit, Str group_id)
+{
+    Group *group = g_hash_table_lookup(visit->shard->groups, &group_id);
+    if (group)
+        settle(visit->shard, group);
+    return group;
+}
+
+Group *visit_create(Visit *visit, Str group_id)
+{
+    Group *group = group_new(group_id, &visit->shard->coordinator->rules, wall_ms());
+    g_hash_table_insert(visit->shard->groups, &group->id, group);
+    return group;
+}
+
+static RecordWriter start_batch(const Shard *shard, size_t *max_bytes)
+{
+    RecordRules rules = partition_config(shard->partition).record_rules;
+    RecordFormat format = shard->coordinator->format;
+    format.magic = rules.magic;
+    if (format.codec == CODEC_ZSTD && (format.magic < 2 || !rules.allows_zstd))
+        format.codec = CODEC_NONE;
+    *max_bytes = (size_t)rules.max_batch_bytes;
+    return record_writer_new(format, wall_ms());
+}
+
+static void append(Visit *visit, const RecordWriter *writer, bool is_awaited, Arena *arena)
+{
+    Partition *partition = visit->shard->partition;
+    g_auto(Buffer) batch = {0};
+    batch_builder_finish(&writer->batch, &batch);
+    AppendRequest request = {
+        .produce_version =
+            writer->format.magic < 2 ? PRODUCE_VERSION_FOR_OLD_FORMATS : api_schemas[API_PRODUCE].last_version,
+        .needs_quorum = is_awaited && visit->shard->coordinator->config->offsets_commit_required_acks == ACKS_ALL,
+        .records = {batch.data, batch.size},
+        .caller_flushes = true,
+    };
+    AppendResult result;
+    KafkaError error = partition_append(partition, &request, arena, &result);
+    if (result.wants_flush && !visit->unflushed)
+        visit->unflushed = partition_ref(partition);
+
+    visit->write = (Write){error, NULL, result.end_offset, result.leadership};
+    if (error == KAFKA_NONE && request.needs_quorum && !result.is_committed) {
+        visit->write.partition = partition_ref(partition);
+        arena_defer(arena, (GDestroyNotify)partition_unref, partition);
+    }
+}
+
+void visit_commit(Visit *visit, Group *group, CommitArray commits)
+{
+    size_t max_bytes;
+    g_auto(RecordWriter) writer = start_batch(visit->shard, &max_bytes);
+    FOR_EACH (commit, commits) {
+        if (*commit->error_code == KAFKA_NONE)
+            write_offset_record(&writer, group->id, commit->name, &commit->value);
+        /* Every record repeats the group's id, so a small request could make a vast batch. */
+        if (writer.batch.plain.size > (writer.format.codec == CODEC_NONE ? max_bytes : MAX_DECOMPRESSED_BYTES)) {
+            visit->write.error = KAFKA_MESSAGE_TOO_LARGE;
+            return;
+        }
+    }
+    if (writer.batch.count == 0)
+        return;
+    append(visit, &writer, true, visit->arena);
+    if (visit->write.error != KAFKA_NONE)
+        return;
+
+    FOR_EACH (commit, commits) {
+        if (*commit->error_code != KAFKA_NONE)
+            continue;
+        if (visit->write.partition)
+            offsets_stage(&group->offsets, commit->name, &commit->value, NO_PRODUCER_ID, visit->write.end_offset);
+        else
+            offsets_put(&group->offsets, commit->name, &commit->value);
+    }
+}
+
+static void report_failure(const Visit *visit, const Group *group, const char *what)
+{
+    KafkaError error = visit->write.error;
+    if (error == KAFKA_NONE || error == KAFKA_NOT_LEADER_OR_FOLLOWER)
+        return;
+    bool is_too_large = error == KAFKA_MESSAGE_TOO_LARGE || error == KAFKA_RECORD_LIST_TOO_LARGE;
+    LOG_LIMITED(LEVEL_ERROR, "Cannot write %s group %.*s to %s: %s.%s", what, STR_ARGS(group->id), visit->shard->label,
+                kafka_error_name(error), is_too_large ? " Raise max.message.bytes for " OFFSETS_TOPIC "." : "");
+}
+
+static void store_group(Visit *visit, const Group *group, Arena *arena)
+{
+    size_t max_bytes;
+    g_auto(RecordWriter) writer = start_batch(visit->shard, &max_bytes);
+    write_group_record(&writer, group, true, arena);
+    /* Nobody waits for the record of an empty group, and it should get there even while replicas are missing. */
+    append(visit, &writer, group->state != GROUP_EMPTY, arena);
+    report_failure(visit, group, "the state of");
+}
+
+/* In as many batches as they need. */
+static void store_tombstones(Visit *visit, const Group *group, const GroupActions *actions, Arena *arena)
+{
+    const TopicPartitionArray *names = &actions->removed_offsets;
+    for (size_t next = 0; next < names->count + actions->removes_group;) {
+        size_t max_bytes;
+        g_auto(RecordWriter) writer = start_batch(visit->shard, &max_bytes);
+        do {
+            if (next < names->count)
+                write_offset_record(&writer, group->id, names->items[next], NULL);
+            else
+                write_group_record(&writer, group, false, arena);
+        } while (++next < names->count + actions->removes_group && writer.batch.plain.size < max_bytes / 2);
+        append(visit, &writer, false, arena);
+        report_failure(visit, group, "the tombstones of");
+        if (visit->write.error != KAFKA_NONE)
+            return;
+    }
+}
+
+static void tell_operator(const Group *group, const GroupActions *actions)
+{
+    if (actions->rebalance_cause.data)
+        LOG_LIMITED(LEVEL_INFO, "Group %.*s is rebalancing, because %.*s", STR_ARGS(group->id),
+                    STR_ARGS(actions->rebalance_cause));
+    if (actions->has_new_generation)
+        LOG_LIMITED(LEVEL_INFO, "Group %.*s is at generation %d, with %zu members", STR_ARGS(group->id),
+                    group->generation, group->roster.count);
+}
+
+static void keep_time(Shard *shard, Group *group)
+{
+    if (group->wake_ms == NO_DEADLINE)
+        list_unlink(&group->in_timers);
+    else if (!list_is_linked(&group->in_timers))
+        list_append(&shard->timed_groups, &group->in_timers);
+    if (group->wake_ms < shard->wake_ms) {
+        shard->wake_ms = group->wake_ms;
+        alarm_set(shard->coordinator->alarm, group->wake_ms);
+    }
+}
+
+/* Leaves a dead group for the caller to take out of the table. */
+static GroupActions step(Visit *visit, Group *group, const GroupEvent *event)
+{
+    GroupActions actions = group_step(group, event);
+    tell_operator(group, &actions);
+    if (actions.stores_group)
+        store_group(visit, group, event->arena);
+    store_tombstones(visit, group, &actions, event->arena);
+    for (GroupCall *call = actions.answered; call; call = call->next_answered)
+        if (call->wakeup && call != event->call)
+            wakeup_list_add(&visit->wakeups, call->wakeup);
+
+    if (group->state == GROUP_DEAD)
+        list_unlink(&group->in_timers);
+    else
+        keep_time(visit->shard, group);
+    return actions;
+}
+
+static GroupEvent timed(GroupEvent event, Arena *arena)
+{
+    event.now_ms = monotonic_ms();
+    event.wall_ms = wall_ms();
+    event.arena = arena;
+    return event;
+}
+
+GroupActions visit_step(Visit *visit, Group *group, GroupEvent event)
+{
+    event = timed(event, visit->arena);
+    GroupActions actions = step(visit, group, &event);
+    if (group->state == GROUP_DEAD)
+        g_hash_table_remove(visit->shard->groups, &group->id);
+    return actions;
+}
+
+void visit_step_all(Visit *visit, GroupEvent event)
+{
+    g_auto(Arena) arena = {0};
+    event = timed(event, &arena);
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, visit->shard->groups);
+    for (Group *group; g_hash_table_iter_next(&groups, NULL, (void **)&group); arena_reset(&arena)) {
+        settle(visit->shard, group);
+        step(visit, group, &event);
+        if (group->state == GROUP_DEAD)
+            g_hash_table_iter_remove(&groups);
+    }
+}
+
+void visit_tick(Visit *visit)
+{
+    Shard *shard = visit->shard;
+    GroupEvent event = timed((GroupEvent){GROUP_TICK}, visit->arena);
+    int64_t wake_ms = NO_DEADLINE;
+    LIST_FOR_EACH (Group, group, &shard->timed_groups, in_timers) {
+        if (group->wake_ms <= event.now_ms)
+            step(visit, group, &event);
+        wake_ms = MIN(wake_ms, group->wake_ms);
+    }
+    shard->wake_ms = wake_ms;
+}
+
+KafkaError write_await(const Write *write, const GroupCaller *caller)
+{
+    if (write->error != KAFKA_NONE || !write->partition)
+        return write->error;
+    atomic_int outstanding = 1;
+    CommitWaiter waiter = {write->end_offset, &outstanding, caller->wakeup(caller->request)};
+    if (!waiter.wakeup)
+        return KAFKA_REQUEST_TIMED_OUT;
+    int64_t deadline_ms = deadline_after(caller->coordinator->config->offsets_commit_timeout_ms);
+    partition_await_commit(write->partition, &waiter, write->leadership);
+    while (outstanding > 0 && caller->sleep(caller->request, deadline_ms))
+        continue;
+    return partition_conclude_commit(write->partition, &waiter);
+}
+
+KafkaError write_error_for_client(KafkaError error, KafkaError if_too_large)
+{
+    switch (error) {
+    case KAFKA_NOT_ENOUGH_REPLICAS:
+    case KAFKA_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
+        return KAFKA_COORDINATOR_NOT_AVAILABLE;
+    case KAFKA_NOT_LEADER_OR_FOLLOWER:
+    case KAFKA_STORAGE_ERROR:
+        return KAFKA_NOT_COORDINATOR;
+    case KAFKA_MESSAGE_TOO_LARGE:
+    case KAFKA_RECORD_LIST_TOO_LARGE:
+        return if_too_large;
+    default:
+        return error;
+    }
+}
