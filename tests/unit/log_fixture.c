@@ -177,8 +177,9 @@ static LogConfig config_of(void *fixture, const char *topic G_GNUC_UNUSED)
 
 bool fixture_try_open(Fixture *fixture)
 {
+    atomic_bool cancelled = false;
     fixture->store = log_store_open(&fixture->options, NULL);
-    return fixture->store && log_store_load(fixture->store, config_of, fixture, &(atomic_bool){false}, NULL) &&
+    return fixture->store && log_store_load(fixture->store, config_of, fixture, &cancelled, NULL) &&
            log_store_create(fixture->store, ORDERS, (Uuid){{7}}, &fixture->config, &fixture->log) == KAFKA_NONE;
 }
 

@@ -84,8 +84,9 @@ TEST(log_store, a_cancelled_recovery_does_not_pass_for_a_clean_stop)
     fixture_crash(&fixture);
 
     g_autoptr(GError) error = NULL;
+    atomic_bool cancelled = true;
     fixture.store = log_store_open(&fixture.options, NULL);
-    ck_assert(!log_store_load(fixture.store, config_of, &fixture.config, &(atomic_bool){true}, &error));
+    ck_assert(!log_store_load(fixture.store, config_of, &fixture.config, &cancelled, &error));
     ck_assert_int_eq(error->code, ERROR_CANCELLED);
     fixture_close(&fixture);
     ck_assert(!exists(data_path(".kafka_cleanshutdown")));
@@ -145,7 +146,7 @@ TEST(log_store, a_failed_directory_is_reported_and_the_other_goes_on)
 
     disk_fail((DiskFailure){ANY_DISK_CALL, .times = FOR_GOOD, .error = EIO, .path_part = "/second"});
     ck_assert_int_eq(log_flush(other), KAFKA_STORAGE_ERROR);
-    WAIT_UNTIL(directories_left == 1);
+    WAIT_UNTIL(atomic_load(&directories_left) == 1);
     append_numbered(fixture.log, 20, 0);
     log_unref(create(&fixture, 2));
     ck_assert(exists(data_path("orders-2")));
