@@ -8,6 +8,7 @@ enum {
     /* Most failures pass as soon as the other broker has had the same orders as we have. */
     FIRST_BACKOFF_MS = 5,
     QUIET_FAILURES = 10,
+    FAILURES_PER_WARNING = 60,
 };
 
 static guint hash_id(gconstpointer id)
@@ -126,9 +127,14 @@ int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures)
     return MIN((int64_t)FIRST_BACKOFF_MS << MIN(failures - 1, 20), plan->config->replica_fetch_backoff_ms);
 }
 
+bool is_time_to_warn(int failures)
+{
+    return failures % FAILURES_PER_WARNING == QUIET_FAILURES;
+}
+
 void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error)
 {
-    if (++followed->failures >= QUIET_FAILURES || error == KAFKA_CORRUPT_MESSAGE)
+    if (is_time_to_warn(++followed->failures))
         LOG_LIMITED(LEVEL_WARN, "Cannot replicate %s from its leader of epoch %d, and will keep trying: %s",
                     followed->partition->label, followed->leader_epoch, kafka_error_name(error));
     followed->retry_ms = deadline_after(fetch_plan_backoff_ms(plan, followed->failures));

@@ -61,6 +61,8 @@ void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error);
 
 /* How long to wait after this many failures in a row. */
 int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures);
+/* Whether that is worth a line in the log: not at first, and then only now and again. */
+bool is_time_to_warn(int failures);
 
 /* Takes up the partitions whose time has come. Returns when the next one's does, or NO_DEADLINE. */
 int64_t fetch_plan_resume(FetchPlan *plan);

@@ -5,7 +5,6 @@
 #include "replica/reconcile.h"
 
 #define MAX_ANSWER_BYTES (1024 * MIB)
-enum { QUIET_FAILURES = 3 };
 
 struct Fetcher {
     const ReplicasOptions *options;
@@ -179,7 +178,7 @@ static void recover(Fetcher *fetcher, const GError *error)
     fetch_plan_lost_session(&fetcher->plan);
     if (error->code == ERROR_CANCELLED)
         return;
-    if (++fetcher->failures > QUIET_FAILURES)
+    if (is_time_to_warn(++fetcher->failures))
         LOG_LIMITED(LEVEL_WARN, "Cannot fetch from broker %d, and will keep trying: %s", fetcher->leader_id,
                     error->message);
     pause_until(fetcher, deadline_after(fetch_plan_backoff_ms(&fetcher->plan, fetcher->failures)));

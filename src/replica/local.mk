@@ -14,4 +14,4 @@ libodradek_a_SOURCES += \
 	src/replica/watch.c src/replica/watch.h
 
 EXTRA_DIST += src/replica/README.md
-unit_test_files += tests/unit/isr_test.c tests/unit/truncation_test.c tests/unit/watch_test.c
+unit_test_files += tests/unit/fetch_plan_test.c tests/unit/isr_test.c tests/unit/truncation_test.c tests/unit/watch_test.c

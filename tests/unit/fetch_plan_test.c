@@ -1,0 +1,106 @@
+#include "replica/fetch_plan.h"
+#include "tests/unit/log_fixture.h"
+
+enum { LEADER = 1, OTHER_LEADER = 2, PARTITIONS = 3, SESSION = 77, WAIT_MS = 500 };
+
+typedef struct {
+    Fixture disk;
+    BrokerConfig config;
+    PartitionHost host;
+    Partition *partitions[PARTITIONS];
+    FetchPlan plan;
+    Arena arena;
+} Follower;
+
+static Followed *followed(Follower *follower, int32_t index)
+{
+    return fetch_plan_find(&follower->plan, ORDERS.topic, (Uuid){0}, index);
+}
+
+static FetchRequest next_request(Follower *follower)
+{
+    FetchRequest request = {.max_wait_ms = WAIT_MS};
+    ck_assert_int_ge(fetch_plan_request(&follower->plan, &follower->arena, &request), 0);
+    fetch_plan_answered(&follower->plan, SESSION);
+    return request;
+}
+
+/* Its partitions are ready to be fetched from LEADER, in epoch 0. */
+static Follower *follower_new(void)
+{
+    Follower *follower = g_new(Follower, 1);
+    *follower = (Follower){fixture_new(), {.ibp = ibp_parse("2.4"), .replica_fetch_backoff_ms = 1000}};
+    fixture_open(&follower->disk);
+    fetch_plan_init(&follower->plan, &follower->config);
+    for (int32_t i = 0; i < PARTITIONS; i++) {
+        TopicPartition name = {ORDERS.topic, i};
+        Log *log;
+        ck_assert_int_eq(log_store_create(follower->disk.store, name, (Uuid){0}, &follower->disk.config, &log), 0);
+        follower->partitions[i] = partition_new(&follower->host, name, log);
+        partition_step_down(follower->partitions[i], ROLE_FOLLOWER, LEADER, 0);
+        fetch_plan_review(&follower->plan, follower->partitions[i], LEADER);
+        fetch_plan_advance(&follower->plan, followed(follower, i), NEEDS_RECORDS);
+    }
+    return follower;
+}
+
+static void follower_free(Follower *follower)
+{
+    fetch_plan_clear(&follower->plan);
+    for (int i = 0; i < PARTITIONS; i++)
+        partition_unref(follower->partitions[i]);
+    fixture_crash(&follower->disk);
+    arena_release(&follower->arena);
+    g_free(follower);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
+
+static void assert_names(FetchRequest request, const char *expected)
+{
+    g_autoptr(GString) names = g_string_new("");
+    FOR_EACH (topic, request.topics)
+        FOR_EACH (asked, topic->partitions)
+            g_string_append_printf(names, "+%d@%d", asked->partition, (int)asked->fetch_offset);
+    FOR_EACH (topic, request.forgotten_topics_data)
+        FOR_EACH (index, topic->partitions)
+            g_string_append_printf(names, "-%d", *index);
+    ck_assert_str_eq(names->str, expected);
+}
+
+TEST(fetch_plan, within_a_session_a_request_names_only_what_has_changed)
+{
+    g_autoptr(Follower) follower = follower_new();
+    assert_names(next_request(follower), "+0@0+1@0+2@0");
+    assert_names(next_request(follower), "");
+
+    append_numbered(follower->partitions[1]->log, 2, 0);
+    fetch_plan_advance(&follower->plan, followed(follower, 1), NEEDS_RECORDS);
+    assert_names(next_request(follower), "+1@2");
+
+    /* The one that got records last goes last, so that none is starved by the limit on an answer's size. */
+    fetch_plan_lost_session(&follower->plan);
+    assert_names(next_request(follower), "+0@0+2@0+1@2");
+
+    fetch_plan_fail(&follower->plan, followed(follower, 0), KAFKA_UNKNOWN_LEADER_EPOCH);
+    assert_names(next_request(follower), "-0");
+}
+
+TEST(fetch_plan, a_deposed_leader_is_not_told_of_its_successors_records)
+{
+    g_autoptr(Follower) follower = follower_new();
+    partition_step_down(follower->partitions[1], ROLE_FOLLOWER, OTHER_LEADER, 1);
+    append_numbered(follower->partitions[1]->log, 5, 0);
+
+    assert_names(next_request(follower), "+0@0+2@0");
+}
+
+TEST(fetch_plan, only_the_first_try_at_a_session_does_not_wait)
+{
+    g_autoptr(Follower) follower = follower_new();
+    ck_assert_int_eq(next_request(follower).max_wait_ms, 0);
+    ck_assert_int_eq(next_request(follower).max_wait_ms, WAIT_MS);
+
+    fetch_plan_answered(&follower->plan, 0); /* a leader that keeps no sessions must not be polled in a busy loop */
+    ck_assert_int_eq(next_request(follower).max_wait_ms, WAIT_MS);
+}
