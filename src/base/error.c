@@ -10,3 +10,9 @@ bool fail(GError **error, ErrorKind kind, char *cause, char *remedy)
     g_free(remedy);
     return false;
 }
+
+/* GLib makes a lock for its first error. If two threads race to that, ThreadSanitizer cannot see that it is safe. */
+__attribute__((constructor)) static void make_first_error(void)
+{
+    g_error_free(g_error_new_literal(ODRADEK_ERROR, ERROR_CANCELLED, ""));
+}
