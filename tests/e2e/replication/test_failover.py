@@ -28,6 +28,7 @@ def make_topic(make_cluster):
             "zookeeper.connection.timeout.ms": 60_000,
             "auto.leader.rebalance.enable": "false",
             "replica.fetch.wait.max.ms": 100,
+            "num.replica.fetchers": 2,
         }
         cluster = make_cluster(3, settings, zookeeper=zookeeper)
         return cluster.create_topic(assignment=EACH_LEADS_ONE, config={"min.insync.replicas": 2})

@@ -16,6 +16,7 @@ from rig.replicas import (
     wait_until_identical,
 )
 from rig.stand_ins import StandInController
+from rig.topic import fetch_request
 from rig.waiting import wait_until
 
 # Truncation by OffsetForLeaderEpoch before the first fetch, and by the answers to fetches.
@@ -200,6 +201,20 @@ def test_a_batch_larger_than_the_fetch_limits_is_copied(pair):
     commit(topic, bytes(50_000), bytes(50_000))
 
     wait_until_healed(topic)
+
+
+@pytest.mark.odradek_only
+def test_a_stream_of_new_topics_leaves_no_abandoned_sessions_at_the_leader(pair):
+    leader, follower, topic = pair(
+        settings={"max.incremental.fetch.session.cache.slots": 3, "replica.fetch.wait.max.ms": 20_000}
+    )
+
+    for _ in range(10):
+        topic.cluster.create_topic(assignment=[[0, 1]])
+    topic.write([b"a"])
+
+    opened = leader.call("Fetch", 12, **fetch_request(topic.name, 1, replica_id=follower.id, session_epoch=0))
+    assert opened.session_id != 0
 
 
 def test_the_high_watermark_of_a_partition_with_no_leader_is_still_saved(pair):
