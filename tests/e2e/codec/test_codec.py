@@ -59,8 +59,8 @@ class Sampler(Codec):
         if type_name == "uuid":
             return UUID(bytes=self.random.randbytes(16))
         # The lengths lie on both sides of the step from a one-byte varint to two bytes.
-        data = self.random.randbytes(self.random.choice([0, 1, 3, 5, 62, 63] if count > 1 else [1]))
-        return data and "é" + data.hex() if type_name == "string" else data
+        data = self.random.randbytes(self.random.choice([0, 1, 3, 126, 127] if count > 1 else [1]))
+        return data and "é" + data.hex()[2 : len(data)] if type_name == "string" else data
 
     def value(self, field, null, count):
         if field is null:
