@@ -21,6 +21,9 @@ CORRELATION_ID = 7
 SIZED_TYPES = {"string", "bytes", "records"}
 JARS = ["kafka-clients-*", "jackson-*", "slf4j-api-*"]
 
+# The notation has no nullable struct. This one is only ever sent as null, so it is defined as the byte that says so.
+NULL_STRUCT = next(each for each in PROTOCOL.structs["ConsumerGroupHeartbeatResponse"] if each.name == "assignment")
+
 
 class Sample(NamedTuple):
     kind: str
@@ -65,6 +68,8 @@ class Sampler(Codec):
     def value(self, field, null, count):
         if field is null:
             return None
+        if field is NULL_STRUCT:
+            return -1
         if field.is_array:
             return [self.item(field.type, null, count) for _ in range(count)]
         return self.item(field.type, null, count)
@@ -98,7 +103,9 @@ def without_absent_nulls(struct_name, values, version):
     """Where a version lacks a field, C leaves it zeroed, which stands for both null and empty."""
     for field in PROTOCOL.structs[struct_name]:
         value = values.get(field.name)
-        if version not in field.versions and (field.is_array or field.type in SIZED_TYPES):
+        if field is NULL_STRUCT and value == -1:
+            values[field.name] = None
+        elif version not in field.versions and (field.is_array or field.type in SIZED_TYPES):
             values[field.name] = value or None
         elif value and field.type not in PRIMITIVES:
             for item in value if field.is_array else [value]:
