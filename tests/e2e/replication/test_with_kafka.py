@@ -25,6 +25,7 @@ def errors_of(broker):
         ("kafka", "3.9"),
         pytest.param("subject", "3.9", marks=pytest.mark.full),
         pytest.param("kafka", "2.4", marks=pytest.mark.full),
+        pytest.param("kafka", "0.10.2", marks=pytest.mark.full),
     ],
 )
 def test_a_mixed_cluster_loses_nothing_as_leadership_changes_hands(
