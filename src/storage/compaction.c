@@ -202,6 +202,9 @@ static DiskError run(Compaction *compaction)
 DiskError compact(Log *log, const CompactionPlan *plan, CompactionResult *result)
 {
     *result = (CompactionResult){0};
+    KeyMap *keys = key_map_new(plan->map_bytes, plan->map_load_factor);
+    if (!keys)
+        return ENOMEM;
     LogConfig config = log_config(log);
     g_autoptr(GArray) aborts = g_array_new(false, false, sizeof(AbortedTransaction));
     Compaction compaction = {
@@ -210,7 +213,7 @@ DiskError compact(Log *log, const CompactionPlan *plan, CompactionResult *result
         .result = result,
         .config = config,
         .sieve = {.log = log,
-                  .keys = key_map_new(plan->map_bytes, plan->map_load_factor),
+                  .keys = keys,
                   .fates = {log},
                   .first_dirty = plan->first_dirty,
                   .end = plan->end,

@@ -1,5 +1,6 @@
 #include "storage/key_map.h"
 
+#include <sys/mman.h>
 #include <xxhash.h>
 
 /* The table grows fourfold, so the last one and the one before it take five parts of the memory. */
@@ -36,27 +37,32 @@ static Slot slot_for(const KeyMap *map, Bytes key)
     return (Slot){hash.high64, (uint32_t)hash.low64};
 }
 
-static void use_slots(KeyMap *map, Slot *slots)
+static void free_slots(Slot *slots, size_t count)
 {
-    g_autofree Slot *old = map->slots;
-    size_t old_count = map->slot_count;
+    if (slots)
+        munmap(slots, count * sizeof *slots);
+}
+
+/* Straight from the kernel, since malloc() would hold on to the memory after the cleaning. */
+static bool grow(KeyMap *map)
+{
+    if (map->growths_left == 0)
+        return false;
+    size_t count = map->max_slot_count >> GROWTH_BITS * (map->growths_left - 1), old_count = map->slot_count;
+    Slot *slots = mmap(NULL, count * sizeof *slots, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (slots == MAP_FAILED)
+        return false;
+    madvise(slots, count * sizeof *slots, MADV_HUGEPAGE); /* only a hint: lookups jump all over the table */
+
+    Slot *old = map->slots;
     map->slots = slots;
-    map->slot_count = map->max_slot_count >> GROWTH_BITS * map->growths_left;
-    double share = map->growths_left ? MIN(map->load_factor, 0.5) : map->load_factor;
-    map->max_count = CLAMP((size_t)(share * (double)map->slot_count), 1, map->slot_count - 1);
+    map->slot_count = count;
+    double share = --map->growths_left ? MIN(map->load_factor, 0.5) : map->load_factor;
+    map->max_count = CLAMP((size_t)(share * (double)count), 1, count - 1);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].offset)
             *find(map, old[i]) = old[i];
-}
-
-static bool grow(KeyMap *map)
-{
-    Slot *slots =
-        map->growths_left ? g_try_new0(Slot, map->max_slot_count >> GROWTH_BITS * (map->growths_left - 1)) : NULL;
-    if (!slots)
-        return false;
-    map->growths_left--;
-    use_slots(map, slots);
+    free_slots(old, old_count);
     return true;
 }
 
@@ -65,19 +71,21 @@ KeyMap *key_map_new(size_t max_bytes, double load_factor)
     KeyMap *map = g_new(KeyMap, 1);
     *map = (KeyMap){
         .max_slot_count = MAX(max_bytes / MEMORY_PARTS * (MEMORY_PARTS - 1) / sizeof(Slot), FEWEST_SLOTS),
+        .growths_left = 1,
         .load_factor = load_factor,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(map->secret); i++)
         map->secret[i] = g_random_int();
-    while (map->max_slot_count >> GROWTH_BITS * (map->growths_left + 1) >= FIRST_SLOTS)
+    while (map->max_slot_count >> GROWTH_BITS * map->growths_left >= FIRST_SLOTS)
         map->growths_left++;
-    use_slots(map, g_new0(Slot, map->max_slot_count >> GROWTH_BITS * map->growths_left));
+    if (!grow(map))
+        g_clear_pointer(&map, g_free);
     return map;
 }
 
 void key_map_free(KeyMap *map)
 {
-    g_free(map->slots);
+    free_slots(map->slots, map->slot_count);
     g_free(map);
 }
 

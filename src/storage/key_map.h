@@ -13,7 +13,8 @@
 
 typedef struct KeyMap KeyMap;
 
-/* Starts small. Even while it grows it takes no more than `max_bytes`, though it always has room for a key. */
+/* Starts small. Even while it grows it takes no more than `max_bytes`, though it always has room for a key.
+ * NULL if there is no memory. */
 KeyMap *key_map_new(size_t max_bytes, double load_factor);
 void key_map_free(KeyMap *map);
 

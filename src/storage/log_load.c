@@ -160,8 +160,6 @@ static DiskError settle_offsets(Log *log)
     log->offsets = (LogOffsets){.start = MIN(start, end), .end = end};
     log->offsets.high_watermark = CLAMP(log->checkpointed[HIGH_WATERMARKS], log->offsets.start, end);
     log->recovery_point = MIN(log->recovery_point, end);
-    if (log->checkpointed[CLEANED_OFFSETS] <= end)
-        log->cleaning.cleaned_offset = log->checkpointed[CLEANED_OFFSETS];
     epochs_drop_from(&log->epochs, end);
     epochs_drop_before(&log->epochs, start);
     if (start <= end)
@@ -169,6 +167,16 @@ static DiskError settle_offsets(Log *log)
     LOG_WARN("%s ends at offset %" PRId64 ", below its start. It begins afresh at %" PRId64 ".", log->label, end,
              start);
     return log_restart(log, start);
+}
+
+static void resume_cleaning(Log *log)
+{
+    int64_t cleaned_offset = log->checkpointed[CLEANED_OFFSETS], now_ms = wall_ms();
+    if (cleaned_offset == 0 || cleaned_offset > log->offsets.end)
+        return;
+    log->cleaning.cleaned_offset = cleaned_offset;
+    /* Only the batches know their horizons, but none that was set before this start can be later than this. */
+    log->cleaning.tombstones_due_ms = now_ms + MIN(log->config.delete_retention_ms, INT64_MAX - now_ms);
 }
 
 DiskError log_load(Log *log, const atomic_bool *cancelled)
@@ -186,6 +194,7 @@ DiskError log_load(Log *log, const atomic_bool *cancelled)
         DISK_TRY(recover_from(log, log_segment_number(log, log->recovery_point), cancelled));
     DISK_TRY(settle_offsets(log));
     DISK_TRY(log_activate(log));
+    resume_cleaning(log);
 
     log->is_loaded = true;
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)

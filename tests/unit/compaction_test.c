@@ -148,6 +148,8 @@ TEST(compaction, tombstones_go_from_an_idle_log_and_its_last_batch_stays_empty)
     write_keys(fixture.log, "-3");
     seal_and_clean(&fixture);
     ASSERT_BATCHES(fixture.log, "0-2:1 3-3:-2! 4-4:-3!");
+    fixture_close(&fixture);
+    fixture_open(&fixture);
     WAIT_UNTIL(fixture_clean(&fixture));
     ASSERT_BATCHES(fixture.log, "0-2:1 4-4:");
     ck_assert(!fixture_clean(&fixture));
