@@ -13,7 +13,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import sys
-import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,6 +90,7 @@ CLIENTS = {
     "sarama": Client(go("sarama")),
     "franz-go": Client(go("franz-go")),
     "kafka-go": Client(go("kafka-go")),
+    "kafkajs": Client(node, ("none", "gzip")),
 }
 
 
@@ -116,38 +117,35 @@ class Consumer:
     """A running `consume`. What it logs goes to the test's own standard error."""
 
     def __init__(self, command: Command) -> None:
-        self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115 - until close()
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=self._output)
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._entries: list[Entry] = []
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
 
-    def _lines(self) -> list[str]:
-        return Path(self._output.name).read_text().split("\n")[:-1]
+    def _read(self) -> None:
+        with self._process.stdout as lines:
+            for partition, offset, key, value in map(str.split, lines):
+                self._entries.append(Entry(int(partition), int(offset), bytes.fromhex(key), bytes.fromhex(value)))
 
     def assert_running(self) -> None:
         assert self._process.poll() is None, f"the consumer exited with {self._process.returncode}"
 
     def wait_for(self, count: int) -> None:
-        wait_until(
-            lambda: len(self._lines()) >= count or self.assert_running(), f"the consumer to read {count} records"
-        )
+        wait_until(lambda: len(self._entries) >= count or self.assert_running(), f"a consumer to read {count} records")
 
     def finish(self) -> list[Entry]:
         """Stops it, and returns all that it read: by partition, and within each in the order read."""
-        self._process.communicate(timeout=60)
+        self.close()
         assert self._process.returncode == 0
-        entries = [
-            Entry(int(partition), int(offset), bytes.fromhex(key), bytes.fromhex(value))
-            for partition, offset, key, value in map(str.split, self._lines())
-        ]
-        return sorted(entries, key=lambda entry: entry.partition)
+        self._reader.join()
+        return sorted(self._entries, key=lambda entry: entry.partition)
 
     def close(self) -> None:
-        """Asks first, since killing a driver would leave its own children running."""
+        self._process.stdin.close()
         try:
-            if self._process.poll() is None:
-                self._process.communicate(timeout=15)
+            self._process.wait(60)
         finally:
             self._process.kill()
-            self._output.close()
 
 
 @dataclass(frozen=True)
