@@ -103,7 +103,9 @@ class Group:
     def records(self) -> list[tuple[Message, Message | None]]:
         """What the coordinator has on disk about this group."""
         broker, topic = self.coordinator(), self.cluster.topic(OFFSETS_TOPIC)
-        batches = [each for index in range(len(topic.describe().partitions)) for each in topic.batches_on(broker, index)]
+        batches = [
+            each for index in range(len(topic.describe().partitions)) for each in topic.batches_on(broker, index)
+        ]
         decoded = [decode_record(record.key or b"", record.value) for each in batches for record in each.records]
         return [(key, value) for key, value in decoded if key.group == self.id]
 
