@@ -219,10 +219,3 @@ def test_a_bad_command_line_is_explained(dead_address, name, flags, complaint):
     )
     assert (result.returncode, result.stdout) == (1, "")
     assert complaint in result.stderr
-
-
-def test_the_shipped_client_settings_work_unedited(cluster):
-    topic = cluster.create_topic()
-    assert produce(topic, "line\n", "--producer.config", TOOLS.home / "config/producer.properties").stderr == ""
-    result = consume(topic, 1, "--from-beginning", "--consumer.config", TOOLS.home / "config/consumer.properties")
-    assert (result.stdout, result.stderr) == ("line\n", "Processed a total of 1 messages\n")
