@@ -14,9 +14,8 @@ libodradek_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
-BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = README.md docs
 unit_test_files =
 
 include src/base/local.mk

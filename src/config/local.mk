@@ -12,5 +12,4 @@ libodradek_a_SOURCES += \
 unit_test_files += tests/unit/config_test.c
 
 # The test of the manual reads it from the source tree.
-EXTRA_DIST += docs/configuration.md
 tests/unit/config_test.$(OBJEXT): AM_CPPFLAGS += -DSOURCE_ROOT='"$(abs_top_srcdir)"'

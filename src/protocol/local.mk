@@ -42,8 +42,11 @@ $(generated_messages) &: $(message_generator) $(message_definitions)
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/src/protocol/generator/generate.py src/protocol \
 		$(addprefix $(srcdir)/,$(message_definitions))
 
+# BUILT_SOURCES would not do: it has no effect on a goal such as "make odradekd".
+all_objects = $(foreach list,$(filter %_OBJECTS,$(.VARIABLES)),$($(list)))
+$(all_objects): | $(generated_messages)
+
 nodist_libodradek_a_SOURCES = $(generated_messages)
-BUILT_SOURCES += $(generated_messages)
 CLEANFILES += $(generated_messages)
 EXTRA_DIST += $(message_definitions) $(message_generator) src/protocol/messages/README.md
 
