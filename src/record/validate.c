@@ -136,8 +136,11 @@ static void stamp_time(const RecordRules *rules, MutableBytes entry, int64_t max
 static KafkaError rebuild(ValidRecords *valid, BatchBuilder *builder, int64_t first_offset, Arena *arena)
 {
     builder->level = valid->level;
+    /* Open to the end, so that the few slots for decompression also bound how many hold records that came from one. */
+    g_auto(RecordIterator) records = {0};
     FOR_EACH_ENTRY (entry, valid->bytes) {
-        g_auto(RecordIterator) records = record_iterator_open(bytes_of(entry));
+        record_iterator_close(&records);
+        records = record_iterator_open(bytes_of(entry));
         for (Record record; record_iterator_next(&records, &record);) {
             record.offset = first_offset + builder->count;
             batch_builder_add(builder, &record);
