@@ -2,6 +2,7 @@
 #include "replica/partition_private.h"
 
 #include "base/clock.h"
+#include "base/logging.h"
 #include "replica/isr_sender.h"
 
 static void end_wait(CommitWaiter *waiter, KafkaError outcome, WakeupList *wakeups)
@@ -170,7 +171,7 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
     rules.now_ms = wall_ms();
 
     ValidRecords records;
-    LogAppend appended;
+    LogAppend appended = {0};
     KafkaError error = records_validate(&rules, request->produce_version, partition->label, request->records, arena,
                                         &records, &result->refusal);
     if (error != KAFKA_NONE || records.offset_count == 0)
@@ -181,6 +182,9 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
     if (result->wants_flush && !request->caller_flushes)
         error = log_flush(partition->log);
     if (error != KAFKA_NONE) {
+        /* As from Kafka, the client gets only the code. */
+        if (appended.error_message.data)
+            LOG_LIMITED(LEVEL_INFO, "Refusing a batch: %.*s", STR_ARGS(appended.error_message));
         if (reports_log_start(error))
             result->log_start_offset = log_offsets(partition->log).start;
         return error;

@@ -226,10 +226,8 @@ KafkaError log_append_as_follower(Log *log, Bytes batches, LogAppend *appended)
     BatchHeader header = header_of_checked(batches);
     DiskError error = 0;
     if (header.base_offset < log->offsets.end) {
-        if (log->offsets.start < log->offsets.end || header.last_offset < log->offsets.end) {
-            appended->error_message = STR("The leader's batches begin below the end of the log");
+        if (log->offsets.start < log->offsets.end || header.last_offset < log->offsets.end)
             return KAFKA_INVALID_RECORD;
-        }
         /* An empty log was restarted at the leader's start, and that lies inside a batch. */
         error = log_restart(log, header.base_offset);
     }

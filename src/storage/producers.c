@@ -137,7 +137,7 @@ static KafkaError check_sequence(const Producer *producer, const BatchHeader *he
         return KAFKA_NONE;
     if (is_new_epoch)
         *message = arena_printf(arena,
-                                "Invalid sequence number for new epoch of producer %" PRId64 "at offset %" PRId64
+                                "Invalid sequence number for new epoch of producer %" PRId64 " at offset %" PRId64
                                 " in partition %s: %d (request epoch), %d (seq. number), %d (current producer epoch)",
                                 producer->id, header->base_offset, partition_name, header->producer_epoch,
                                 header->base_sequence, producer->epoch);
