@@ -10,6 +10,9 @@
 #include "protocol/isolation.h"
 #include "replica/replicas.h"
 
+/* Whatever the settings allow, the length of an answer must fit in 31 bits. */
+enum { MAX_ANSWERED_RECORD_BYTES = 1 << 30 };
+
 typedef struct {
     Request *req;
     const FetchRequest *in;
@@ -118,7 +121,7 @@ void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
     if (out->error_code != KAFKA_NONE)
         return;
     fetch_session_apply(fetch.session, in);
-    fetch.max_bytes = CLAMP(in->max_bytes, 0, req->services->config->fetch_max_bytes);
+    fetch.max_bytes = CLAMP(in->max_bytes, 0, MIN(req->services->config->fetch_max_bytes, MAX_ANSWERED_RECORD_BYTES));
     fetch.min_bytes = MIN((size_t)MAX(in->min_bytes, 0), fetch.max_bytes);
     arena_defer(req->arena, (GDestroyNotify)arena_release, fetch.scratch);
 

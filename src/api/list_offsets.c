@@ -8,6 +8,9 @@
 #include "replica/partition.h"
 #include "replica/replicas.h"
 
+/* v0 may name a partition again and again, and each time ask for all of its segments. */
+enum { MAX_LISTED_OFFSETS = 1000000 };
+
 static bool version_knows(int version, int64_t timestamp)
 {
     int64_t lowest = version >= 9   ? TIMESTAMP_LATEST_TIERED
@@ -61,6 +64,7 @@ void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsets
 {
     const Metadata *metadata = request_metadata(req);
     g_autoptr(GHashTable) repeats = find_repeats(req->arena, in);
+    size_t listed = 0;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topics.count);
     FOR_EACH (topic, in->topics) {
@@ -70,9 +74,10 @@ void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsets
             TopicPartition name = {topic->name, asked->partition_index};
             ListOffsetsPartitionResult *result = ARRAY_PUSH(
                 &results->partitions, WITH_DEFAULTS(ListOffsetsPartitionResult, .partition_index = name.partition));
-            result->error_code = req->header.version > 0 && g_hash_table_lookup(repeats, &name)
-                                     ? KAFKA_INVALID_REQUEST
-                                     : look_up(req, metadata, in, name, asked, result);
+            bool is_refused =
+                req->header.version > 0 ? g_hash_table_lookup(repeats, &name) != NULL : listed >= MAX_LISTED_OFFSETS;
+            result->error_code = is_refused ? KAFKA_INVALID_REQUEST : look_up(req, metadata, in, name, asked, result);
+            listed += result->old_style_offsets.count;
         }
     }
 }

@@ -86,8 +86,23 @@ static KafkaError check_request(const ProduceRequest *in)
     return KAFKA_NONE;
 }
 
+/* A batch of a hundred bytes can hold thousands of faulty records, so only so many are explained in one answer. */
+static void explain_refusal(Arena *arena, const RecordRefusal *refusal, size_t *explanations,
+                            ProducePartitionResult *result)
+{
+    if (!refusal->message.data || *explanations >= MAX_RECORD_ERRORS)
+        return;
+    *explanations += MAX(refusal->records.count, 1);
+    result->error_message = arena_str(arena, refusal->message);
+    ARENA_ARRAY_RESERVE(arena, &result->record_errors, refusal->records.count);
+    FOR_EACH (fault, refusal->records)
+        ARRAY_PUSH(&result->record_errors,
+                   (ProduceRecordError){fault->batch_index, arena_str(arena, fault->batch_index_error_message)});
+}
+
 static KafkaError append_one(Request *req, const ProduceRequest *in, const Metadata *metadata, TopicPartition name,
-                             const Records *records, Production **production, ProducePartitionResult *result)
+                             const Records *records, Production **production, size_t *explanations,
+                             ProducePartitionResult *result)
 {
     if (!metadata_partition(metadata, name))
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
@@ -112,13 +127,14 @@ static KafkaError append_one(Request *req, const ProduceRequest *in, const Metad
         return error;
     AppendRequest request = {req->header.version, in->acks == ACKS_ALL, records->bytes};
     AppendResult appended;
-    error = partition_append(partition, &request, req->arena, &appended);
+    /* Records that are rebuilt can be far larger than what was sent, so they must not outlast their append. */
+    g_auto(Arena) scratch = {0};
+    error = partition_append(partition, &request, &scratch, &appended);
 
     result->base_offset = appended.first_offset;
     result->log_append_time_ms = appended.log_append_time_ms;
     result->log_start_offset = appended.log_start_offset;
-    result->record_errors = appended.refusal.records;
-    result->error_message = appended.refusal.message;
+    explain_refusal(req->arena, &appended.refusal, explanations, result);
     if (error == KAFKA_NONE && request.needs_quorum && !appended.is_committed)
         return await_commit(req, production, partition, &appended, result);
     return error;
@@ -130,6 +146,7 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
     KafkaError refusal = check_request(in);
     KafkaError any_error = KAFKA_NONE;
     Production *production = NULL;
+    size_t explanations = 0;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topic_data.count);
     FOR_EACH (topic, in->topic_data) {
@@ -145,7 +162,7 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
                            WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
             result->error_code = refusal
                                      ?: append_one(req, in, metadata, (TopicPartition){name, data->index},
-                                                   &data->records, &production, result);
+                                                   &data->records, &production, &explanations, result);
             any_error = result->error_code ?: any_error;
         }
     }

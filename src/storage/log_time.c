@@ -142,7 +142,7 @@ KafkaError log_segment_offsets_before(Log *log, int64_t timestamp, int32_t max_c
     KafkaError error = answer(log, log_is_usable(log) ? count_candidates_before(log, timestamp, &count) : DISK_STALE);
     if (error)
         return error;
-    ARENA_ARRAY_RESERVE(arena, offsets, count);
+    ARENA_ARRAY_RESERVE(arena, offsets, MIN(count, (guint)max_count));
     while (count-- > 0 && (int64_t)offsets->count < max_count)
         ARRAY_PUSH(offsets, count == log->segments->len
                                 ? log->offsets.end

@@ -13,7 +13,7 @@ from rig.cluster import unique_name
 from rig.compression import CODECS, compress, raw_snappy
 from rig.connection import framed
 from rig.errors import Error
-from rig.records import Record, batch, message, record_set
+from rig.records import Record, batch, encode_record, message, record_set
 from rig.topic import LATEST
 from rig.wire import APIS, NUMBERS, Codec, unsigned_varint
 
@@ -203,6 +203,53 @@ def test_a_decompression_bomb_is_refused_with_the_limit(cluster, codec):
         assert topic.produce(wrapper, version=2).error_code == Error.MESSAGE_TOO_LARGE
     assert topic.batches_on(cluster.broker) == []
     assert topic.write([b"value"], codec=codec) == 0
+
+
+def produce_repeatedly(topic, records, times):
+    """In one request."""
+    topic_data = [{"name": topic.name, "partition_data": [{"index": 0, "records": records}] * times}]
+    (answer,) = topic.leader().call("Produce", acks=1, topic_data=topic_data).responses
+    return answer.partition_responses
+
+
+def test_a_small_request_cannot_have_countless_faulty_records_explained(cluster):
+    topic = cluster.create_topic(config={"cleanup.policy": "compact"})
+    count = 6000
+    payload = compress("zstd", encode_record(Record(b"no key")) * count)
+    keyless = batch([b"no key"], "zstd", payload=payload, count=count, last_offset_delta=count - 1)
+    answers = produce_repeatedly(topic, keyless, 4)
+    assert [answer.error_code for answer in answers] == [Error.INVALID_RECORD] * 4
+    assert [len(answer.record_errors) for answer in answers] == [count, count, 0, 0]
+
+
+def test_batches_that_grow_when_stored_do_not_pile_up_in_memory(make_cluster):
+    cluster = make_cluster()
+    topic = cluster.create_topic(config={"compression.type": "uncompressed"})
+    before = memory_mib(cluster.broker, "VmHWM")
+    answers = produce_repeatedly(topic, batch([bytes(900_000)], "zstd"), 100)
+    assert [answer.base_offset for answer in answers] == list(range(100))
+    assert memory_mib(cluster.broker, "VmHWM") - before < 40
+
+
+def test_a_small_request_cannot_have_countless_segments_listed(cluster):
+    topic = cluster.create_topic(config={"segment.bytes": 100})
+    produce_repeatedly(topic, batch([b"value"]), 99)
+    wanted = {"partition_index": 0, "timestamp": LATEST, "max_num_offsets": HUGE}
+    request = {"replica_id": -1, "topics": [{"name": topic.name, "partitions": [wanted] * 10_001}]}
+    *_, last_listed, refused = cluster.broker.call("ListOffsets", 0, **request).topics[0].partitions
+    assert last_listed.old_style_offsets == list(range(99, -1, -1))
+    assert (refused.error_code, refused.old_style_offsets) == (Error.INVALID_REQUEST, [])
+
+
+def test_a_gap_in_a_producers_sequence_is_named_in_the_log(make_cluster):
+    cluster = make_cluster()
+    topic = cluster.create_topic()
+    codes = [
+        topic.produce(batch([b"value"], producer_id=7, producer_epoch=0, base_sequence=sequence)).error_code
+        for sequence in (0, 5)
+    ]
+    assert codes == [Error.NONE, Error.OUT_OF_ORDER_SEQUENCE_NUMBER]
+    assert re.search(f"producer 7 .*{topic.name}-0: 5 ", cluster.broker.output())
 
 
 @contextlib.contextmanager
