@@ -4,3 +4,4 @@ sim_sources = \
 	tests/sim/history.c tests/sim/history.h \
 	tests/sim/random.c tests/sim/random.h
 include tests/sim/cluster/local.mk
+include tests/sim/groups/local.mk
