@@ -24,6 +24,5 @@ def test_every_advertised_version_is_compared_with_kafka(cluster):
         for api in cluster.broker.call("ApiVersions", 0).api_keys
         for version in range(api.min_version, api.max_version + 1)
     }
-    # Kafka names a coordinator, which Odradek cannot do without groups.
-    missing = {each for each in advertised - set(compared_versions()) if each[0] != "FindCoordinator"}
+    missing = advertised - set(compared_versions())
     assert not missing, f"no test in this folder has @every_version for {sorted({api for api, _ in missing})}"

@@ -148,6 +148,7 @@ def test_records_are_written_as_the_inter_broker_version_says(
     assert group.offsets() == {(topic, 0): 5}
 
 
+@pytest.mark.full
 def test_kafka_and_odradek_take_over_each_others_groups(make_cluster, make_member, kafka, subject):
     cluster = make_cluster([subject], QUICK_GROUPS)
     topic, group, deleted = cluster.create_topic(partitions=2).name, Group(cluster, "gruppe-ü-𝄞"), Group(cluster)
