@@ -9,9 +9,6 @@
 
 enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_queue_t, rd_kafka_queue_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
-
 static _Atomic int caught_signal;
 
 static void catch_signal(int number)
@@ -82,7 +79,8 @@ void client_close(Client *client)
         fflush(stdout);
         raise(caught_signal);
     }
-    g_clear_pointer(&client->handle, rd_kafka_destroy);
+    if (client->handle)
+        rd_kafka_destroy_flags(g_steal_pointer(&client->handle), RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     g_clear_pointer(&client->servers, g_free);
 }
 

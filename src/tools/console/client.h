@@ -18,6 +18,9 @@ typedef struct {
 
 typedef const rd_kafka_metadata_t ClusterView;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterView, rd_kafka_metadata_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_queue_t, rd_kafka_queue_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
 
 /* `client` is zeroed but for its owner. Takes over `configuration`, whose callbacks get `client` as their opaque
  * pointer. Catches SIGINT and SIGTERM. */

@@ -14,8 +14,6 @@
 
 enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, UNLIMITED = -1 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
-
 static const Option consumer_options[] = {
     {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
     {"topic", "name", "The topic to read. Either this or --include is required."},
@@ -292,7 +290,7 @@ static bool consume_and_report(Consumer *consumer, GError **error)
         succeeded &= output_is_closed();
     }
     if (consumer->assignment.membership)
-        succeeded &= membership_leave(consumer->assignment.membership, error && !*error ? error : NULL);
+        succeeded &= membership_leave(consumer->assignment.membership);
     fprintf(stderr, "Processed a total of %" PRId64 " messages\n", consumer->record_count);
     return succeeded;
 }

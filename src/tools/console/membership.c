@@ -6,7 +6,12 @@
 #include "base/error.h"
 #include "base/logging.h"
 
-enum { LOOKUP_TIMEOUT_MS = 5000, JOIN_PATIENCE_MS = 15000, DEFAULT_COMMIT_INTERVAL_MS = 5000 };
+enum {
+    LOOKUP_TIMEOUT_MS = 5000,
+    COMMIT_PATIENCE_MS = 10000,
+    JOIN_PATIENCE_MS = 15000,
+    DEFAULT_COMMIT_INTERVAL_MS = 5000,
+};
 
 typedef rd_kafka_topic_partition_list_t PartitionList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartitionList, rd_kafka_topic_partition_list_destroy)
@@ -26,12 +31,24 @@ struct Membership {
     rd_kafka_topic_partition_t *latest; /* in `positions`, or NULL; records come in runs */
 };
 
-static rd_kafka_resp_err_t commit(Membership *membership, bool waits)
+/* Flushes the output, since only what it holds may be committed. */
+static bool has_offsets_to_commit(const Membership *membership)
 {
-    membership->next_commit_ms = deadline_after(membership->commit_interval_ms);
-    if (!membership->commits || membership->positions->cnt == 0 || fflush(stdout) != 0 || ferror(stdout))
+    return membership->commits && membership->positions->cnt > 0 && fflush(stdout) == 0 && !ferror(stdout);
+}
+
+/* librdkafka's own wait lasts a whole session timeout if the coordinator is gone. */
+static rd_kafka_resp_err_t commit_and_wait(const Membership *membership)
+{
+    if (!has_offsets_to_commit(membership))
         return RD_KAFKA_RESP_ERR_NO_ERROR;
-    rd_kafka_resp_err_t result = rd_kafka_commit(membership->client->handle, membership->positions, !waits);
+    rd_kafka_t *handle = membership->client->handle;
+    g_autoptr(rd_kafka_queue_t) answers = rd_kafka_queue_new(handle);
+    rd_kafka_resp_err_t result = rd_kafka_commit_queue(handle, membership->positions, answers, NULL, NULL);
+    if (result)
+        return result;
+    g_autoptr(rd_kafka_event_t) answer = rd_kafka_queue_poll(answers, COMMIT_PATIENCE_MS);
+    result = answer ? rd_kafka_event_error(answer) : RD_KAFKA_RESP_ERR__TIMED_OUT;
     return result == RD_KAFKA_RESP_ERR__NO_OFFSET ? RD_KAFKA_RESP_ERR_NO_ERROR : result;
 }
 
@@ -72,7 +89,7 @@ static void take_up(Membership *membership, PartitionList *partitions)
 static void hand_over(Membership *membership, const PartitionList *partitions)
 {
     if (!rd_kafka_assignment_lost(membership->client->handle))
-        warn_of_failed_commit(NULL, commit(membership, true), NULL, NULL);
+        commit_and_wait(membership); /* a failure reaches warn_of_failed_commit() */
     FOR_EACH_PARTITION (partition, partitions)
         rd_kafka_topic_partition_list_del(membership->positions, partition->topic, partition->partition);
 }
@@ -156,8 +173,11 @@ void membership_pass(Membership *membership, const rd_kafka_message_t *record)
 void membership_tend(Membership *membership)
 {
     int64_t now_ms = monotonic_ms();
-    if (now_ms >= membership->next_commit_ms)
-        commit(membership, false);
+    if (now_ms >= membership->next_commit_ms) {
+        membership->next_commit_ms = deadline_after(membership->commit_interval_ms);
+        if (has_offsets_to_commit(membership))
+            rd_kafka_commit(membership->client->handle, membership->positions, true);
+    }
     if (now_ms >= membership->join_deadline_ms) {
         membership->join_deadline_ms = NO_DEADLINE;
         LOG_WARN("Still waiting to join the group %s. It may be waiting for a member that has gone, or the cluster may "
@@ -166,13 +186,14 @@ void membership_tend(Membership *membership)
     }
 }
 
-bool membership_leave(Membership *membership, GError **error)
+bool membership_leave(Membership *membership)
 {
-    rd_kafka_resp_err_t result = commit(membership, true);
+    rd_kafka_resp_err_t result = commit_and_wait(membership);
     membership->commits = false;
-    rd_kafka_consumer_close(membership->client->handle);
-    return !result || fail(error, ERROR_NETWORK,
-                           CAUSE("The offsets of the group %s were not committed: %s", membership->group,
-                                 rd_kafka_err2str(result)),
-                           REMEDY("Its next consumer will print some records again."));
+    if (result)
+        LOG_ERROR("The offsets of the group %s were not committed (%s), so its next consumer may repeat records.",
+                  membership->group, rd_kafka_err2str(result));
+    if (result != RD_KAFKA_RESP_ERR__TIMED_OUT)
+        rd_kafka_consumer_close(membership->client->handle);
+    return !result;
 }

@@ -25,5 +25,5 @@ void membership_pass(Membership *membership, const rd_kafka_message_t *record);
 /* Commits if it is time to. Call it often. */
 void membership_tend(Membership *membership);
 
-/* False if the last commit fails. */
-bool membership_leave(Membership *membership, GError **error);
+/* Tells of a last commit that fails, and then returns false. */
+bool membership_leave(Membership *membership);

@@ -135,6 +135,16 @@ def test_nothing_is_committed_if_the_output_is_lost_or_commits_are_off(group, cl
     assert group.committed() == [-1, -1]
 
 
+@pytest.mark.full
+def test_a_last_commit_that_finds_no_broker_is_reported(make_cluster, cleanup):
+    group = GroupWithTopic(make_cluster(1, QUICK_GROUPS))
+    consumer = group.join(cleanup, "auto.offset.reset=earliest")
+    next_line(consumer.stdout)
+    group.cluster.broker.stop()
+    consumer.send_signal(signal.SIGINT)
+    assert b"were not committed (Local: Timed out)" in consumer.communicate(timeout=60)[1]
+
+
 def test_the_shipped_client_settings_work_unedited(cluster):
     topic = cluster.create_topic()
     target = ["--bootstrap-server", cluster.bootstrap, "--topic", topic.name]
