@@ -10,6 +10,8 @@
 
 enum { MAX_UNANSWERED_REQUESTS = 64 };
 #define MAX_UNSENT_BYTES (64 * KIB)
+/* Of a request's arena, which holds no records: it takes thousands of partitions to get here. */
+#define MAX_PIPELINED_BYTES (1 * MIB)
 
 /* A request that has been handled but not answered. It lives in its own arena. */
 typedef struct {
@@ -153,6 +155,14 @@ static void wait_for_work(Pipeline *pipeline)
     connection_receive(pipeline->connection);
 }
 
+/* How many requests may be left unanswered before the next one is taken up. */
+static int allowed_backlog(const Pipeline *pipeline)
+{
+    const Unanswered *newest = CONTAINER_OF(pipeline->unanswered.previous, Unanswered, link);
+    bool is_large = pipeline->unanswered_count > 0 && arena_size(&newest->arena) > MAX_PIPELINED_BYTES;
+    return is_large ? 0 : MAX_UNANSWERED_REQUESTS - 1;
+}
+
 void serve_connection(void *services, Connection *connection)
 {
     Pipeline pipeline = {.services = services, .connection = connection};
@@ -164,8 +174,9 @@ void serve_connection(void *services, Connection *connection)
         while (connection_peek_frame(connection, &frame)) {
             serve_frame(&pipeline, frame);
             connection_finish_frame(connection);
-            if (pipeline.unanswered_count == MAX_UNANSWERED_REQUESTS)
-                drain(&pipeline, MAX_UNANSWERED_REQUESTS - 1);
+            int allowed = allowed_backlog(&pipeline);
+            if (pipeline.unanswered_count > allowed)
+                drain(&pipeline, allowed);
         }
         drain(&pipeline, MAX_UNANSWERED_REQUESTS);
     }

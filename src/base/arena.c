@@ -98,6 +98,14 @@ void arena_defer(Arena *arena, GDestroyNotify cleanup, void *object)
     arena->cleanups = entry;
 }
 
+size_t arena_size(const Arena *arena)
+{
+    size_t size = 0;
+    for (const ArenaBlock *block = arena->blocks; block; block = block->previous)
+        size += block->size;
+    return size;
+}
+
 static void give_back(ArenaBlock *block)
 {
     pool_give((MutableBytes){(uint8_t *)block, block->size});

@@ -42,6 +42,9 @@ static inline Bytes arena_bytes(Arena *arena, Bytes bytes)
 /* Calls `cleanup(object)` when the arena is reset or released, latest first. This is how an arena holds a reference. */
 void arena_defer(Arena *arena, GDestroyNotify cleanup, void *object);
 
+/* The memory that it holds, used or not. */
+size_t arena_size(const Arena *arena);
+
 /* Frees what was allocated, but keeps one small block for the next use. */
 void arena_reset(Arena *arena);
 void arena_release(Arena *arena);

@@ -93,6 +93,27 @@ def test_writes_go_on_while_earlier_ones_wait_for_a_follower_and_are_answered_in
         assert connection.receive().topics[0].partitions[0].offset == 11
 
 
+def test_nothing_is_taken_up_behind_a_waiting_write_to_very_many_partitions(make_cluster):
+    cluster = make_cluster(2, {"zookeeper.session.timeout.ms": 60_000})
+    leader = cluster.controller()
+    follower = cluster.brokers[1 - leader.id]
+    stamped = {"message.timestamp.type": "LogAppendTime"}
+    topic = cluster.create_topic(assignment=[[leader.id, follower.id]], config=stamped)
+    topic.write([b"first"])
+    follower.pause()
+    large = produce_request(topic.name, batch([b"value"]), timeout_ms=500)
+    large["topic_data"][0]["partition_data"] += [{"index": 1, "records": b""}] * 20_000
+    with leader.connect() as connection:
+        small = produce_request(topic.name, batch([b"value"]), acks=1)
+        connection.socket.sendall(connection.encode("Produce", 9, **large) + connection.encode("Produce", 9, **small))
+        assert written(connection.receive())[0] == Error.REQUEST_TIMED_OUT
+        assert written(connection.receive()) == (0, 2)
+    follower.resume()
+    wait_until(lambda: topic.offset_at(LATEST) == 3, "both writes to be replicated")
+    _, waited, held_back = topic.batches_on(leader)
+    assert held_back.max_timestamp - waited.max_timestamp >= large["timeout_ms"] - 1
+
+
 @pytest.mark.threads
 def test_one_write_ends_every_long_poll(cluster, cleanup):
     topic = cluster.create_topic()
