@@ -462,7 +462,7 @@ TEST(compaction, the_map_grows_to_its_bound_and_forgets_nothing)
     int64_t count = 0;
     while (key_map_put(map, (Bytes){(uint8_t *)&count, sizeof count}, count))
         count++;
-    ck_assert_int_eq(count, (int64_t)(2 * MIB / 20 * 0.9));
+    ck_assert_int_eq(count, 2 * MIB / 20 * 9 / 10);
     int64_t found = 0;
     for (int64_t key = 0; key <= count; key++)
         found += key_map_get(map, (Bytes){(uint8_t *)&key, sizeof key}) == (key < count ? key : -1);
