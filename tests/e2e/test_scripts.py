@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -89,6 +90,17 @@ def test_a_missing_build_names_the_remedy(tmp_path):
     result = run(CHECKOUT / "bin/kafka-topics.sh", "--list", check=False, environment={"ODRADEK_BUILD": str(tmp_path)})
     assert result.returncode == 1
     assert "bin/quickstart" in result.stderr
+
+
+@pytest.mark.full
+def test_configure_names_every_missing_package_in_one_command(tmp_path):
+    without_libraries = os.environ | {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+    result = subprocess.run(
+        [CHECKOUT / "configure"], cwd=tmp_path, env=without_libraries, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 1
+    (command,) = (line for line in result.stderr.splitlines() if "sudo apt-get install" in line)
+    assert {"libglib2.0-dev", "libzstd-dev", "librdkafka-dev"} <= set(command.split())
 
 
 def test_the_stop_script_ends_only_the_brokers_of_its_installation(install, zookeeper):
