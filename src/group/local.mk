@@ -20,3 +20,5 @@ libodradek_a_SOURCES += \
 	src/group/visit.c
 
 EXTRA_DIST += src/group/README.md
+
+unit_test_files += tests/unit/offsets_test.c
