@@ -12,6 +12,7 @@ from confluent_kafka.cimpl import NewTopic
 from bench.brokers import running_cluster
 from bench.compaction import compaction
 from bench.driver import megabytes
+from bench.groups import groups
 from bench.loads import BATCHES_OF_16_KB, REPLICATED_LOADS, Load
 from bench.plan import Figures, Plan, seconds_of
 from bench.targets import TARGETS
@@ -105,4 +106,6 @@ def controller(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
         yield {"5,000 x 3 partitions, controlled shutdown: s": driver.stop_seconds(leaving)}
 
 
-SCENES: dict[str, Scene] = {scene.__name__: scene for scene in (single, replicated, partitions, controller, compaction)}
+SCENES: dict[str, Scene] = {
+    scene.__name__: scene for scene in (single, replicated, partitions, controller, groups, compaction)
+}

@@ -53,6 +53,12 @@ TARGETS: dict[str, dict[str, float]] = {
         "5,000 x 3 partitions, latency: p50 us": 30,
         "5,000 x 3 partitions, controlled shutdown: s": 8,
     },
+    "groups": {
+        "1,000,000 offsets, load: s": 5,
+        "1,000,000 offsets, memory: MB": 10,
+        "offset commits: commits/s": 2.2,
+        "rebalance of 200 members: ms": 1.5,
+    },
     "compaction": {"compaction: MB/s": 3.0},
 }
 
