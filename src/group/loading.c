@@ -23,7 +23,7 @@ static bool is_wanted(const Load *load)
 }
 
 /* False if the first batch is damaged. One that the chunk cuts off is read again with the next. */
-static bool replay_chunk(Load *load)
+static bool replay_chunk(Load *load, int64_t end_offset)
 {
     int64_t first_offset = load->next_offset;
     BatchHeader header;
@@ -31,8 +31,9 @@ static bool replay_chunk(Load *load)
          batch_read_header(rest, &header) == BATCH_OK && header.size <= rest.size;
          rest = (Bytes){rest.data + header.size, rest.size - header.size}) {
         replay_batch(load->replay, (Bytes){rest.data, header.size});
-        if (header.last_offset < INT64_MAX)
-            load->next_offset = MAX(load->next_offset, header.last_offset + 1);
+        /* The last batch says where to go on, not the highest: a damaged offset must not hide what follows. */
+        if (header.last_offset >= first_offset && header.last_offset < end_offset)
+            load->next_offset = header.last_offset + 1;
     }
     return load->next_offset > first_offset;
 }
@@ -55,7 +56,7 @@ static bool read_chunk(Load *load, int64_t end_offset)
         if (!read.slice->read(read.slice, 0,
                               (MutableBytes){buffer_extend(&load->chunk, read.slice->size), read.slice->size}))
             return false;
-        if (replay_chunk(load))
+        if (replay_chunk(load, end_offset))
             return true;
     }
     if (error != KAFKA_OFFSET_OUT_OF_RANGE)

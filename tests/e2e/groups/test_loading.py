@@ -1,11 +1,21 @@
 """What the offsets topic holds, how it is read back, and when it expires."""
 
+import dataclasses
 import struct
 
 import pytest
 
 from rig.errors import Error
-from rig.groups import OFFSETS_TOPIC, QUICK_GROUPS, Group, encode_format, stabilise, subscription
+from rig.groups import (
+    OFFSETS_TOPIC,
+    QUICK_GROUPS,
+    Group,
+    commit_topics,
+    encode_format,
+    error_codes,
+    stabilise,
+    subscription,
+)
 from rig.records import CONTROL, TRANSACTIONAL, Record, batch, now_ms
 from rig.waiting import wait_until
 
@@ -43,15 +53,17 @@ def marker(producer_id, commits):
 def load(make_cluster):
     """Starts a broker on a log of these batches, each a record or a pair of records and header fields."""
 
-    def start(batches, settings=None):
+    def start(batches, settings=None, copies=1):
         cluster = make_cluster(1, {**ONE_PARTITION, **(settings or {})})
         Group(cluster).coordinator()
         cluster.broker.stop()
-        directory, offset, log = cluster.broker.partition_directory(OFFSETS_TOPIC), 0, b""
+        directory, offset, log = cluster.broker.partition_directory(OFFSETS_TOPIC), 0, bytearray()
         for each in batches:
             records, header = ([each], {}) if isinstance(each, Record) else each
-            log += batch(records, base_offset=offset, **header)
-            offset += len(records)
+            after_offset = batch(records, **header)[8:]
+            for _ in range(copies):
+                log += struct.pack(">q", offset) + after_offset
+                offset += len(records)
         (directory / f"{0:020}.log").write_bytes(log)
         for derived in [*directory.glob("*index"), *cluster.broker.data.glob(".kafka_cleanshutdown")]:
             derived.unlink()
@@ -88,6 +100,43 @@ def test_every_version_loads_and_an_unreadable_record_costs_only_itself(load):
     assert Group(cluster, "twice").describe().group_state == "Dead"
     for offset in range(1, 1 + len(unreadable)):
         assert f"offset {offset} of {OFFSETS_TOPIC}-0, which cannot be read" in cluster.broker.output()
+
+
+@pytest.mark.odradek_only
+@pytest.mark.parametrize("damaged_byte", [0, 23], ids=["base offset", "last offset delta"])
+def test_a_batch_that_claims_a_far_offset_hides_no_later_segment(make_cluster, damaged_byte):
+    settings = {"offsets.topic.segment.bytes": 2000, "log.index.interval.bytes": 200, "log.cleaner.enable": "false"}
+    cluster = make_cluster(1, {**ONE_PARTITION, **settings})
+    topic, group = cluster.create_topic().name, Group(cluster)
+    for offset in range(41):
+        group.commit({(topic, 0): offset})
+    cluster.broker.stop()
+    oldest = cluster.broker.partition_directory(OFFSETS_TOPIC) / f"{0:020}.log"
+    log = bytearray(oldest.read_bytes())
+    second_batch = 12 + int.from_bytes(log[8:12], "big")
+    log[second_batch + damaged_byte] ^= 1
+    oldest.write_bytes(log)
+    cluster.broker.start()
+    assert group.offsets() == {(topic, 0): 40}
+
+
+@pytest.mark.odradek_only
+def test_a_long_load_makes_its_groups_wait_but_not_an_empty_partition_or_a_stop(load):
+    vast = dataclasses.replace(offset_record("b", 1), headers=[(b"padding", bytes(32 << 20))])
+    settings = {"offsets.topic.num.partitions": 2, "offsets.load.buffer.size": 16}
+    cluster = load([([vast], {"codec": "zstd"})], settings, copies=10_000)
+    broker, topic = cluster.broker, cluster.create_topic().name
+
+    # The hash of "a" is odd, and that of "b" even.
+    Group(cluster, "a").commit({(topic, 0): 1})
+    loading = Error.COORDINATOR_LOAD_IN_PROGRESS
+    assert broker.call("OffsetFetch", 2, group_id="b", topics=None).error_code == loading
+    assert error_codes(broker.call("OffsetCommit", group_id="b", topics=commit_topics({(topic, 0): 1}))) == [loading]
+    assert broker.call("JoinGroup", 1, group_id="b").error_code == loading
+    assert broker.call("SyncGroup", 0, group_id="b").error_code == Error.REBALANCE_IN_PROGRESS
+    assert broker.call("Heartbeat", 0, group_id="b").error_code == Error.NONE
+    assert broker.call("ListGroups").error_code == loading
+    broker.stop()
 
 
 def test_offsets_of_a_transaction_count_once_it_commits(load):
