@@ -42,17 +42,11 @@ static Entry entry_new(int32_t partition, const OffsetCommitValue *value)
     return entry;
 }
 
-static int compare_names(Str a, Str b)
-{
-    size_t shared = MIN(a.size, b.size);
-    return (shared ? memcmp(a.data, b.data, shared) : 0) ?: (a.size > b.size) - (a.size < b.size);
-}
-
 int topic_partition_compare(const void *a, const void *b)
 {
     const TopicPartition *first = a;
     const TopicPartition *second = b;
-    return compare_names(first->topic, second->topic)
+    return str_compare(first->topic, second->topic)
                ?: (first->partition > second->partition) - (first->partition < second->partition);
 }
 
@@ -62,7 +56,7 @@ static TopicOffsets *find_topic(const Offsets *offsets, Str name, uint32_t *at)
     uint32_t end = offsets->topic_count;
     for (*at = 0; *at < end;) {
         uint32_t middle = *at + (end - *at) / 2;
-        int order = compare_names(offsets->topics[middle].name, name);
+        int order = str_compare(offsets->topics[middle].name, name);
         if (order == 0)
             return &offsets->topics[*at = middle];
         if (order < 0)
