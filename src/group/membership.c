@@ -1,6 +1,9 @@
 /* membership.c - who is a member, and for how long. */
 #include "group/step.h"
 
+/* A sweep looks at every offered id, and a client that joins in a loop has some fall due each millisecond. */
+enum { LEAST_MS_BETWEEN_OFFER_SWEEPS = 1000 };
+
 KafkaError step_identify(Step *step, Str member_id, Str instance_id, Member **member)
 {
     const Roster *roster = &step->group->roster;
@@ -94,6 +97,7 @@ void on_tick(Step *step)
     Group *group = step->group;
     int64_t now_ms = step->event->now_ms;
     int64_t next_offer_ms = roster_expire_offers(&group->roster, now_ms);
+    next_offer_ms = MAX(next_offer_ms, now_ms + LEAST_MS_BETWEEN_OFFER_SWEEPS);
     group->wake_ms = MIN(next_offer_ms, group->deadline_ms > now_ms ? group->deadline_ms : NO_DEADLINE);
     FOR_EACH_MEMBER (member, &group->roster) {
         /* Whoever is waiting for us cannot be blamed for silence, but a newcomer may have gone unnoticed. */
