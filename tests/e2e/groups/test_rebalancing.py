@@ -123,6 +123,28 @@ def test_a_commit_too_large_to_store_is_refused_and_changes_nothing(cluster):
     assert group.offsets() == {(topic, 0): 1}
 
 
+@pytest.mark.full
+@pytest.mark.odradek_only
+def test_a_group_whose_members_take_too_much_memory_admits_no_more(group, make_member):
+    make_member(group, READING).join()
+    for count in (2, 3, 4):
+        make_member(group, bytes(90 << 20)).send_join()
+        group.wait_for("PreparingRebalance", count)
+    # The first member has not joined again, so group.max.size has room for this one.
+    assert make_member(group, READING).join().error_code == Error.GROUP_MAX_SIZE_REACHED
+
+
+@pytest.mark.full
+@pytest.mark.odradek_only
+def test_a_small_request_cannot_ask_for_a_vast_description(cluster, group, make_member):
+    member = make_member(group, READING)
+    member.join()
+    assert member.sync({member.id: bytes(900_000)}).error_code == Error.NONE
+    with pytest.raises(ConnectionError):
+        cluster.broker.call("DescribeGroups", groups=[group.id] * 10_000)
+    assert member.heartbeat() == Error.NONE
+
+
 @pytest.mark.odradek_only
 def test_a_group_id_stays_text_in_the_log_and_in_zookeeper(cluster, make_member):
     stabilise(make_member(Group(cluster, "x\n[forged] line \0 %s 𝄞"), READING))
