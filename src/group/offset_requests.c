@@ -60,12 +60,20 @@ static TopicPartitionArray names_in(OffsetFetchTopicArray topics, Arena *arena)
     return distinct;
 }
 
+/* Sorted, since one request may look up millions under the shard's lock. */
+static TopicPartitionArray unstable_names(const Group *group, Arena *arena)
+{
+    TopicPartitionArray names = offsets_staged_names(&group->offsets, arena);
+    qsort(names.items, names.count, sizeof *names.items, topic_partition_compare);
+    return names;
+}
+
 /* The metadata is never null, which some clients cannot decode. */
-static FetchedOffset fetch_one(const Group *group, TopicPartition name, bool requires_stable, Arena *arena)
+static FetchedOffset fetch_one(const Group *group, TopicPartition name, TopicPartitionArray unstable, Arena *arena)
 {
     FetchedOffset fetched = {name.partition, .committed_offset = -1, .committed_leader_epoch = -1, .metadata = STR("")};
     OffsetCommitValue value;
-    if (group && requires_stable && offsets_is_staged(&group->offsets, name)) {
+    if (unstable.count > 0 && bsearch(&name, unstable.items, unstable.count, sizeof name, topic_partition_compare)) {
         fetched.error_code = KAFKA_UNSTABLE_OFFSET_COMMIT;
     } else if (group && offsets_get(&group->offsets, name, &value)) {
         fetched.committed_offset = value.offset;
@@ -92,6 +100,8 @@ FetchedOffsetGroup coordinator_fetch_offsets(const GroupCaller *caller, Str grou
     const Group *group = visit_find(&visit, group_id);
     if (topics.is_null && group)
         names = offsets_names(&group->offsets, false, caller->arena);
+    TopicPartitionArray unstable =
+        group && requires_stable ? unstable_names(group, caller->arena) : (TopicPartitionArray){0};
 
     size_t topic_count = 0;
     FOR_EACH (name, names)
@@ -102,7 +112,7 @@ FetchedOffsetGroup coordinator_fetch_offsets(const GroupCaller *caller, Str grou
         if (starts_topic(names, name))
             ARRAY_PUSH(&fetched.topics, (FetchedOffsetTopic){name->topic, {offsets + (name - names.items)}});
         ARRAY_PUSH(&fetched.topics.items[fetched.topics.count - 1].partitions,
-                   fetch_one(group, *name, requires_stable, caller->arena));
+                   fetch_one(group, *name, unstable, caller->arena));
     }
     return fetched;
 }

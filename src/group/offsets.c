@@ -211,13 +211,24 @@ bool offsets_is_staged(const Offsets *offsets, TopicPartition name)
     return false;
 }
 
-TopicPartitionArray offsets_names(const Offsets *offsets, bool with_staged, Arena *arena)
+TopicPartitionArray offsets_staged_names(const Offsets *offsets, Arena *arena)
 {
     size_t count = 0;
-    for (uint32_t i = 0; i < offsets->topic_count; i++)
-        count += offsets->topics[i].count;
     LIST_FOR_EACH (Staged, staged, &offsets->staged, link)
         count++;
+    TopicPartitionArray names;
+    ARENA_ARRAY_RESERVE(arena, &names, count);
+    LIST_FOR_EACH (Staged, staged, &offsets->staged, link)
+        ARRAY_PUSH(&names, (TopicPartition){arena_str(arena, staged_name(staged).topic), staged->entry.partition});
+    return names;
+}
+
+TopicPartitionArray offsets_names(const Offsets *offsets, bool with_staged, Arena *arena)
+{
+    TopicPartitionArray staged = with_staged ? offsets_staged_names(offsets, arena) : (TopicPartitionArray){0};
+    size_t count = staged.count;
+    for (uint32_t i = 0; i < offsets->topic_count; i++)
+        count += offsets->topics[i].count;
 
     TopicPartitionArray names;
     ARENA_ARRAY_RESERVE(arena, &names, count);
@@ -227,9 +238,8 @@ TopicPartitionArray offsets_names(const Offsets *offsets, bool with_staged, Aren
         for (uint32_t j = 0; j < topic->count; j++)
             ARRAY_PUSH(&names, (TopicPartition){name, topic->entries[j].partition});
     }
-    if (with_staged)
-        LIST_FOR_EACH (Staged, staged, &offsets->staged, link)
-            ARRAY_PUSH(&names, (TopicPartition){arena_str(arena, staged_name(staged).topic), staged->entry.partition});
+    FOR_EACH (name, staged)
+        ARRAY_PUSH(&names, *name);
     return names;
 }
 

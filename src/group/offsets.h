@@ -27,6 +27,8 @@ bool offsets_get(const Offsets *offsets, TopicPartition name, OffsetCommitValue 
 bool offsets_is_staged(const Offsets *offsets, TopicPartition name);
 /* The committed ones in order of topic and partition; then, if asked for, the staged ones. */
 TopicPartitionArray offsets_names(const Offsets *offsets, bool with_staged, Arena *arena);
+/* In log order, and with repeats. */
+TopicPartitionArray offsets_staged_names(const Offsets *offsets, Arena *arena);
 
 /* Overrides whatever is staged for the partition, since that is older. */
 void offsets_put(Offsets *offsets, TopicPartition name, const OffsetCommitValue *value);
