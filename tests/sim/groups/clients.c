@@ -114,6 +114,8 @@ void client_hears(void *subject)
         client->generation = joined->generation_id;
         client->to_assign = joined->skip_assignment ? (JoinedMemberArray){0} : joined->members;
         client->activity = SYNCING;
+        if (world.is_stormy && random_chance(3))
+            client->idle_until_ms = agenda_now_ms() + LONGEST_STALL_MS;
     } else {
         take_share(client, exchange->synced.assignment);
     }

@@ -64,7 +64,7 @@ static void append_batch(const RecordWriter *writer, Append *append)
     g_ptr_array_add(driver.log, g_bytes_new(batch.data, batch.size));
     append->term = driver.term;
     append->end_offset = driver.log->len;
-    agenda_after(random_between(0, world.is_stormy && random_chance(20) ? 2000 : 20), replicate, append);
+    agenda_after(random_between(0, world.is_stormy && random_chance(20) ? LONGEST_WRITE_MS : 20), replicate, append);
 }
 
 GroupActions driver_step(GroupEvent event)

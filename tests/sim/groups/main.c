@@ -3,10 +3,11 @@
 
 enum {
     STORM_MS = 60000,
-    LONGEST_STALL_MS = 2 * REBALANCE_TIMEOUT_MS,
     SETTLING_MS = LONGEST_STALL_MS + 4 * REBALANCE_TIMEOUT_MS,
     /* For the members to join, and for a leader among static ones. */
-    LONGEST_WAIT_MS = 2 * REBALANCE_TIMEOUT_MS + SESSION_TIMEOUT_MS,
+    LONGEST_JOIN_MS = 2 * REBALANCE_TIMEOUT_MS + SESSION_TIMEOUT_MS,
+    /* For the leader, for its write, and for the answer to travel. */
+    LONGEST_SYNC_MS = REBALANCE_TIMEOUT_MS + LONGEST_WRITE_MS + 100,
 };
 
 World world;
@@ -48,9 +49,13 @@ static void check_safety(void)
         REQUIRE(member->awaits != AWAITS_NOTHING || group->wake_ms <= member->expires_ms, "a session goes unwatched");
     }
     REQUIRE(joined_count == group->joined_count, "the members that have joined are miscounted");
-    FOR_EACH (client, world.clients)
-        REQUIRE(!client->waiting || agenda_now_ms() - client->waiting->sent_ms <= LONGEST_WAIT_MS,
-                "client%d waits for ever", client->index);
+    REQUIRE(group->state != GROUP_COMPLETING || agenda_now_ms() - group->state_timestamp <= LONGEST_SYNC_MS,
+            "a leader that does not sync holds up the group");
+    FOR_EACH (client, world.clients) {
+        int64_t longest_ms = client->activity == JOINING ? LONGEST_JOIN_MS : LONGEST_SYNC_MS;
+        REQUIRE(!client->waiting || agenda_now_ms() - client->waiting->sent_ms <= longest_ms,
+                "client%d waits past every deadline", client->index);
+    }
 }
 
 static void run_for(int64_t length_ms)

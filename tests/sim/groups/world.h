@@ -5,6 +5,7 @@
 #include "tests/sim/history.h"
 
 enum { MAX_CLIENTS = 8, PARTITION_COUNT = 8, SESSION_TIMEOUT_MS = 3000, REBALANCE_TIMEOUT_MS = 5000 };
+enum { LONGEST_WRITE_MS = 2000, LONGEST_STALL_MS = 2 * REBALANCE_TIMEOUT_MS };
 
 enum {
     STEPS,
