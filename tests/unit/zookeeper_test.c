@@ -74,6 +74,26 @@ static void a_write_whose_reply_is_lost_succeeds_once(Scene *scene)
     ck_assert_int_eq(zk_multi(scene->zk, &writes[0], 1), ZK_NODE_EXISTS);
 }
 
+static void a_registration_or_an_election_whose_reply_is_lost_is_known_for_our_own(Scene *scene)
+{
+    BrokerInfo broker = {.id = 1, .endpoints = {&(Endpoint){"PLAINTEXT", "h", 9092}, 1}};
+    int64_t epoch, epoch_again;
+    ASSERT_OK(zk_ensure_base_paths(scene->other));
+    zookeeper_rig_set_relay(scene->rig, RELAY_LOSE_A_REPLY);
+    ck_assert(zk_register_broker(scene->zk, &broker, ibp_latest(), 0, &epoch, NULL));
+    ck_assert_int_eq(zookeeper_rig_relay_mode(scene->rig), RELAY_OPEN);
+    ck_assert(zk_register_broker(scene->zk, &broker, ibp_latest(), 0, &epoch_again, NULL));
+    ck_assert_int_eq(epoch_again, epoch);
+
+    ZkElection election;
+    ASSERT_OK(zk_create(scene->other, ZK_CONTROLLER_EPOCH, STR("6")));
+    zookeeper_rig_set_relay(scene->rig, RELAY_LOSE_A_REPLY);
+    ASSERT_OK(zk_elect(scene->zk, 1, &election));
+    ck_assert_int_eq(zookeeper_rig_relay_mode(scene->rig), RELAY_OPEN);
+    ck_assert(election.has_won && election.epoch == 7);
+    ASSERT_OK(zk_create(zk_fenced(scene->zk, election.epoch_version), "/a", STR("x")));
+}
+
 static void calls_end_at_their_deadline_or_when_cancelled(Scene *scene)
 {
     zookeeper_rig_set_relay(scene->rig, RELAY_CUT);
@@ -216,6 +236,7 @@ TEST(zookeeper, the_session_keeps_its_promises)
     } scenarios[] = {
         {batches_fail_write_by_write, LONG_SESSION_MS},
         {a_write_whose_reply_is_lost_succeeds_once, LONG_SESSION_MS},
+        {a_registration_or_an_election_whose_reply_is_lost_is_known_for_our_own, LONG_SESSION_MS},
         {calls_end_at_their_deadline_or_when_cancelled, LONG_SESSION_MS},
         {creating_a_topic_twice_keeps_its_config, LONG_SESSION_MS},
         {notices_are_taken_once_and_purged_when_old, LONG_SESSION_MS},
