@@ -2,6 +2,7 @@
 
 #include "base/logging.h"
 #include "cluster/controller_link.h"
+#include "replica/replicas.h"
 #include "zk/brokers.h"
 
 enum {
@@ -46,6 +47,7 @@ static AttemptResult attempt(const Handover *handover)
     const Services *services = handover->services;
     if (!can_anyone_take_over(services))
         return ATTEMPT_POINTLESS;
+    replicas_begin_leaving(services->replicas);
 
     g_auto(Arena) arena = {0};
     g_autoptr(GError) error = NULL;

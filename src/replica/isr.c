@@ -136,6 +136,14 @@ static void on_follower_fetched(Isr *isr, const IsrEvent *event)
         replica_list_add(&isr->proposed, follower->id);
 }
 
+/* A member of the ISR counts until it is removed. Any other follower has now no hope of joining. */
+static void on_broker_gone(Isr *isr, const IsrEvent *event)
+{
+    IsrFollower *follower = find_follower(isr, event->gone_id);
+    if (follower)
+        follower->is_alive = false;
+}
+
 static void on_tick(Isr *isr, const IsrEvent *event)
 {
     if (isr->phase != ISR_STABLE)
@@ -197,6 +205,9 @@ IsrActions isr_step(Isr *isr, const IsrEvent *event)
         break;
     case ISR_FOLLOWER_FETCHED:
         on_follower_fetched(isr, event);
+        break;
+    case ISR_BROKER_GONE:
+        on_broker_gone(isr, event);
         break;
     case ISR_TICK:
         on_tick(isr, event);

@@ -14,7 +14,7 @@
 
 typedef struct {
     int32_t id;
-    bool is_alive;                    /* as of its latest fetch */
+    bool is_alive;                    /* registered at its latest fetch, and ever since */
     int64_t start_offset, end_offset; /* -1 until it has fetched in this epoch */
     int64_t caught_up_ms;
     int64_t last_fetch_ms, leader_end_at_last_fetch;
@@ -52,6 +52,7 @@ void isr_clear(Isr *isr);
 typedef enum {
     ISR_APPENDED,
     ISR_FOLLOWER_FETCHED, /* never for a fetch that showed a divergent log, or was out of range */
+    ISR_BROKER_GONE,
     ISR_TICK,
     ISR_ANSWERED,
     ISR_RECONFIGURED,
@@ -67,6 +68,7 @@ typedef struct {
             bool is_alive;
             int64_t start_offset, fetch_offset;
         } fetched;
+        int32_t gone_id; /* ISR_BROKER_GONE: it need not be a follower */
         struct {
             const PartitionState *proposal; /* an answer to any but the one in flight is ignored */
             KafkaError error;               /* one for which isr_answer_is_final() holds */

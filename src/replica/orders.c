@@ -134,8 +134,8 @@ static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *pa
         partition_lead(partition, &order->state, &order->replicas);
         announce_role(replicas, partition);
     } else {
-        replicas_step_down(replicas, partition, leader >= 0 ? ROLE_FOLLOWER : ROLE_STANDBY, leader,
-                           order->state.leader_epoch);
+        Role role = leader >= 0 && !replicas->is_leaving ? ROLE_FOLLOWER : ROLE_STANDBY;
+        replicas_step_down(replicas, partition, role, leader, order->state.leader_epoch);
     }
     return KAFKA_NONE;
 }
@@ -231,9 +231,29 @@ KafkaError replicas_stop_some(Replicas *replicas, OrderSource source, StopOrders
     return error;
 }
 
+static void tell_leaders_of_departures(Replicas *replicas, const Metadata *before)
+{
+    g_autoptr(Metadata) now = metadata_cache_get(replicas->options.metadata);
+    BrokerInfoArray brokers = metadata_brokers(before);
+    FOR_EACH (broker, brokers) {
+        if (metadata_broker(now, broker->id))
+            continue;
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, replicas->table);
+        for (void *partition; g_hash_table_iter_next(&each, NULL, &partition);)
+            partition_tell_isr(partition, (IsrEvent){ISR_BROKER_GONE, .gone_id = broker->id});
+    }
+}
+
 KafkaError replicas_update_metadata(Replicas *replicas, OrderSource source, const UpdateMetadataRequest *update)
 {
     LOCK_SCOPE(&replicas->control);
     KafkaError error = admit(replicas, source, "UpdateMetadata");
-    return error == KAFKA_NONE ? metadata_cache_apply(replicas->options.metadata, update) : error;
+    if (error != KAFKA_NONE)
+        return error;
+
+    g_autoptr(Metadata) before = metadata_cache_get(replicas->options.metadata);
+    error = metadata_cache_apply(replicas->options.metadata, update);
+    tell_leaders_of_departures(replicas, before);
+    return error;
 }

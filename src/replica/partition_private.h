@@ -7,7 +7,7 @@
 #include "replica/truncation.h"
 
 typedef enum {
-    ROLE_STANDBY, /* it has no leader to follow, or was told to stop following */
+    ROLE_STANDBY, /* it has no leader to follow, was told to stop following, or its broker is stopping */
     ROLE_FOLLOWER,
     ROLE_LEADER,
     ROLE_OFFLINE, /* its directory has failed */

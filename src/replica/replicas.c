@@ -45,6 +45,11 @@ Replicas *replicas_new(const ReplicasOptions *options, GError **error)
     return g_steal_pointer(&replicas);
 }
 
+void replicas_begin_leaving(Replicas *replicas)
+{
+    replicas->is_leaving = true;
+}
+
 void replicas_stop(Replicas *replicas)
 {
     LOCK_SCOPE(&replicas->control);

@@ -31,6 +31,9 @@ typedef struct {
 
 /* NULL when the process is out of descriptors. */
 Replicas *replicas_new(const ReplicasOptions *options, GError **error);
+/* From now on, orders to follow a leader start no fetching: that would bring a stopping broker back into the ISR, to
+ * hold up writes until it has gone. It never waits. */
+void replicas_begin_leaving(Replicas *replicas);
 /* Ends fetching and ISR changes. Call it after the last request. */
 void replicas_stop(Replicas *replicas);
 void replicas_free(Replicas *replicas);

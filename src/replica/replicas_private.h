@@ -10,6 +10,7 @@ struct Replicas {
     ReplicasOptions options;
     PartitionHost host;
     Scheduler *ticker;
+    atomic_bool is_leaving;
 
     Mutex control;
     int32_t controller_epoch; /* the highest seen */

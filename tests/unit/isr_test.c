@@ -140,6 +140,24 @@ TEST(isr, a_follower_that_keeps_pace_stays_though_it_is_never_at_the_end)
     assert_members(isr_proposal(&isr).isr, "1,2");
 }
 
+TEST(isr, a_broker_that_is_gone_is_waited_for_only_if_it_is_a_member)
+{
+    g_auto(Isr) isr = lead(2, 1);
+    append(&isr, 1, 20);
+    fetch(&isr, 1, 2, 20);
+    fetch(&isr, 2, 3, 10);
+    append(&isr, 3, 30);
+    fetch(&isr, 3, 2, 25);
+    fetch(&isr, 4, 3, 22);
+    append(&isr, 5, 40);
+    fetch(&isr, 5, 2, 30);
+    ck_assert_int_eq(isr.high_watermark, 25);
+
+    for (int32_t id = 2; id <= 4; id++)
+        isr_step(&isr, &(IsrEvent){ISR_BROKER_GONE, 6, .gone_id = id});
+    ck_assert_int_eq(isr.high_watermark, 30);
+}
+
 TEST(isr, the_followers_of_an_idle_partition_get_a_full_interval_from_the_next_append)
 {
     g_auto(Isr) isr = lead(2, 1);

@@ -1,5 +1,8 @@
 """What a leader makes of its followers' fetches. The followers are played by the test."""
 
+import signal
+from pathlib import Path
+
 import pytest
 
 from rig.errors import Error
@@ -275,6 +278,40 @@ def test_a_broker_that_is_shutting_down_does_not_join_the_isr(lead):
 
     assert produce_to(leader, topic, b"a", timeout_ms=10_000).error_code == Error.NONE
     assert stored_state(topic)["isr"] == [0]
+
+
+def test_a_follower_that_keeps_pace_outside_the_isr_is_waited_for_only_while_it_is_registered(lead):
+    leader, topic, follower = lead(1, settings={"replica.lag.time.max.ms": 600_000})
+    drop_from_isr(follower, topic)
+    follower.register()
+    append_to(leader, topic, b"a")
+    follower.fetch(topic, 0)
+    append_to(leader, topic, b"b")
+    follower.fetch(topic, 1)
+    append_to(leader, topic, b"c")
+    assert (high_watermark(leader, topic), stored_state(topic)["isr"]) == (2, [0])
+
+    follower.deregister()
+
+    assert produce_to(leader, topic, b"d", timeout_ms=10_000).error_code == Error.NONE
+
+
+@pytest.mark.odradek_only
+def test_a_stopping_leader_does_not_follow_its_successor(lead):
+    settings = {"controlled.shutdown.enable": "true", "controlled.shutdown.retry.backoff.ms": 10_000}
+    leader, topic, successor, absentee = lead(2, settings=settings)
+    # Nobody can take this one over, so the stop goes no further.
+    topic.cluster.create_topic(assignment=[[leader.id, absentee.id]])
+    absentee.deregister()
+
+    leader.signal(signal.SIGTERM)
+
+    leader.wait_until(lambda: "1 partitions have no other replica" in leader.output(), "to ask to stop")
+    wait_until(lambda: topic.state().leader_id == successor.id, "the successor to be announced")
+    threads = [path.read_text().strip() for path in Path(f"/proc/{leader.process.pid}/task").glob("*/comm")]
+    leader.kill()
+    assert "isr-sender" in threads
+    assert f"fetcher-{successor.id}" not in threads
 
 
 def test_the_latest_offset_is_withheld_until_the_high_watermark_reaches_the_new_epoch(lead):
