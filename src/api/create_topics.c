@@ -8,6 +8,9 @@
 
 enum { USE_DEFAULT = -1, FIRST_VERSION_WITH_CONFIGS = 5 };
 
+/* The description of a topic is a hundred times the size of the request for it. */
+enum { MAX_DESCRIBED_TOPICS = 10000 };
+
 #define KRAFT_METADATA_TOPIC "__cluster_metadata"
 
 static Refusal read_configs(Arena *arena, CreatableConfigArray asked, Properties *config)
@@ -58,7 +61,7 @@ static Refusal check_entry(Request *req, NameTally names, const CreatableTopic *
 }
 
 static Refusal create_one(Request *req, TopicEditor *editor, NameTally names, const CreatableTopic *asked,
-                          CreatedTopic *result)
+                          bool describes, CreatedTopic *result)
 {
     g_autoptr(Properties) config = properties_new();
     RETURN_IF_REFUSED(check_entry(req, names, asked));
@@ -84,7 +87,7 @@ static Refusal create_one(Request *req, TopicEditor *editor, NameTally names, co
     result->topic_id = topic.id;
     result->num_partitions = topic.partition_count;
     result->replication_factor = (int16_t)topic.replication_factor;
-    if (req->header.version >= FIRST_VERSION_WITH_CONFIGS)
+    if (describes)
         result->configs = describe_configs(req, config);
     return ACCEPTED;
 }
@@ -109,7 +112,8 @@ void handle_create_topics(Request *req, const CreateTopicsRequest *in, CreateTop
 
     FOR_EACH (asked, in->topics) {
         CreatedTopic *result = ARRAY_PUSH(&out->topics, WITH_DEFAULTS(CreatedTopic, .name = asked->name));
-        Refusal refusal = create_one(req, &editor, names, asked, result);
+        bool describes = req->header.version >= FIRST_VERSION_WITH_CONFIGS && out->topics.count <= MAX_DESCRIBED_TOPICS;
+        Refusal refusal = create_one(req, &editor, names, asked, describes, result);
         result->error_code = refusal.code;
         result->error_message = refusal.message;
         if (refusal.code == KAFKA_NONE && !in->validate_only)

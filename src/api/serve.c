@@ -41,12 +41,19 @@ static bool is_due(const Pipeline *pipeline, const Deferral *deferral)
            monotonic_ms() >= deferral->deadline_ms;
 }
 
+static void put_answer(Pipeline *pipeline, const Request *req, const void *response)
+{
+    if (!encode_response(connection_output(pipeline->connection), &req->header, response))
+        connection_refuse(pipeline->connection, "the answer to its %s would pass 2 GiB",
+                          api_schema(req->header.api_key)->name);
+}
+
 static void answer_what_is_due(Pipeline *pipeline)
 {
     for (Unanswered *oldest; (oldest = oldest_unanswered(pipeline)) && is_due(pipeline, oldest->request.deferral);) {
         if (oldest->request.deferral)
             oldest->request.deferral->finish(oldest->request.deferral, &oldest->request);
-        encode_response(connection_output(pipeline->connection), &oldest->request.header, oldest->response);
+        put_answer(pipeline, &oldest->request, oldest->response);
         list_unlink(&oldest->link);
         pipeline->unanswered_count--;
         Arena arena = oldest->arena;
@@ -79,8 +86,8 @@ static void answer(Pipeline *pipeline, const Request *req, const void *response)
         pipeline->unanswered_count++;
         return;
     }
-    Frames *output = connection_output(pipeline->connection);
-    encode_response(output, &req->header, response);
+    put_answer(pipeline, req, response);
+    const Frames *output = connection_output(pipeline->connection);
     /* Slices live in the arena, which is about to be reset. */
     if (output->splices.size > 0 || output->bytes.size > MAX_UNSENT_BYTES)
         connection_flush(pipeline->connection);

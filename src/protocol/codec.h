@@ -55,7 +55,8 @@ void *decode_response(const RequestHeader *asked, MutableBytes frame, Arena *are
 
 /* Each appends one frame. Fields that the version lacks are left out, and a string is cut at 32,767 bytes. */
 void encode_request(Frames *frames, const RequestHeader *header, const void *request);
-void encode_response(Frames *frames, const RequestHeader *asked, const void *response);
+/* False, and nothing is appended, if the frame would be longer than its length can say. */
+bool encode_response(Frames *frames, const RequestHeader *asked, const void *response);
 
 /* The same for a format, such as ConsumerAssignment_format. `value` is the struct of that name. */
 G_GNUC_WARN_UNUSED_RESULT

@@ -162,7 +162,7 @@ static void put_struct(Encoder *out, const StructSchema *schema, const uint8_t *
 }
 
 /* The frame's length goes in the four bytes that were left for it at `start`. */
-static void finish_frame(Encoder *out, size_t start, const RequestHeader *header, const StructSchema *schema,
+static bool finish_frame(Encoder *out, size_t start, const RequestHeader *header, const StructSchema *schema,
                          const void *message)
 {
     out->version = header->version;
@@ -170,8 +170,8 @@ static void finish_frame(Encoder *out, size_t start, const RequestHeader *header
     put_struct(out, schema, message);
 
     size_t size = out->bytes->size - start - 4 + out->spliced_bytes;
-    INVARIANT(size <= INT32_MAX);
     store_int32(out->bytes->data + start, (int32_t)size);
+    return size <= INT32_MAX;
 }
 
 void encode_request(Frames *frames, const RequestHeader *header, const void *request)
@@ -186,17 +186,22 @@ void encode_request(Frames *frames, const RequestHeader *header, const void *req
         put_string(&out, header->client_id, true);
     if (is_flexible(header))
         put_varint(&out, 0);
-    finish_frame(&out, start, header, api_schemas[header->api_key].request, request);
+    bool fits = finish_frame(&out, start, header, api_schemas[header->api_key].request, request);
+    INVARIANT(fits);
 }
 
-void encode_response(Frames *frames, const RequestHeader *asked, const void *response)
+bool encode_response(Frames *frames, const RequestHeader *asked, const void *response)
 {
     Encoder out = {&frames->bytes, &frames->splices};
-    size_t start = out.bytes->size;
+    size_t start = out.bytes->size, first_splice = frames->splices.size;
     store_int32(buffer_extend(out.bytes, 8) + 4, asked->correlation_id);
     if (response_header_has_tags(asked))
         put_varint(&out, 0);
-    finish_frame(&out, start, asked, api_schemas[asked->api_key].response, response);
+    if (finish_frame(&out, start, asked, api_schemas[asked->api_key].response, response))
+        return true;
+    frames->bytes.size = start;
+    frames->splices.size = first_splice;
+    return false;
 }
 
 void encode_format(Buffer *bytes, const FormatSchema *format, int16_t version, const void *value)

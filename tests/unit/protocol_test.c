@@ -53,6 +53,16 @@ TEST(protocol, a_count_is_checked_before_it_is_allocated)
                      "has too many items: a message may take 64 MiB once decoded");
 }
 
+TEST(protocol, an_answer_too_long_for_a_frame_is_not_encoded)
+{
+    FileSlice slice = {.size = 1024 * MIB};
+    FetchPartitionResult partitions[] = {{.records.slice = &slice}, {.records.slice = &slice}};
+    FetchTopicResult topic = {.topic = STR("orders"), .partitions = {partitions, 2}};
+    g_auto(Frames) frames = {0};
+    ck_assert(!encode_response(&frames, &(RequestHeader){API_FETCH, 4}, &(FetchResponse){.responses = {&topic, 1}}));
+    ck_assert_uint_eq(frames.bytes.size + frames.splices.size, 0);
+}
+
 TEST(protocol, a_release_stands_for_its_last_inter_broker_version)
 {
     ck_assert_str_eq(ibp_parse("2.8")->name, "2.8-IV1");
