@@ -77,6 +77,7 @@ static void read_pass(Fetch *fetch, bool is_first)
     int32_t replica_id = fetch_replica_id(fetch->in);
     ReadRequest request = {.replica_id = replica_id,
                            .replica_is_alive = replica_id >= 0 && metadata_broker(fetch->metadata, replica_id),
+                           .stable_only = fetch->in->isolation_level == READ_COMMITTED,
                            .reports_progress = is_first,
                            .needs_leader = replica_id >= 0 || fetch->req->header.version < 11};
     size_t unknown_count = 0;

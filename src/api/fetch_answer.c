@@ -100,7 +100,10 @@ static FetchPartitionResult describe(Answering *answering, const FetchRead *read
     if (read->error)
         return result;
     LogOffsets offsets = read->result.read.offsets;
-    result.high_watermark = result.last_stable_offset = offsets.high_watermark;
+    result.high_watermark = offsets.high_watermark;
+    result.last_stable_offset = read->result.read.stable_offset;
+    if (!result.aborted_transactions.is_null)
+        result.aborted_transactions = read->result.read.aborts;
     result.log_start_offset = offsets.start;
     result.preferred_read_replica = read->preferred_replica;
     result.records = records;

@@ -51,7 +51,8 @@ static KafkaError look_up(Request *req, const Metadata *metadata, const ListOffs
                                          req->arena, &result->old_style_offsets);
 
     TimestampedOffset found;
-    error = partition_find_offset(partition, in->replica_id, asked->current_leader_epoch, asked->timestamp, &found);
+    error = partition_find_offset(partition, in->replica_id, asked->current_leader_epoch,
+                                  in->isolation_level == READ_COMMITTED, asked->timestamp, &found);
     if (error != KAFKA_NONE)
         return error == KAFKA_OFFSET_NOT_AVAILABLE && version < 5 ? KAFKA_LEADER_NOT_AVAILABLE : error;
     result->offset = found.offset;

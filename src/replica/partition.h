@@ -76,7 +76,8 @@ typedef struct {
     bool replica_is_alive; /* so that it may join the ISR */
     bool reports_progress; /* false when a fetch reads again after waiting */
     bool needs_leader;
-    Uuid topic_id; /* or zero */
+    bool stable_only; /* read_committed */
+    Uuid topic_id;    /* or zero */
     const FetchPartition *asked;
     size_t max_bytes;
     bool wants_whole_batch;
@@ -109,7 +110,7 @@ enum {
 };
 
 KafkaError partition_find_offset(Partition *partition, int32_t replica_id, int32_t current_leader_epoch,
-                                 int64_t timestamp, TimestampedOffset *found);
+                                 bool stable_only, int64_t timestamp, TimestampedOffset *found);
 /* For ListOffsets v0. */
 KafkaError partition_segment_offsets(Partition *partition, int32_t replica_id, int64_t timestamp, int32_t max_count,
                                      Arena *arena, Int64Array *offsets);

@@ -28,7 +28,7 @@ static KafkaError check_for_divergence(const Partition *partition, const FetchPa
         return KAFKA_OFFSET_OUT_OF_RANGE;
     result->has_diverged = log_has_diverged(end, asked->last_fetched_epoch, asked->fetch_offset);
     result->diverging_epoch = end;
-    return KAFKA_NONE;
+    return result->has_diverged ? log_stable_offset(partition->log, &result->read.stable_offset) : KAFKA_NONE;
 }
 
 static void count_progress(Partition *partition, const ReadRequest *request, WakeupList *wakeups)
@@ -83,14 +83,14 @@ KafkaError partition_read(Partition *partition, const ReadRequest *request, Watc
     LogReadRequest wanted = {.offset = request->asked->fetch_offset,
                              .max_bytes = request->max_bytes,
                              .wants_whole_batch = request->wants_whole_batch,
-                             .committed_only = !is_from_follower(request)};
+                             .committed_only = !is_from_follower(request),
+                             .stable_only = !is_from_follower(request) && request->stable_only};
     error = log_read(partition->log, &wanted, arena, &result->read);
     /* Otherwise the bytes could be another leader's, written after a truncation. */
     if (partition->role_changes != role_changes)
         return KAFKA_NOT_LEADER_OR_FOLLOWER;
 
-    LogOffsets offsets = result->read.offsets;
-    result->is_settled &= wanted.offset >= (wanted.committed_only ? offsets.high_watermark : offsets.end);
+    result->is_settled &= wanted.offset >= log_read_limit(&wanted, &result->read);
     return error;
 }
 
@@ -160,10 +160,12 @@ static KafkaError search_log(Log *log, int64_t timestamp, TimestampedOffset *fou
 }
 
 KafkaError partition_find_offset(Partition *partition, int32_t replica_id, int32_t current_leader_epoch,
-                                 int64_t timestamp, TimestampedOffset *found)
+                                 bool stable_only, int64_t timestamp, TimestampedOffset *found)
 {
     Horizon horizon;
     KafkaError error = find_horizon(partition, replica_id, current_leader_epoch, &horizon);
+    if (error == KAFKA_NONE && stable_only && replica_id == CONSUMER_REPLICA_ID)
+        error = log_stable_offset(partition->log, &horizon.end);
     if (error != KAFKA_NONE)
         return error;
 

@@ -96,6 +96,7 @@ DiskError draft_swap(Draft *draft, int64_t end_offset, const GArray *aborts, int
 
     g_autoptr(Segment) replacement = segment_new(log_disk(log), log->path, draft->segment->base_offset);
     replacement->size = draft->segment->size;
+    replacement->may_have_aborts = draft->segment->may_have_aborts;
     LOCK_SCOPE(&log->lock);
     DISK_TRY(draft_check_log(draft));
     /* Only recovery can finish or undo half a swap, so even a shortage must take the directory offline. */

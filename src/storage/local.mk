@@ -17,6 +17,7 @@ libodradek_a_SOURCES += \
 	src/storage/log_files.c \
 	src/storage/log_flush.c \
 	src/storage/log_identity.c \
+	src/storage/log_isolation.c \
 	src/storage/log_load.c \
 	src/storage/log_private.h \
 	src/storage/log_read.c src/storage/log_read.h \

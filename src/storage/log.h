@@ -27,6 +27,8 @@ typedef struct {
 } LogOffsets;
 
 LogOffsets log_offsets(Log *log);
+/* Below the last stable offset, all is replicated and every transaction is decided. */
+KafkaError log_stable_offset(Log *log, int64_t *offset);
 /* Clamped to the log's range. A log opens with the value from its directory's checkpoint. */
 void log_set_high_watermark(Log *log, int64_t offset);
 
@@ -65,6 +67,7 @@ typedef struct {
     size_t max_bytes;
     bool wants_whole_batch; /* return the first batch even if it is larger than max_bytes */
     bool committed_only;    /* stop at the high watermark instead of the end */
+    bool stable_only;       /* stop at the last stable offset, and list the aborted transactions */
 } LogReadRequest;
 
 typedef struct {
@@ -72,7 +75,16 @@ typedef struct {
     bool first_batch_is_cut;    /* max_bytes ends inside the first batch */
     bool is_from_older_segment; /* more is waiting in a later segment, so a long poll has no reason to wait */
     LogOffsets offsets;         /* set on KAFKA_OFFSET_OUT_OF_RANGE too */
+    int64_t stable_offset;
+    FetchAbortedTransactionArray aborts; /* at least those that reach into the slice, in the order of their markers */
 } LogRead;
+
+static inline int64_t log_read_limit(const LogReadRequest *request, const LogRead *read)
+{
+    if (request->stable_only)
+        return read->stable_offset;
+    return request->committed_only ? read->offsets.high_watermark : read->offsets.end;
+}
 
 /* Reads from one segment. The slice may end inside a batch, as Kafka's do. */
 G_GNUC_WARN_UNUSED_RESULT

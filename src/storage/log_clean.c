@@ -56,8 +56,8 @@ static DiskError add_dirty_segment(Log *log, Segment *segment, int64_t now_ms, B
 static DiskError measure(Log *log, Backlog *backlog)
 {
     int64_t now_ms = wall_ms();
-    if (log->producers_are_stale)
-        DISK_TRY(log_restore_producers(log, log->offsets.end));
+    int64_t stable_offset;
+    DISK_TRY(log_find_stable_offset(log, &stable_offset));
     DISK_TRY(seal_if_overdue(log, now_ms));
 
     CompactionPlan *plan = &backlog->plan;
@@ -65,7 +65,6 @@ static DiskError measure(Log *log, Backlog *backlog)
     plan->start = plan->end = log_segment(log, number)->base_offset;
     plan->first_dirty = MAX(log->cleaning.cleaned_offset, plan->start);
     plan->truncations = log->truncations;
-    int64_t stable_offset = producers_stable_offset(&log->producers, log->offsets.high_watermark);
     for (; number + 1 < log->segments->len && log_segment(log, number + 1)->base_offset <= stable_offset; number++) {
         int64_t end = log_segment(log, number + 1)->base_offset;
         bool is_too_young = false;

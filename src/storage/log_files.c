@@ -119,6 +119,8 @@ static DiskError sort_other_files(Log *log, const GPtrArray *names)
             g_array_append_val(log->snapshots, offset);
         else if (g_str_has_suffix(suffix, DELETED_SUFFIX) || (is_index_suffix(suffix) && !has_segment))
             DISK_TRY(remove_file(log, names->pdata[i]));
+        else if (g_str_equal(suffix, ABORT_INDEX_SUFFIX))
+            log_segment(log, log_segment_number(log, offset))->may_have_aborts = true;
     }
     return 0;
 }

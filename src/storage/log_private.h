@@ -141,3 +141,7 @@ void log_abandon(Log *log); /* closes its descriptors */
 /* A close is these two, each followed by a sync of the file system. */
 bool log_close_begin(Log *log);
 bool log_close_finish(Log *log);
+
+/* log_isolation.c. The caller holds the lock. */
+DiskError log_find_stable_offset(Log *log, int64_t *offset);
+DiskError log_list_aborts(Log *log, int64_t start, int64_t end, Arena *arena, FetchAbortedTransactionArray *listed);

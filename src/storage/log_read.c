@@ -105,13 +105,14 @@ typedef struct {
 } ReadPlan;
 
 /* Leaves the view empty if there is nothing to read. */
-static DiskError plan_read(Log *log, const LogReadRequest *request, LogRead *read, ReadPlan *plan)
+static DiskError plan_read(Log *log, const LogReadRequest *request, Arena *arena, LogRead *read, ReadPlan *plan)
 {
     LOCK_SCOPE(&log->lock);
     *read = (LogRead){.offsets = log->offsets};
     if (!log_is_usable(log))
         return DISK_STALE;
-    int64_t limit = request->committed_only ? log->offsets.high_watermark : log->offsets.end;
+    DISK_TRY(log_find_stable_offset(log, &read->stable_offset));
+    int64_t limit = log_read_limit(request, read);
     if (request->offset < log->offsets.start || request->offset >= limit)
         return 0;
 
@@ -123,6 +124,8 @@ static DiskError plan_read(Log *log, const LogReadRequest *request, LogRead *rea
                 return DISK_DAMAGED;
             continue; /* compaction has left a gap */
         }
+        if (request->stable_only)
+            DISK_TRY(log_list_aborts(log, request->offset, MIN(limit, segment->end_offset), arena, &read->aborts));
         DISK_TRY(segment_view_open(&plan->view, log, number));
         plan->first = seek_begin(segment, request->offset);
         plan->limit = seek_begin(segment, limit);
@@ -151,7 +154,7 @@ static void make_slice(Log *log, const LogReadRequest *request, ReadPlan *plan, 
 static DiskError try_read(Log *log, const LogReadRequest *request, Arena *arena, LogRead *read)
 {
     ReadPlan plan = {0};
-    DiskError error = plan_read(log, request, read, &plan);
+    DiskError error = plan_read(log, request, arena, read, &plan);
     if (!plan.view.segment)
         return error;
     error = segment_view_judge(&plan.view, log, seek_finish(&plan.first) ?: seek_finish(&plan.limit));

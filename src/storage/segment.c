@@ -147,6 +147,7 @@ void segment_add_abort(Segment *segment, AbortedTransaction aborted)
     store_int64(entry + ABORT_FIRST_OFFSET_AT, aborted.first_offset);
     store_int64(entry + ABORT_LAST_OFFSET_AT, aborted.last_offset);
     store_int64(entry + ABORT_STABLE_OFFSET_AT, aborted.last_stable_offset);
+    segment->may_have_aborts = true;
     if (!segment->unsaved_aborts)
         segment->unsaved_aborts = g_byte_array_new();
     g_byte_array_append(segment->unsaved_aborts, entry, sizeof entry);
@@ -168,6 +169,8 @@ static void decode_aborts(Bytes entries, GArray *aborts)
 
 DiskError segment_read_aborts(const Segment *segment, GArray *aborts)
 {
+    if (!segment->may_have_aborts)
+        return 0;
     g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
     g_autoptr(GString) saved = NULL;
     DISK_TRY(disk_unless_missing(disk_read_file(segment->file.disk, path, &saved)));

@@ -41,7 +41,7 @@ typedef struct {
     CachedFile file;
     Index offsets, times;
     GByteArray *unsaved_aborts;
-    bool aborts_are_unsynced;
+    bool may_have_aborts, aborts_are_unsynced;
     atomic_uint cuts; /* a reader that sees this change cannot trust what it read */
     unsigned index_builds;
     bool is_held_for_readers;
