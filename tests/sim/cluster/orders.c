@@ -108,6 +108,17 @@ static const void *stop_replica(SimBroker *broker, int16_t version, const StopRe
     return response;
 }
 
+static void tell_leaders_of_departures(const SimBroker *broker, const ReplicaList *before)
+{
+    ReplicaList gone = replica_list_minus(before, &broker->live_peers);
+    FOR_EACH (id, gone)
+        FOR_EACH (partition, world.partitions) {
+            SimReplica *replica = &(*partition)->replicas[broker->id];
+            if (replica->role == LEADING)
+                leader_step(replica, (IsrEvent){ISR_BROKER_GONE, .gone_id = *id});
+        }
+}
+
 static const void *update_metadata(SimBroker *broker, const UpdateMetadataRequest *request)
 {
     UpdateMetadataResponse *response =
@@ -115,9 +126,11 @@ static const void *update_metadata(SimBroker *broker, const UpdateMetadataReques
     if (response->error_code != KAFKA_NONE)
         return response;
     broker->controller_id = request->controller_id;
+    ReplicaList before = broker->live_peers;
     broker->live_peers.count = 0;
     FOR_EACH (peer, request->live_brokers)
         replica_list_add(&broker->live_peers, peer->id);
+    tell_leaders_of_departures(broker, &before);
     FOR_EACH (entry, request->ungrouped_partition_states)
         find_replica(broker, entry->topic_name, entry->partition_index)->announced =
             (PartitionState){entry->leader, entry->leader_epoch, entry->zk_version, .isr = list_of(entry->isr)};
