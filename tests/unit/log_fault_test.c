@@ -138,3 +138,34 @@ TEST(log_faults, a_failed_sync_takes_the_directory_offline_and_is_not_retried)
     ck_assert_int_eq(disk_call_count(DISK_SYNC), syncs);
     ck_assert(!g_file_test(data_path(".kafka_cleanshutdown"), G_FILE_TEST_EXISTS));
 }
+
+/* The syncs and renames of the calling thread, one to a line. */
+static _Thread_local GString *trace;
+
+static int trace_disk_call(DiskCall call, const char *path)
+{
+    if (trace && (call == DISK_SYNC || call == DISK_RENAME))
+        g_string_append_printf(trace, "%s %s\n", call == DISK_SYNC ? "sync" : "rename", strrchr(path, '/') + 1);
+    return call == DISK_SYNC ? DISK_PRETEND_SYNCED : 0;
+}
+
+TEST(log_faults, a_file_is_synced_before_it_is_renamed_and_its_directory_afterwards)
+{
+    g_auto(Fixture) fixture = fixture_new();
+    fixture.options.fault = trace_disk_call;
+    fixture_open(&fixture);
+    append_numbered(fixture.log, 1, 0);
+
+    trace = g_string_new("");
+    ck_assert_int_eq(log_flush(fixture.log), KAFKA_NONE);
+    ck_assert(log_directory_checkpoint(fixture.log->directory, RECOVERY_POINTS));
+    g_autoptr(GString) seen = g_steal_pointer(&trace);
+
+    ck_assert_msg(g_pattern_match_simple("*sync 00000000000000000000.log\n*"
+                                         "sync leader-epoch-checkpoint.tmp\nrename leader-epoch-checkpoint.tmp\n*"
+                                         "sync orders-0\n*"
+                                         "sync recovery-point-offset-checkpoint.tmp\n"
+                                         "rename recovery-point-offset-checkpoint.tmp\nsync data\n",
+                                         seen->str),
+                  "%s", seen->str);
+}
