@@ -1,6 +1,7 @@
 """One connection's requests are served in order, and no client can hold up another."""
 
 import contextlib
+import signal
 import socket
 import struct
 from pathlib import Path
@@ -41,6 +42,12 @@ def test_a_client_that_probes_with_two_requests_at_once_gets_both_answers(cluste
         connection.socket.sendall(connection.encode("ApiVersions", 0) + connection.encode("Metadata", 0))
         assert {api.min_version for api in connection.receive().api_keys} == {0}
         assert connection.receive().brokers[0].port == cluster.broker.port
+
+
+def test_the_signal_of_a_broken_connection_does_not_end_the_broker(cluster):
+    cluster.broker.signal(signal.SIGPIPE)
+
+    assert cluster.broker.call("ApiVersions", 0).error_code == Error.NONE
 
 
 def test_a_request_may_arrive_a_byte_at_a_time(cluster):
