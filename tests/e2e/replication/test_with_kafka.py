@@ -14,7 +14,10 @@ ASSIGNMENT = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 2, 1], [1, 0, 2], [2, 1, 0]]
 
 
 def errors_of(broker):
-    """Around a change of leader a producer's requests may arrive with a gap, which is nobody's fault."""
+    """A broker that is about to lead refuses one batch and, a moment later, finds a gap before the next.
+
+    The producer sends both again. A gap that came from lost records would fail the producer, or the check of the log.
+    """
     errors = re.findall(r"^\[[^]]*\] (?:ERROR|FATAL) .*\n.*", broker.output(), re.MULTILINE)
     return [error for error in errors if "OutOfOrderSequenceException" not in error]
 
