@@ -28,6 +28,7 @@ class ZooKeeperNode(Server):
             "clientPort": self.port,
             "clientPortAddress": "127.0.0.1",
             "admin.enableServer": "false",
+            "4lw.commands.whitelist": "srvr,wchp",
             "maxClientCnxns": 0,
             "forceSync": "no",
             "preAllocSize": 1024,
@@ -37,12 +38,19 @@ class ZooKeeperNode(Server):
         write_properties(self.home / "zoo.cfg", self.settings)
         self.spawn(["java", "-Xmx512m", *QUICK_JVM_FLAGS, "-cp", CLASS_PATH, MAIN_CLASS, "zoo.cfg"], {})
 
+    def _report(self, command: bytes) -> str:
+        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
+            connection.sendall(command)
+            return connection.makefile().read()
+
+    def watched_paths(self) -> list[str]:
+        """Those whose data some client watches."""
+        return [line for line in self._report(b"wchp").splitlines() if line.startswith("/")]
+
     def mode(self) -> str | None:
         """It is "standalone", "leader" or "follower", or None while the node does not serve."""
         try:
-            with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
-                connection.sendall(b"srvr")
-                report = connection.makefile().read()
+            report = self._report(b"srvr")
         except OSError:
             return None
         return report.partition("Mode: ")[2].partition("\n")[0] or None

@@ -48,6 +48,18 @@ def test_a_change_of_controller_alone_changes_no_partition(start_cluster):
     assert topic.write([b"served"]) == 0
 
 
+def test_a_controller_watches_each_topic_but_none_of_its_partitions(start_cluster):
+    cluster = start_cluster(1)
+    taken_over = cluster.create_topic(partitions=3)
+    depose(cluster)
+    created = cluster.create_topic(partitions=3)
+
+    watched = cluster.zookeeper.nodes[0].watched_paths()
+
+    for topic in (taken_over, created):
+        assert [path for path in watched if topic.name in path] == [cluster.chroot + topic_path(topic)]
+
+
 def test_a_controller_that_was_deposed_without_hearing_of_it_writes_nothing_in_its_old_epoch(start_cluster):
     cluster = start_cluster(1)
     cluster.write_znode("/controller_epoch", 7)
