@@ -108,12 +108,13 @@ def test_alter_partition(peer, version):
         refused["recovering with two replicas"] = {"partition_epoch": 1, "leader_recovery_state": 1}
     for case, fields in refused.items():
         assert alter(case, both, **fields) != Error.NONE, case
-    assert alter("an unregistered member", [peer.id, UNREGISTERED], partition_epoch=1) != Error.NONE
     alter("recovering again", alone, partition_epoch=1, leader_recovery_state=1)
     peer.twins.ask("AlterPartition", version, "nothing", broker_id=peer.id, broker_epoch=peer.epoch)
     assert peer.state()["isr"] == alone
     assert alter("expanded", both, partition_epoch=1) == Error.NONE
     assert peer.state()["isr"] == both
+    # Last, because after this refusal Odradek raises the leader epoch to fence late copies of it, and Kafka does not.
+    assert alter("an unregistered member", [peer.id, UNREGISTERED], partition_epoch=2) != Error.NONE
 
 
 @every_version("ElectLeaders")
