@@ -96,7 +96,10 @@ static json_t *echo(bool is_request, RequestHeader header, const char *hex)
         return json_null();
 
     g_auto(Frames) frames = {0};
-    (is_request ? encode_request : encode_response)(&frames, &header, message);
+    if (is_request)
+        encode_request(&frames, &header, message);
+    else
+        encode_response(&frames, &header, message);
     return json_pack("{si so so}", "newest", api->last_version, "fields",
                      show_struct(is_request ? api->request : api->response, message), "frame",
                      show_hex((Bytes){frames.bytes.data, frames.bytes.size}));
