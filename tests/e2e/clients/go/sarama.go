@@ -11,12 +11,16 @@ type saramaClient struct{}
 func (saramaClient) produce(server, topic, codec string, records []pair) {
 	config := sarama.NewConfig()
 	check(config.Producer.Compression.UnmarshalText([]byte(codec)))
-	producer := must(sarama.NewAsyncProducer([]string{server}, config))
+	// The asynchronous producer can refuse what is still queued when it is closed. The synchronous one requires this.
+	config.Producer.Return.Successes = true
+	producer := must(sarama.NewSyncProducer([]string{server}, config))
+	var messages []*sarama.ProducerMessage
 	for _, record := range records {
-		producer.Input() <- &sarama.ProducerMessage{
+		messages = append(messages, &sarama.ProducerMessage{
 			Topic: topic, Key: sarama.ByteEncoder(record.key), Value: sarama.ByteEncoder(record.value),
-		}
+		})
 	}
+	check(producer.SendMessages(messages))
 	check(producer.Close())
 }
 
