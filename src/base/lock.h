@@ -17,6 +17,7 @@ typedef enum {
     LOCK_PARTITION,
     LOCK_LOG_STORE,
     LOCK_LOG,
+    LOCK_FUTURE_LOG, /* the copy of a log that is moving to another directory */
     LOCK_DESCRIPTORS,
     LOCK_ZOOKEEPER, /* held while a watcher posts its event */
     LOCK_LEAF,      /* guards a queue or a pointer, and calls into no other module */

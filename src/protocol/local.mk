@@ -2,6 +2,7 @@ message_definitions = \
 	src/protocol/messages/allocate_producer_ids.def \
 	src/protocol/messages/alter_partition.def \
 	src/protocol/messages/alter_partition_reassignments.def \
+	src/protocol/messages/alter_replica_log_dirs.def \
 	src/protocol/messages/api_versions.def \
 	src/protocol/messages/consumer_group_describe.def \
 	src/protocol/messages/consumer_group_heartbeat.def \
@@ -10,10 +11,12 @@ message_definitions = \
 	src/protocol/messages/create_partitions.def \
 	src/protocol/messages/create_topics.def \
 	src/protocol/messages/delete_groups.def \
+	src/protocol/messages/delete_records.def \
 	src/protocol/messages/delete_topics.def \
 	src/protocol/messages/describe_cluster.def \
 	src/protocol/messages/describe_configs.def \
 	src/protocol/messages/describe_groups.def \
+	src/protocol/messages/describe_log_dirs.def \
 	src/protocol/messages/elect_leaders.def \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
