@@ -112,7 +112,8 @@
     X(INELIGIBLE_REPLICA, 107)                   \
     X(NEW_LEADER_ELECTED, 108)                   \
     X(MISMATCHED_ENDPOINT_TYPE, 114)             \
-    X(UNSUPPORTED_ENDPOINT_TYPE, 115)
+    X(UNSUPPORTED_ENDPOINT_TYPE, 115)            \
+    X(TRANSACTION_ABORTABLE, 120)
 
 #define KAFKA_ERROR_ENUMERATOR(name, code) KAFKA_##name = (code),
 typedef enum { KAFKA_ERRORS(KAFKA_ERROR_ENUMERATOR) } KafkaError;

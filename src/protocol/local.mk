@@ -1,4 +1,6 @@
 message_definitions = \
+	src/protocol/messages/add_offsets_to_txn.def \
+	src/protocol/messages/add_partitions_to_txn.def \
 	src/protocol/messages/allocate_producer_ids.def \
 	src/protocol/messages/alter_partition.def \
 	src/protocol/messages/alter_partition_reassignments.def \
@@ -17,7 +19,10 @@ message_definitions = \
 	src/protocol/messages/describe_configs.def \
 	src/protocol/messages/describe_groups.def \
 	src/protocol/messages/describe_log_dirs.def \
+	src/protocol/messages/describe_producers.def \
+	src/protocol/messages/describe_transactions.def \
 	src/protocol/messages/elect_leaders.def \
+	src/protocol/messages/end_txn.def \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
 	src/protocol/messages/heartbeat.def \
@@ -28,6 +33,7 @@ message_definitions = \
 	src/protocol/messages/list_groups.def \
 	src/protocol/messages/list_offsets.def \
 	src/protocol/messages/list_partition_reassignments.def \
+	src/protocol/messages/list_transactions.def \
 	src/protocol/messages/metadata.def \
 	src/protocol/messages/offset_commit.def \
 	src/protocol/messages/offset_delete.def \
@@ -37,7 +43,9 @@ message_definitions = \
 	src/protocol/messages/produce.def \
 	src/protocol/messages/stop_replica.def \
 	src/protocol/messages/sync_group.def \
-	src/protocol/messages/update_metadata.def
+	src/protocol/messages/txn_offset_commit.def \
+	src/protocol/messages/update_metadata.def \
+	src/protocol/messages/write_txn_markers.def
 message_generator = src/protocol/generator/generate.py src/protocol/generator/notation.py
 generated_messages = src/protocol/messages.h src/protocol/messages.c
 
