@@ -3,8 +3,17 @@ odradek_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS)
 odradek_LDADD = $(LDADD) $(RDKAFKA_LIBS)
 odradek_SOURCES = \
 	src/tools/admin_client.c src/tools/admin_client.h \
-	src/tools/command.h src/tools/main.c \
+	src/tools/command.c src/tools/command.h \
+	src/tools/connect.c src/tools/connect.h \
+	src/tools/json_output.c src/tools/json_output.h \
+	src/tools/leaders.c src/tools/leaders.h \
+	src/tools/main.c \
 	src/tools/options.c src/tools/options.h \
+	src/tools/positions.c src/tools/positions.h \
+	src/tools/progress.c src/tools/progress.h \
+	src/tools/table.c src/tools/table.h \
+	src/tools/topic_pattern.c src/tools/topic_pattern.h \
+	src/tools/user_file.c src/tools/user_file.h \
 	src/tools/console/assignment.c src/tools/console/assignment.h \
 	src/tools/console/client.c src/tools/console/client.h \
 	src/tools/console/consumer.c src/tools/console/producer.c \
@@ -14,10 +23,7 @@ odradek_SOURCES = \
 	src/tools/console/printer.c src/tools/console/printer.h \
 	src/tools/console/settings.c src/tools/console/settings.h \
 	src/tools/groups/coordinators.c src/tools/groups/coordinators.h \
-	src/tools/groups/leaders.c src/tools/groups/leaders.h \
 	src/tools/groups/plan_file.c src/tools/groups/plan_file.h \
-	src/tools/groups/positions.c src/tools/groups/positions.h \
-	src/tools/groups/table.c src/tools/groups/table.h \
 	src/tools/groups/command.c src/tools/groups/groups.h src/tools/groups/list.c src/tools/groups/describe.c \
 	src/tools/groups/delete.c src/tools/groups/reset.c src/tools/groups/reset_options.c \
 	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \

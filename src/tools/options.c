@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/invariant.h"
 #include "base/nearest_name.h"
+#include "base/str.h"
 
 typedef struct {
     const Option *option;
@@ -13,11 +14,12 @@ typedef struct {
 
 struct Options {
     GArray *flags;
-    GOptionContext *context;
+    GArray *words;
+    bool takes_prefixes;
 };
 
-static const Option common_options[] = {
-    {"help", NULL, "Print these options."},
+const Option common_options[] = {
+    {"help", NULL, "Print these options.", .alias = "h"},
     {"version", NULL, "Print the version."},
     {0},
 };
@@ -25,118 +27,145 @@ static const Option common_options[] = {
 #define FOR_EACH_FLAG(flag, options) \
     for (Flag *flag = (Flag *)(options)->flags->data, *end_ = flag + (options)->flags->len; flag < end_; flag++)
 
-static const Flag *find_flag(const Options *options, const char *name)
+static GArray *string_list_new(void)
+{
+    return g_array_sized_new(true, false, sizeof(char *), 1);
+}
+
+static void string_list_add(GArray *list, const char *text)
+{
+    g_array_append_vals(list, &text, 1);
+}
+
+Options *options_new(void)
+{
+    Options *options = g_new(Options, 1);
+    *options = (Options){g_array_new(false, false, sizeof(Flag)), string_list_new()};
+    return options;
+}
+
+void options_add(Options *options, const Option *table)
+{
+    for (const Option *option = table; option && option->name; option++)
+        g_array_append_vals(options->flags, &(Flag){option, string_list_new()}, 1);
+}
+
+void options_free(Options *options)
 {
     FOR_EACH_FLAG (flag, options)
-        if (g_str_equal(flag->option->name, name))
+        g_array_unref(flag->values);
+    g_array_unref(options->flags);
+    g_array_unref(options->words);
+    g_free(options);
+}
+
+static const Flag *find_flag(const Options *options, Str name)
+{
+    FOR_EACH_FLAG (flag, options)
+        if (str_equal(str_of(flag->option->name), name) ||
+            (flag->option->alias && str_equal(str_of(flag->option->alias), name)))
             return flag;
     return NULL;
 }
 
 static const Flag *known_flag(const Options *options, const char *name)
 {
-    const Flag *flag = find_flag(options, name);
+    const Flag *flag = find_flag(options, str_of(name));
     INVARIANT(flag);
     return flag;
 }
 
-static gboolean store_value(const char *typed, const char *value, gpointer options, GError **error)
+/* NULL unless exactly one name starts so. */
+static const Flag *find_by_prefix(const Options *options, Str prefix)
 {
-    const Flag *flag = known_flag(options, typed + strlen("--"));
-    if (flag->values->len > 0 && flag->option->argument && !flag->option->may_repeat)
-        return fail(error, ERROR_CONFIG, CAUSE("Found multiple arguments for option %s", flag->option->name),
-                    REMEDY("Give %s once.", typed));
-    char *copy = g_strdup(value ? value : "");
-    g_array_append_vals(flag->values, &copy, 1);
+    const Flag *found = NULL;
+    FOR_EACH_FLAG (flag, options) {
+        if (flag->option->needs_full_name || strncmp(flag->option->name, prefix.data, prefix.size) != 0)
+            continue;
+        if (found)
+            return NULL;
+        found = flag;
+    }
+    return found;
+}
+
+static bool is_flag(const char *argument)
+{
+    return argument[0] == '-' && argument[1];
+}
+
+/* Kafka's commands also take a flag after a single dash. */
+static Str name_in(const char *argument)
+{
+    const char *name = argument + (argument[1] == '-' ? 2 : 1);
+    return (Str){name, strcspn(name, "=")};
+}
+
+static bool names_zookeeper(const Options *options, char **arguments)
+{
+    for (; *arguments; arguments++) {
+        const Flag *flag = is_flag(*arguments) ? find_by_prefix(options, name_in(*arguments)) : NULL;
+        if (flag && g_str_equal(flag->option->name, "zookeeper"))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_flag(const Options *options, Str name, GError **error)
+{
+    g_autofree char *typed = str_dup(name);
+    NearestName nearest = {.typed = typed};
+    FOR_EACH_FLAG (flag, options)
+        nearest_name_consider(&nearest, flag->option->name);
+    const Flag *completed = find_by_prefix(options, name);
+    const char *meant = completed ? completed->option->name : nearest.best;
+    return fail(error, ERROR_CONFIG, CAUSE("%s is not a recognized option", typed),
+                meant ? REMEDY("Did you mean --%s?", meant) : REMEDY("--help lists the options."));
+}
+
+/* Moves `*next` past the flag and its values. */
+static bool read_flag(Options *options, char ***next, GError **error)
+{
+    Str name = name_in(*(*next)++);
+    const Flag *flag = find_flag(options, name) ?: options->takes_prefixes ? find_by_prefix(options, name) : NULL;
+    if (!flag)
+        return refuse_flag(options, name, error);
+    const Option *option = flag->option;
+    if (flag->values->len > 0 && option->argument && !option->may_repeat && !option->takes_several)
+        return fail(error, ERROR_CONFIG, CAUSE("Found multiple arguments for option %s", option->name),
+                    REMEDY("Give --%s once.", option->name));
+
+    if (option->argument && name.data[name.size] == '=')
+        string_list_add(flag->values, name.data + name.size + 1);
+    else if (!option->argument || (option->may_omit_argument && (!**next || is_flag(**next))))
+        string_list_add(flag->values, "");
+    else if (**next)
+        string_list_add(flag->values, *(*next)++);
+    else
+        return fail(error, ERROR_CONFIG, CAUSE("Missing argument for --%s", option->name),
+                    REMEDY("Write --%s <%s>.", option->name, option->argument));
+    while (option->takes_several && **next && !is_flag(**next))
+        string_list_add(flag->values, *(*next)++);
     return true;
 }
 
-static void add_flags(Options *options, const Option *table)
+char **options_read_flags(Options *options, char **arguments, GError **error)
 {
-    for (const Option *option = table; option->name; option++) {
-        Flag flag = {option, g_array_sized_new(true, false, sizeof(char *), 1)};
-        g_array_append_val(options->flags, flag);
-        /* As a file name, a value passes through unchanged in any locale. */
-        int kind = !option->argument
-                       ? G_OPTION_FLAG_NO_ARG
-                       : G_OPTION_FLAG_FILENAME | (option->may_omit_argument ? G_OPTION_FLAG_OPTIONAL_ARG : 0);
-        GOptionEntry entries[] = {
-            {option->name, 0, kind, G_OPTION_ARG_CALLBACK, store_value, option->help, option->argument},
-            {0},
-        };
-        g_option_context_add_main_entries(options->context, entries, NULL);
-    }
+    options->takes_prefixes |= names_zookeeper(options, arguments);
+    while (*arguments && is_flag(*arguments) && !g_str_equal(*arguments, END_OF_FLAGS))
+        if (!read_flag(options, &arguments, error))
+            return NULL;
+    return arguments;
 }
 
-static Options *options_new(const Option *table)
+void options_add_word(Options *options, const char *word)
 {
-    Options *options = g_new(Options, 1);
-    *options = (Options){g_array_new(false, false, sizeof(Flag)), g_option_context_new(NULL)};
-    g_option_context_set_main_group(options->context, g_option_group_new(NULL, NULL, NULL, options, NULL));
-    g_option_context_set_help_enabled(options->context, false);
-    g_option_context_set_ignore_unknown_options(options->context, true);
-    add_flags(options, table);
-    add_flags(options, common_options);
-    return options;
+    string_list_add(options->words, word);
 }
 
-void options_free(Options *options)
+const char *const *options_words(const Options *options)
 {
-    FOR_EACH_FLAG (flag, options)
-        g_strfreev((char **)g_array_free(flag->values, false));
-    g_array_unref(options->flags);
-    g_option_context_free(options->context);
-    g_free(options);
-}
-
-static bool refuse_leftover(const Options *options, const char *word, GError **error)
-{
-    if (word[0] != '-')
-        return fail(error, ERROR_CONFIG, CAUSE("\"%s\" belongs to no option", word),
-                    REMEDY("Put its option before it, or quote a value that has spaces."));
-    word += strspn(word, "-");
-    g_autofree char *name = g_strndup(word, strcspn(word, "="));
-    NearestName nearest = {.typed = name};
-    FOR_EACH_FLAG (flag, options)
-        nearest_name_consider(&nearest, flag->option->name);
-    return fail(error, ERROR_CONFIG, CAUSE("%s is not a recognized option", name),
-                nearest.best ? REMEDY("Did you mean --%s?", nearest.best) : REMEDY("--help lists the options."));
-}
-
-Options *options_parse(const Option *table, char **arguments, GError **error)
-{
-    g_autoptr(Options) options = options_new(table);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, "odradek");
-    for (char **word = arguments; *word; word++) {
-        /* Kafka's commands also take a flag after a single dash. */
-        bool lacks_dash = (*word)[0] == '-' && find_flag(options, *word + 1);
-        g_autofree char *spelt = g_strconcat(lacks_dash ? "-" : "", *word, NULL);
-        g_strv_builder_add(builder, spelt);
-    }
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    if (!g_option_context_parse_strv(options->context, &words, error) ||
-        (words[1] && !refuse_leftover(options, words[1], error)))
-        return NULL;
-    return g_steal_pointer(&options);
-}
-
-char *options_help(const Option *table, const char *summary)
-{
-    g_autoptr(Options) options = options_new(table);
-    GString *help = g_string_new(summary);
-    g_string_append(help, "\n\nOptions:\n");
-    FOR_EACH_FLAG (flag, options) {
-        const Option *option = flag->option;
-        g_string_append_printf(help, "  --%s", option->name);
-        if (option->argument)
-            g_string_append_printf(help, option->may_omit_argument ? " [%s]" : " <%s>", option->argument);
-        g_auto(GStrv) lines = g_strsplit(option->help, "\n", -1);
-        for (char **line = lines; *line; line++)
-            g_string_append_printf(help, "\n        %s", *line);
-        g_string_append_c(help, '\n');
-    }
-    return g_string_free(help, false);
+    return (const char *const *)options->words->data;
 }
 
 const char *const *options_all(const Options *options, const char *name)

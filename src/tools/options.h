@@ -1,6 +1,6 @@
 /* options.h - a command's flags, looked up by name.
  *
- * Ownership  Values live as long as the Options.
+ * Ownership  The tables and the arguments are borrowed.
  */
 #pragma once
 
@@ -15,17 +15,31 @@ typedef struct {
     const char *help;
     bool may_repeat;
     bool may_omit_argument; /* its value is then "" */
+    bool takes_several;     /* values, up to the next flag: --producer-props a=1 b=2 */
+    const char *alias;      /* another name for it, such as an older one or a letter */
+    bool needs_full_name;   /* even with --zookeeper, where a prefix is otherwise enough, as in Kafka 0.10 */
 } Option;
+
+/* --help and --version, which every command has. */
+extern const Option common_options[];
+
+/* Whatever follows this is a word, even if it starts with a dash. */
+#define END_OF_FLAGS "--"
 
 typedef struct Options Options;
 
-/* `arguments` are those after the command's name. Every table gains --help and --version. NULL on error. */
-Options *options_parse(const Option *table, char **arguments, GError **error);
+Options *options_new(void);
 void options_free(Options *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, options_free)
 
-/* For g_free(). */
-char *options_help(const Option *table, const char *summary);
+/* Makes more flags known. The table may be NULL. */
+void options_add(Options *options, const Option *table);
+/* Returns the rest of `arguments`, from the first that belongs to no flag. NULL on error. */
+char **options_read_flags(Options *options, char **arguments, GError **error);
+void options_add_word(Options *options, const char *word);
+
+/* The arguments that belong to no flag, in order, and then NULL. */
+const char *const *options_words(const Options *options);
 
 /* `name` is in the table, here and below. */
 bool options_has(const Options *options, const char *name);

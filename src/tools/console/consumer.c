@@ -340,4 +340,6 @@ const Command console_consumer_command = {
     "Prints the records of a topic on standard output.",
     consumer_options,
     run_consumer,
+    .examples = "--bootstrap-server localhost:9092 --topic orders --from-beginning\n"
+                "--bootstrap-server localhost:9092 --topic orders --group billing --property print.key=true",
 };

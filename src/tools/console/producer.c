@@ -303,4 +303,6 @@ const Command console_producer_command = {
     "Sends each line of standard input to a topic.",
     producer_options,
     run_producer,
+    .examples = "--bootstrap-server localhost:9092 --topic orders\n"
+                "--bootstrap-server localhost:9092 --topic orders --property parse.key=true --property key.separator=:",
 };

@@ -208,4 +208,6 @@ const Command consumer_groups_command = {
     "List, describe or delete consumer groups, or move their offsets.",
     option_table,
     run,
+    .examples = "--bootstrap-server localhost:9092 --describe --group billing\n"
+                "--bootstrap-server localhost:9092 --reset-offsets --group billing --topic orders --to-earliest",
 };

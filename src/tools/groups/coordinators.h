@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tools/admin_client.h"
-#include "tools/groups/positions.h"
+#include "tools/positions.h"
 
 typedef ARRAY_OF(ListedGroup) GroupListing;
 

@@ -3,7 +3,7 @@
 
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
-#include "tools/groups/table.h"
+#include "tools/table.h"
 
 #define EXCEPTION(text) "org.apache.kafka.common.errors." text
 

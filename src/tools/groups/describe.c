@@ -7,7 +7,7 @@
 #include "protocol/codec.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
-#include "tools/groups/table.h"
+#include "tools/table.h"
 
 #define MISSING STR("-")
 

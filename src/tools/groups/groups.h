@@ -1,8 +1,8 @@
 /* groups.h - what the parts of kafka-consumer-groups share. It prints what Kafka 3.9 prints. */
 #pragma once
 
-#include "tools/groups/leaders.h"
 #include "tools/groups/plan_file.h"
+#include "tools/leaders.h"
 #include "tools/options.h"
 
 /* In the place of a partition, for --topic without a list of them. */

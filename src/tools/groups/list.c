@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
-#include "tools/groups/table.h"
+#include "tools/table.h"
 
 enum { LEAST_ID_WIDTH = 15, ID_MARGIN = 10 };
 

@@ -1,12 +1,11 @@
 #include "tools/groups/plan_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "tools/user_file.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define TEXT_FIELD "[ \\t]*+(\"(?:[^\"]++|\"\")*+\"|[^,\"\\r\\n]*+)[ \\t]*+"
 #define NUMBER_FIELD "[ \\t]*+\"?([0-9]++)\"?[ \\t]*+"
 #define ROW "(?:" TEXT_FIELD ",)?" TEXT_FIELD "," NUMBER_FIELD "," NUMBER_FIELD "(?=[\\r\\n]|\\z)"
@@ -15,26 +14,6 @@ enum { GROUP_FIELD = 1, TOPIC_FIELD, PARTITION_FIELD, OFFSET_FIELD };
 
 /* Kafka's command quotes a longer field, whatever is in it. */
 enum { LONGEST_BARE_FIELD = 24 };
-
-/* NUL-terminated, or NULL. */
-static const char *read_text(Arena *arena, const char *path, GError **error)
-{
-    char *text = arena_alloc_raw(arena, MAX_PLAN_FILE_BYTES + 1);
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(text, 1, MAX_PLAN_FILE_BYTES + 1, file) : 0;
-    const char *trouble = !file || ferror(file)                        ? g_strerror(errno)
-                          : size > MAX_PLAN_FILE_BYTES                 ? "it is larger than 64 MiB"
-                          : !g_utf8_validate(text, (gssize)size, NULL) ? "it is not text in UTF-8"
-                                                                       : NULL;
-    if (file)
-        fclose(file);
-    if (trouble) {
-        fail(error, ERROR_CONFIG, CAUSE("Cannot read %s: %s", path, trouble), NO_REMEDY);
-        return NULL;
-    }
-    text[size] = '\0';
-    return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
 
 /* The null string if the row lacks the field. */
 static Str text_field(Arena *arena, const GMatchInfo *row, int number)
@@ -74,14 +53,6 @@ static bool add_row(Arena *arena, GHashTable *plan, const GMatchInfo *row, const
     return true;
 }
 
-static int line_number_at(const char *text, size_t position)
-{
-    int number = 1;
-    for (size_t i = 0; i < position; i++)
-        number += text[i] == '\n';
-    return number;
-}
-
 static void sort_offsets(G_GNUC_UNUSED void *group, void *offsets, G_GNUC_UNUSED void *context)
 {
     positions_sort(offsets);
@@ -89,7 +60,7 @@ static void sort_offsets(G_GNUC_UNUSED void *group, void *offsets, G_GNUC_UNUSED
 
 GHashTable *plan_file_read(Arena *arena, const char *path, const char *only_group, GError **error)
 {
-    const char *text = read_text(arena, path, error);
+    const char *text = user_file_read(arena, path, error);
     if (!text)
         return NULL;
     GHashTable *plan = g_hash_table_new(str_key_hash, str_key_equal);
@@ -100,7 +71,7 @@ GHashTable *plan_file_read(Arena *arena, const char *path, const char *only_grou
         g_autoptr(GMatchInfo) row = NULL;
         if (!g_regex_match_full(pattern, text, size, at, 0, &row, NULL) || !add_row(arena, plan, row, only_group)) {
             fail(error, ERROR_CONFIG,
-                 CAUSE("Line %d of %s is not group,topic,partition,offset", line_number_at(text, (size_t)at), path),
+                 CAUSE("Line %d of %s is not group,topic,partition,offset", user_file_line_at(text, text + at), path),
                  REMEDY("The group may be left out if --group names exactly one."));
             return NULL;
         }

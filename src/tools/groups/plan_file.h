@@ -2,9 +2,7 @@
  */
 #pragma once
 
-#include "tools/groups/positions.h"
-
-#define MAX_PLAN_FILE_BYTES (64 * MIB)
+#include "tools/positions.h"
 
 /* Maps each group's id, a Str, to its sorted PositionArray. It all lives as long as the arena. Rows without a group
  * belong to `only_group`, and are refused if that is NULL. Returns NULL on error. */

@@ -7,7 +7,7 @@
 #include "base/logging.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
-#include "tools/groups/table.h"
+#include "tools/table.h"
 
 /* The plan for one group. */
 typedef struct {

@@ -4,12 +4,14 @@
 
 #include "cluster/topic_rules.h"
 #include "tools/command.h"
+#include "tools/connect.h"
+#include "tools/topic_pattern.h"
 #include "tools/topics/topics.h"
 
 static const Option option_table[] = {
-    {"bootstrap-server", "host:port,...", "The brokers to ask. Give this or --zookeeper."},
-    {"zookeeper", "host:port,.../chroot", "Read and write ZooKeeper instead of asking a broker."},
-    {"command-config", "file", "Client settings, for --bootstrap-server."},
+    BOOTSTRAP_SERVER_OPTION,
+    ZOOKEEPER_OPTION,
+    COMMAND_CONFIG_OPTION,
     {"create", NULL, "Create a topic."},
     {"list", NULL, "List topics."},
     {"describe", NULL, "Show the partitions and overridden settings of topics."},
@@ -31,7 +33,8 @@ static const Option option_table[] = {
     {"under-min-isr-partitions", NULL, "Describe only partitions with fewer in sync than min.insync.replicas."},
     {"at-min-isr-partitions", NULL, "Describe only partitions with exactly min.insync.replicas in sync."},
     {"topics-with-overrides", NULL, "Describe only topics that override a setting, without their partitions."},
-    {"partition-size-limit-per-response", "count", "Has no effect in ZooKeeper mode, as in Kafka."},
+    {"partition-size-limit-per-response", "count", "Has no effect in ZooKeeper mode, as in Kafka.",
+     .needs_full_name = true},
     {"force", NULL, "Has no effect: the command never asks for confirmation."},
     {0},
 };
@@ -74,9 +77,7 @@ static bool read_action(const Options *options, TopicsCommand *command, GError *
     if (count != 1)
         return FAIL_WITH(error,
                          "Command must include exactly one action: --list, --describe, --create, --alter or --delete");
-    if (!command->bootstrap_server == !command->zookeeper)
-        return FAIL_WITH(error, "Only one of --bootstrap-server or --zookeeper must be specified");
-    return true;
+    return connect_check_one_way(options, error);
 }
 
 static bool check_conflicts(const Options *options, GError **error)
@@ -135,23 +136,12 @@ static bool read_client_settings(const char *path, TopicsCommand *command, GErro
     return settings != NULL;
 }
 
-/* As in Kafka, commas separate alternatives, and blanks and enclosing quotes are dropped. */
 static bool read_pattern(TopicsCommand *command, GError **error)
 {
     if (!command->topic || command->action == TOPICS_CREATE)
         return true;
-    g_autoptr(GString) text = g_string_new(command->topic);
-    g_string_replace(text, ",", "|", 0);
-    g_string_replace(text, " ", "", 0);
-    while (text->len && strchr("\"'", text->str[text->len - 1]))
-        g_string_truncate(text, text->len - 1);
-    const char *pattern = text->str + strspn(text->str, "\"'");
-
-    /* Compiled alone first, so that a stray bracket cannot close the group that anchors it. */
-    g_autoptr(GRegex) alone = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autofree char *whole = g_strdup_printf("\\A(?:%s)\\z", pattern);
-    if (!alone || !(command->pattern = g_regex_new(whole, G_REGEX_RAW, 0, NULL)))
-        return FAIL_WITH(error, "%s is an invalid regex.", pattern);
+    if (!(command->pattern = topic_pattern_new(command->topic, error)))
+        return false;
     arena_defer(command->arena, (GDestroyNotify)g_regex_unref, command->pattern);
     return true;
 }
@@ -262,4 +252,12 @@ static bool run(const Options *options, GError **error)
     return false;
 }
 
-const Command topics_command = {"topics", "Create, delete, describe, or change a topic.", option_table, run};
+const Command topics_command = {
+    "topics",
+    "Create, delete, describe, or change a topic.",
+    option_table,
+    run,
+    .examples = "--bootstrap-server localhost:9092 --create --topic orders --partitions 6\n"
+                "--bootstrap-server localhost:9092 --describe --under-replicated-partitions\n"
+                "--zookeeper localhost:2181 --alter --topic orders --config retention.ms=86400000",
+};

@@ -3,13 +3,12 @@
 
 #include "base/invariant.h"
 #include "cluster/topic_changes.h"
+#include "tools/connect.h"
 #include "tools/topics/topics.h"
 #include "zk/brokers.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
 #include "zk/topics.h"
-
-enum { CONNECTION_TIMEOUT_MS = 5000, SESSION_TIMEOUT_MS = 30000 };
 
 typedef struct {
     const TopicsCommand *command;
@@ -227,7 +226,7 @@ static bool for_selected_topics(Run *run, TopicAction *action, GError **error)
         if (!topics_selects(run->command, *topic, (Uuid){0}))
             continue;
         selected_count++;
-        run->editor.zk = zk_within(run->editor.zk, SESSION_TIMEOUT_MS);
+        run->editor.zk = zk_within(run->editor.zk, ZOOKEEPER_PATIENCE_MS);
         if (!action(run, *topic, error))
             return false;
     }
@@ -236,12 +235,10 @@ static bool for_selected_topics(Run *run, TopicAction *action, GError **error)
 
 bool topics_run_with_zookeeper(const TopicsCommand *command, GError **error)
 {
-    g_autoptr(ZkSession) session = zk_session_new(&(ZkSettings){.connect = command->zookeeper,
-                                                                .session_timeout_ms = SESSION_TIMEOUT_MS,
-                                                                .connection_timeout_ms = CONNECTION_TIMEOUT_MS});
-    if (!zk_session_connect(session, error))
+    g_autoptr(ZkSession) session = connect_to_zookeeper(command->zookeeper, error);
+    if (!session)
         return false;
-    Run run = {command, {.zk = zk_within(zk_of(session), SESSION_TIMEOUT_MS), .arena = command->arena}};
+    Run run = {command, {.zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), .arena = command->arena}};
     if (!read_brokers(&run, error))
         return false;
 

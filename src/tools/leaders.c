@@ -1,4 +1,4 @@
-#include "tools/groups/leaders.h"
+#include "tools/leaders.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static int compare_partitions(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
-static bool refresh(Leaders *leaders, GError **error)
+bool leaders_refresh(Leaders *leaders, GError **error)
 {
     leaders->cluster =
         admin_client_call(leaders->admin, API_METADATA, &(MetadataRequest){.topics.is_null = true}, error);
@@ -42,7 +42,20 @@ Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error)
     Leaders *leaders = ARENA_NEW(arena, Leaders);
     *leaders = (Leaders){admin, arena, .topics = g_hash_table_new(str_key_hash, str_key_equal)};
     arena_defer(arena, (GDestroyNotify)g_hash_table_unref, leaders->topics);
-    return refresh(leaders, error) ? leaders : NULL;
+    return leaders_refresh(leaders, error) ? leaders : NULL;
+}
+
+const MetadataResponse *leaders_cluster(const Leaders *leaders)
+{
+    return leaders->cluster;
+}
+
+const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id)
+{
+    FOR_EACH (broker, leaders->cluster->brokers)
+        if (broker->node_id == id)
+            return broker;
+    return NULL;
 }
 
 size_t leaders_count_partitions(const Leaders *leaders, Str topic)
@@ -51,7 +64,7 @@ size_t leaders_count_partitions(const Leaders *leaders, Str topic)
     return found ? found->partitions.count : 0;
 }
 
-static const MetadataPartitionResult *find_partition(const Leaders *leaders, TopicPartition name)
+const MetadataPartitionResult *leaders_find_partition(const Leaders *leaders, TopicPartition name)
 {
     const MetadataTopicResult *topic = g_hash_table_lookup(leaders->topics, &name.topic);
     return topic && (size_t)name.partition < topic->partitions.count ? &topic->partitions.items[name.partition] : NULL;
@@ -78,7 +91,7 @@ static void ask_leader(Leaders *leaders, const MetadataBroker *broker, int64_t t
     g_auto(Arena) scratch = {0};
     PositionArray its_own = {0};
     FOR_EACH (position, positions) {
-        const MetadataPartitionResult *partition = find_partition(leaders, position->name);
+        const MetadataPartitionResult *partition = leaders_find_partition(leaders, position->name);
         if (position->offset == UNANSWERED && partition && partition->leader_id == broker->node_id)
             positions_add(&scratch, &its_own, position->name, NO_OFFSET);
     }
@@ -112,7 +125,7 @@ static const Position *ask_leaders(Leaders *leaders, int64_t time, PositionArray
 bool leaders_look_up(Leaders *leaders, int64_t time, PositionArray positions, GError **error)
 {
     FOR_EACH (position, positions) {
-        if (!find_partition(leaders, position->name))
+        if (!leaders_find_partition(leaders, position->name))
             return fail(error, ERROR_CONFIG,
                         CAUSE("The partition %.*s-%d does not exist", TOPIC_PARTITION_ARGS(position->name)),
                         REMEDY("kafka-topics.sh --describe shows those that do."));
@@ -124,7 +137,7 @@ bool leaders_look_up(Leaders *leaders, int64_t time, PositionArray positions, GE
             return fail(error, ERROR_NETWORK,
                         CAUSE("No leader answers for the partition %.*s-%d", TOPIC_PARTITION_ARGS(unanswered->name)),
                         REMEDY("Start a broker that holds it."));
-        if (!refresh(leaders, error))
+        if (!leaders_refresh(leaders, error))
             return false;
     }
     return true;

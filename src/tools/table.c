@@ -1,4 +1,4 @@
-#include "tools/groups/table.h"
+#include "tools/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

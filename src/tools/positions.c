@@ -1,4 +1,4 @@
-#include "tools/groups/positions.h"
+#include "tools/positions.h"
 
 #include <stdlib.h>
 

@@ -1,19 +1,28 @@
-/* leaders.h - what kafka-consumer-groups asks of the partitions' leaders.
+/* leaders.h - who leads each partition, and the offsets that the leaders know.
  *
  * Ownership  A Leaders lives as long as its arena, and borrows the admin client.
  */
 #pragma once
 
 #include "tools/admin_client.h"
-#include "tools/groups/positions.h"
+#include "tools/positions.h"
 
 /* What to look up, besides a time in milliseconds since 1970. */
-enum { LOG_END = -1, LOG_START = -2 };
+enum { LOG_END = -1, LOG_START = -2, LOG_MAX_TIMESTAMP = -3 };
 
 typedef struct Leaders Leaders;
 
 /* Learns the cluster's topics. NULL on error. */
 Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error);
+
+/* The brokers and topics as last learnt. Each topic's partitions are in order. */
+const MetadataResponse *leaders_cluster(const Leaders *leaders);
+bool leaders_refresh(Leaders *leaders, GError **error);
+
+/* NULL if there is no such partition. */
+const MetadataPartitionResult *leaders_find_partition(const Leaders *leaders, TopicPartition name);
+/* NULL if that broker is not live. */
+const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id);
 
 /* 0 if there is no such topic. */
 size_t leaders_count_partitions(const Leaders *leaders, Str topic);

@@ -1,0 +1,63 @@
+#include "tools/connect.h"
+
+#include "zk/brokers.h"
+#include "zk/paths.h"
+
+enum { CONNECTION_TIMEOUT_MS = 5000 };
+
+AdminClient *connect_to_brokers(const Options *options, GError **error)
+{
+    const char *path = options_get(options, "command-config");
+    g_autoptr(Properties) settings = NULL;
+    if (!options_require(options, "bootstrap-server", error) || (path && !(settings = properties_load(path, error))))
+        return NULL;
+    return admin_client_connect(options_get(options, "bootstrap-server"), settings, error);
+}
+
+ZkSession *connect_to_zookeeper(const char *address, GError **error)
+{
+    g_autoptr(ZkSession) session = zk_session_new(&(ZkSettings){.connect = address,
+                                                                .session_timeout_ms = ZOOKEEPER_PATIENCE_MS,
+                                                                .connection_timeout_ms = CONNECTION_TIMEOUT_MS});
+    return zk_session_connect(session, error) ? g_steal_pointer(&session) : NULL;
+}
+
+static const Endpoint *plaintext_endpoint(const BrokerInfo *broker)
+{
+    FOR_EACH (endpoint, broker->endpoints)
+        if (endpoint->protocol == SECURITY_PLAINTEXT)
+            return endpoint;
+    return NULL;
+}
+
+char *connect_find_brokers(const char *zookeeper_address, GError **error)
+{
+    g_autoptr(ZkSession) session = connect_to_zookeeper(zookeeper_address, error);
+    if (!session)
+        return NULL;
+    g_auto(Arena) arena = {0};
+    BrokerInfoArray brokers = {0};
+    ZkStatus status = zk_read_brokers(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), &arena, &brokers);
+    if (status != ZK_NO_NODE && !zk_check(status, "list", ZK_BROKER_IDS, error))
+        return NULL;
+    g_autoptr(GString) servers = g_string_new(NULL);
+    FOR_EACH (broker, brokers) {
+        const Endpoint *endpoint = plaintext_endpoint(broker);
+        if (endpoint)
+            g_string_append_printf(servers, strchr(endpoint->host, ':') ? "%s[%s]:%d" : "%s%s:%d",
+                                   servers->len ? "," : "", endpoint->host, endpoint->port);
+    }
+    if (servers->len)
+        return g_strdup(servers->str);
+    fail(error, ERROR_NETWORK, CAUSE("No brokers found in ZooKeeper at %s", zookeeper_address),
+         REMEDY("Start one with a PLAINTEXT listener, or add the /chroot of its zookeeper.connect."));
+    return NULL;
+}
+
+bool connect_check_one_way(const Options *options, GError **error)
+{
+    if (options_has(options, "bootstrap-server") != options_has(options, "zookeeper"))
+        return true;
+    g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, "Only one of --bootstrap-server or --zookeeper must be specified");
+    return false;
+}
