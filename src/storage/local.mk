@@ -33,6 +33,7 @@ libodradek_a_SOURCES += \
 	src/storage/segment.c src/storage/segment.h \
 	src/storage/segment_seek.c \
 	src/storage/sieve.c src/storage/sieve.h \
+	src/storage/snapshot_format.c src/storage/snapshot_format.h \
 	src/storage/throttle.c src/storage/throttle.h \
 	src/storage/transaction_fates.c src/storage/transaction_fates.h \
 	src/storage/turn.h

@@ -1,9 +1,9 @@
 #include "storage/producers.h"
 
 #include <inttypes.h>
-#include <isa-l/crc.h>
 
 #include "record/iterator.h"
+#include "storage/snapshot_format.h"
 
 enum {
     NO_SEQUENCE = -1,
@@ -12,20 +12,6 @@ enum {
     MARKER_COMMIT = 1,
     MARKER_KEY_BYTES = 4,
     MARKER_VALUE_BYTES = 6,
-
-    SNAPSHOT_VERSION = 1,
-    SNAPSHOT_AT_CHECKSUM = 2,
-    SNAPSHOT_AT_COUNT = 6,
-    SNAPSHOT_HEADER_BYTES = 10,
-
-    ENTRY_AT_EPOCH = 8,
-    ENTRY_AT_LAST_SEQUENCE = 10,
-    ENTRY_AT_LAST_OFFSET = 14,
-    ENTRY_AT_OFFSET_DELTA = 22,
-    ENTRY_AT_TIMESTAMP = 26,
-    ENTRY_AT_COORDINATOR_EPOCH = 34,
-    ENTRY_AT_TRANSACTION_START = 38,
-    ENTRY_BYTES = 46,
 };
 
 typedef struct {
@@ -292,65 +278,54 @@ void producers_expire(Producers *producers, int64_t cutoff_ms)
         producers_clear(producers);
 }
 
-static int32_t snapshot_checksum(Bytes snapshot)
-{
-    return (int32_t)~crc32_iscsi((uint8_t *)snapshot.data + SNAPSHOT_AT_COUNT, (int)(snapshot.size - SNAPSHOT_AT_COUNT),
-                                 ~0u);
-}
-
 static void encode_entry(gpointer key, gpointer value G_GNUC_UNUSED, gpointer snapshot)
 {
     const Producer *producer = key;
     ProducedBatch last =
         producer->batch_count ? producer->batches[0] : (ProducedBatch){.last_offset = -1, .last_sequence = NO_SEQUENCE};
-    uint8_t *entry = buffer_extend(snapshot, ENTRY_BYTES);
-    store_int64(entry, producer->id);
-    store_int16(entry + ENTRY_AT_EPOCH, producer->epoch);
-    store_int32(entry + ENTRY_AT_LAST_SEQUENCE, last.last_sequence);
-    store_int64(entry + ENTRY_AT_LAST_OFFSET, last.last_offset);
-    store_int32(entry + ENTRY_AT_OFFSET_DELTA, last.offset_delta);
-    store_int64(entry + ENTRY_AT_TIMESTAMP, producer->last_timestamp);
-    store_int32(entry + ENTRY_AT_COORDINATOR_EPOCH, producer->coordinator_epoch);
-    store_int64(entry + ENTRY_AT_TRANSACTION_START, producer->transaction_start);
+    snapshot_add(snapshot, (SnapshotEntry){
+                               .producer_id = producer->id,
+                               .producer_epoch = producer->epoch,
+                               .last_sequence = last.last_sequence,
+                               .last_offset = last.last_offset,
+                               .offset_delta = last.offset_delta,
+                               .timestamp = producer->last_timestamp,
+                               .coordinator_epoch = producer->coordinator_epoch,
+                               .transaction_start = producer->transaction_start,
+                           });
 }
 
 void producers_encode(const Producers *producers, Buffer *snapshot)
 {
-    uint8_t *header = buffer_extend(snapshot, SNAPSHOT_HEADER_BYTES);
-    store_int16(header, SNAPSHOT_VERSION);
-    store_int32(header + SNAPSHOT_AT_COUNT, (int32_t)producers_count(producers));
+    snapshot_begin(snapshot);
     if (producers->by_id)
         g_hash_table_foreach(producers->by_id, encode_entry, snapshot);
-    store_int32(snapshot->data + SNAPSHOT_AT_CHECKSUM, snapshot_checksum(buffer_bytes(snapshot)));
+    snapshot_finish(snapshot);
 }
 
-static void decode_entry(Producers *producers, const uint8_t *entry)
+static void decode_entry(Producers *producers, SnapshotEntry entry)
 {
-    Producer *producer = find_or_add(producers, load_int64(entry));
-    producer->epoch = load_int16(entry + ENTRY_AT_EPOCH);
-    producer->last_timestamp = load_int64(entry + ENTRY_AT_TIMESTAMP);
-    producer->coordinator_epoch = load_int32(entry + ENTRY_AT_COORDINATOR_EPOCH);
+    Producer *producer = find_or_add(producers, entry.producer_id);
+    producer->epoch = entry.producer_epoch;
+    producer->last_timestamp = entry.timestamp;
+    producer->coordinator_epoch = entry.coordinator_epoch;
     producer->batches[0] = (ProducedBatch){
-        .last_offset = load_int64(entry + ENTRY_AT_LAST_OFFSET),
-        .timestamp = producer->last_timestamp,
-        .last_sequence = load_int32(entry + ENTRY_AT_LAST_SEQUENCE),
-        .offset_delta = load_int32(entry + ENTRY_AT_OFFSET_DELTA),
+        .last_offset = entry.last_offset,
+        .timestamp = entry.timestamp,
+        .last_sequence = entry.last_sequence,
+        .offset_delta = entry.offset_delta,
     };
-    producer->batch_count = producer->batches[0].last_offset >= 0;
+    producer->batch_count = entry.last_offset >= 0;
     producer->is_abridged = producer->batch_count > 0;
-    int64_t transaction_start = load_int64(entry + ENTRY_AT_TRANSACTION_START);
-    if (transaction_start >= 0 && producer->transaction_start == NO_TRANSACTION)
-        open_transaction(producers, producer, transaction_start);
+    if (entry.transaction_start >= 0 && producer->transaction_start == NO_TRANSACTION)
+        open_transaction(producers, producer, entry.transaction_start);
 }
 
 bool producers_decode(Producers *producers, Bytes snapshot)
 {
-    if (snapshot.size < SNAPSHOT_HEADER_BYTES || load_int16(snapshot.data) != SNAPSHOT_VERSION ||
-        load_int32(snapshot.data + SNAPSHOT_AT_CHECKSUM) != snapshot_checksum(snapshot) ||
-        (int64_t)load_int32(snapshot.data + SNAPSHOT_AT_COUNT) * ENTRY_BYTES !=
-            (int64_t)snapshot.size - SNAPSHOT_HEADER_BYTES)
+    if (snapshot_find_damage(snapshot))
         return false;
-    for (size_t at = SNAPSHOT_HEADER_BYTES; at < snapshot.size; at += ENTRY_BYTES)
-        decode_entry(producers, snapshot.data + at);
+    for (size_t i = 0; i < snapshot_count(snapshot); i++)
+        decode_entry(producers, snapshot_entry(snapshot, i));
     return true;
 }

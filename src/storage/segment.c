@@ -9,7 +9,6 @@
 enum {
     OFFSET_DIGITS = 20,
     INDEX_ENTRIES_SAVED_TOGETHER = 128,
-    ABORT_BYTES = 34,
     ABORT_PRODUCER_AT = 2,
     ABORT_FIRST_OFFSET_AT = 10,
     ABORT_LAST_OFFSET_AT = 18,
@@ -153,16 +152,20 @@ void segment_add_abort(Segment *segment, AbortedTransaction aborted)
     g_byte_array_append(segment->unsaved_aborts, entry, sizeof entry);
 }
 
+AbortedTransaction abort_decode(const uint8_t entry[ABORT_BYTES])
+{
+    return (AbortedTransaction){
+        .producer_id = load_int64(entry + ABORT_PRODUCER_AT),
+        .first_offset = load_int64(entry + ABORT_FIRST_OFFSET_AT),
+        .last_offset = load_int64(entry + ABORT_LAST_OFFSET_AT),
+        .last_stable_offset = load_int64(entry + ABORT_STABLE_OFFSET_AT),
+    };
+}
+
 static void decode_aborts(Bytes entries, GArray *aborts)
 {
     for (size_t at = 0; at + ABORT_BYTES <= entries.size; at += ABORT_BYTES) {
-        const uint8_t *entry = entries.data + at;
-        AbortedTransaction aborted = {
-            .producer_id = load_int64(entry + ABORT_PRODUCER_AT),
-            .first_offset = load_int64(entry + ABORT_FIRST_OFFSET_AT),
-            .last_offset = load_int64(entry + ABORT_LAST_OFFSET_AT),
-            .last_stable_offset = load_int64(entry + ABORT_STABLE_OFFSET_AT),
-        };
+        AbortedTransaction aborted = abort_decode(entries.data + at);
         g_array_append_val(aborts, aborted);
     }
 }

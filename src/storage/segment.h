@@ -33,6 +33,9 @@ typedef struct {
     int64_t producer_id, first_offset, last_offset, last_stable_offset;
 } AbortedTransaction;
 
+enum { ABORT_BYTES = 34 }; /* in the file, where each starts with a version of two bytes */
+AbortedTransaction abort_decode(const uint8_t entry[ABORT_BYTES]);
+
 typedef struct {
     RefCount refs;
     int64_t base_offset;
