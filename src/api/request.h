@@ -27,6 +27,11 @@ typedef struct {
     struct Controller *controller;
     struct Coordinator *groups;
     struct ProducerIds *producer_ids;
+
+    /* Returns once this broker has applied the changes to settings that ZooKeeper holds now, or at the deadline. */
+    void (*await_settings)(void *follower, int64_t deadline_ms);
+    void *config_follower;
+    const _Atomic int64_t *features_epoch; /* -1 while there is none */
 } Services;
 
 typedef struct Request Request;

@@ -8,6 +8,7 @@ libodradek_a_SOURCES += \
 	src/base/invariant.c src/base/invariant.h \
 	src/base/list.h \
 	src/base/lock.c src/base/lock.h \
+	src/base/loggers.c src/base/loggers.h \
 	src/base/logging.c src/base/logging.h \
 	src/base/nearest_name.c src/base/nearest_name.h \
 	src/base/pool.c src/base/pool.h \

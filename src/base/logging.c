@@ -4,27 +4,26 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/loggers.h"
 
 enum { MAX_MESSAGE_BYTES = 4096 };
 
 static atomic_int destination = STDERR_FILENO;
-static _Atomic LogLevel least_level = LEVEL_INFO;
 
 void logging_configure(int descriptor, LogLevel least)
 {
     destination = descriptor;
-    least_level = least;
+    logger_set_level(ROOT_LOGGER, least);
 }
 
 static void append_prefix(GString *line, LogLevel level)
 {
-    static const char *const names[] = {"DEBUG", "INFO", "WARN", "ERROR"};
     int64_t now_ms = wall_ms();
     time_t seconds = now_ms / 1000;
     struct tm local;
     char time[32];
     strftime(time, sizeof time, "%F %T", localtime_r(&seconds, &local));
-    g_string_append_printf(line, "[%s,%03d] %s ", time, (int)(now_ms % 1000), names[level]);
+    g_string_append_printf(line, "[%s,%03d] %s ", time, (int)(now_ms % 1000), log_level_name(level));
 }
 
 static G_GNUC_PRINTF(3, 0) void write_line(LogLevel level, int suppressed, const char *format, va_list arguments)
@@ -52,7 +51,17 @@ static G_GNUC_PRINTF(3, 0) void write_line(LogLevel level, int suppressed, const
 
 void logging_write(LogLevel level, const char *format, ...)
 {
-    if (level < least_level)
+    if (!logger_is_enabled(NULL, level))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(level, 0, format, arguments);
+    va_end(arguments);
+}
+
+void logging_write_from(const char *source, LogLevel level, const char *format, ...)
+{
+    if (!logger_is_enabled(source, level))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -62,7 +71,7 @@ void logging_write(LogLevel level, const char *format, ...)
 
 void logging_write_limited(LogLimit *limit, LogLevel level, const char *format, ...)
 {
-    if (level < least_level)
+    if (!logger_is_enabled(limit->source, level))
         return;
     int64_t now_ms = monotonic_ms();
     int64_t window_end_ms = limit->window_end_ms;

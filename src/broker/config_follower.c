@@ -1,5 +1,6 @@
 #include "broker/config_follower.h"
 
+#include "base/lock.h"
 #include "base/logging.h"
 #include "zk/configs.h"
 #include "zk/notices.h"
@@ -15,15 +16,20 @@ struct ConfigFollower {
     int64_t loaded_ms;
 
     Scheduler *scheduler;
-    Replicas *replicas;
+    ConfigReaders readers;
     ZkWatcher *watcher;
     atomic_bool may_have_missed_notices;
+
+    Mutex lock;
+    Condition round_ended;
+    int64_t rounds_begun, rounds_ended; /* of reading the notices */
 };
 
 ConfigFollower *config_follower_new(ZkSession *session, int32_t broker_id, DynamicConfig *dynamic)
 {
     ConfigFollower *follower = g_new(ConfigFollower, 1);
-    *follower = (ConfigFollower){zk_of(session), g_strdup_printf("%d", broker_id), dynamic, {ZK_CONFIG_CHANGES}};
+    *follower = (ConfigFollower){zk_of(session),      g_strdup_printf("%d", broker_id), dynamic,
+                                 {ZK_CONFIG_CHANGES}, .lock = MUTEX_INIT(LOCK_LEAF),    .round_ended = CONDITION_INIT};
     return follower;
 }
 
@@ -64,7 +70,10 @@ bool config_follower_load(ConfigFollower *follower, GError **error)
 static ZkStatus reload_everything(ConfigFollower *follower)
 {
     ZkStatus status = read_broker_layers(follower);
-    return status == ZK_OK ? replicas_reload_all_configs(follower->replicas) : status;
+    if (status != ZK_OK)
+        return status;
+    follower->readers.reconfigure(follower->readers.context);
+    return replicas_reload_all_configs(follower->readers.replicas);
 }
 
 static bool concerns_this_broker(const ConfigFollower *follower, ZkEntity entity)
@@ -95,7 +104,7 @@ static ZkStatus apply_notices(ConfigFollower *follower, Arena *arena, StrArray n
     }
     if (changes_defaults)
         return reload_everything(follower);
-    return topics.count > 0 ? replicas_reload_configs(follower->replicas, topics) : ZK_OK;
+    return topics.count > 0 ? replicas_reload_configs(follower->readers.replicas, topics) : ZK_OK;
 }
 
 static ZkStatus catch_up(ConfigFollower *follower)
@@ -111,10 +120,19 @@ static ZkStatus catch_up(ConfigFollower *follower)
     return status == ZK_OK ? apply_notices(follower, &arena, notices) : status;
 }
 
+static void count_round(ConfigFollower *follower, int64_t *rounds)
+{
+    LOCK_SCOPE(&follower->lock);
+    ++*rounds;
+    condition_broadcast(&follower->round_ended);
+}
+
 static void follow(void *context)
 {
     ConfigFollower *follower = context;
+    count_round(follower, &follower->rounds_begun);
     ZkStatus status = catch_up(follower);
+    count_round(follower, &follower->rounds_ended);
     if (status == ZK_OK || status == ZK_CANCELLED)
         return;
     LOG_LIMITED(LEVEL_WARN, "Cannot read the changes to settings yet: %s", zk_status_text(status));
@@ -139,13 +157,28 @@ static void on_event(void *context, ZkEventKind kind, const char *path G_GNUC_UN
     scheduler_after(follower->scheduler, 0, follow, follower);
 }
 
-void config_follower_start(ConfigFollower *follower, Scheduler *scheduler, Replicas *replicas)
+void config_follower_start(ConfigFollower *follower, Scheduler *scheduler, ConfigReaders readers)
 {
     follower->scheduler = scheduler;
-    follower->replicas = replicas;
+    follower->readers = readers;
     /* During a long recovery, a notice can come and be purged. */
     follower->may_have_missed_notices = monotonic_ms() - follower->loaded_ms > ZK_NOTICE_LIFETIME_MS / 2;
     follower->watcher = zk_watcher_new(follower->zk.session, on_event, follower);
     scheduler_after(scheduler, 0, follow, follower);
     scheduler_every(scheduler, ZK_NOTICE_LIFETIME_MS / 3, ZK_NOTICE_LIFETIME_MS / 3, purge, follower);
+}
+
+void config_follower_await(void *context, int64_t deadline_ms)
+{
+    ConfigFollower *follower = context;
+    mutex_lock(&follower->lock);
+    int64_t awaited = follower->rounds_begun + 1;
+    mutex_unlock(&follower->lock);
+    /* The first round is scheduled by the start. */
+    if (awaited > 1)
+        scheduler_after(follower->scheduler, 0, follow, follower);
+
+    LOCK_SCOPE(&follower->lock);
+    while (follower->rounds_ended < awaited && condition_wait(&follower->round_ended, &follower->lock, deadline_ms))
+        continue;
 }

@@ -17,4 +17,13 @@ void config_follower_free(ConfigFollower *follower);
 G_GNUC_WARN_UNUSED_RESULT
 bool config_follower_load(ConfigFollower *follower, GError **error);
 
-void config_follower_start(ConfigFollower *follower, Scheduler *scheduler, Replicas *replicas);
+typedef struct {
+    Replicas *replicas; /* for the settings of topics */
+    Task *reconfigure;  /* runs whenever those of the broker may have changed */
+    void *context;
+} ConfigReaders;
+
+void config_follower_start(ConfigFollower *follower, Scheduler *scheduler, ConfigReaders readers);
+
+/* Takes the follower, on any thread. Returns once what was announced before the call is applied, or at the deadline. */
+void config_follower_await(void *context, int64_t deadline_ms);

@@ -7,4 +7,5 @@ odradekd_SOURCES = \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/listeners.c src/broker/listeners.h \
 	src/broker/logs.c src/broker/logs.h \
+	src/broker/reconfigure.c src/broker/reconfigure.h \
 	src/broker/registration.c src/broker/registration.h

@@ -7,6 +7,7 @@
 #include "broker/identity.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
+#include "broker/reconfigure.h"
 #include "broker/registration.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
@@ -43,6 +44,8 @@ static bool read_dynamic_config(Broker *broker, GError **error)
     Services *services = &broker->services;
     services->dynamic_config = dynamic_config_new(broker->config);
     broker->config_follower = config_follower_new(services->zookeeper, services->broker_id, services->dynamic_config);
+    services->await_settings = config_follower_await;
+    services->config_follower = broker->config_follower;
     return config_follower_load(broker->config_follower, error);
 }
 
@@ -108,6 +111,7 @@ static bool register_and_serve(Broker *broker, GError **error)
     broker->advertised.id = broker->services.broker_id;
     broker->advertised.rack = broker->config->broker_rack;
     broker->errands = scheduler_new("errands");
+    reconfigure(broker);
     if (!registration_begin(broker, error))
         return false;
     lifecycle_interrupt_on_stop(broker->lifecycle, NULL);
@@ -122,7 +126,8 @@ static void trim_pool(void *unused G_GNUC_UNUSED)
 static void start_background_work(Broker *broker)
 {
     controller_start(broker->services.controller);
-    config_follower_start(broker->config_follower, broker->errands, broker->services.replicas);
+    config_follower_start(broker->config_follower, broker->errands,
+                          (ConfigReaders){broker->services.replicas, reconfigure, broker});
     logs_start(broker);
     broker->timers = scheduler_new("timers");
     scheduler_every(broker->timers, POOL_TRIM_INTERVAL_MS, POOL_TRIM_INTERVAL_MS, trim_pool, NULL);

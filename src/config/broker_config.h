@@ -1,6 +1,7 @@
 /* broker_config.h - what server.properties says, checked and typed. Each field is named for its setting.
  *
  * The log.* settings that are defaults for topics are not here: see topic_config.h.
+ * A setting that ZooKeeper may change is read from dynamic_config_current().
  * Threads  Immutable once loaded, so any.
  */
 #pragma once
@@ -60,6 +61,9 @@ typedef struct {
     int32_t replica_fetch_wait_max_ms, replica_fetch_backoff_ms;
     int64_t replica_high_watermark_checkpoint_interval_ms;
     bool reads_from_nearest_replica; /* replica.selector.class */
+    /* In bytes a second; INT64_MAX is no limit. */
+    int64_t leader_replication_throttled_rate, follower_replication_throttled_rate;
+    int64_t replica_alter_log_dirs_io_max_bytes_per_second;
 
     int32_t controller_socket_timeout_ms, request_timeout_ms;
     bool controlled_shutdown_enable;
@@ -69,7 +73,7 @@ typedef struct {
     int64_t leader_imbalance_check_interval_seconds;
     int32_t leader_imbalance_per_broker_percentage;
 
-    char *path;
+    char *path;          /* NULL once settings from ZooKeeper are mixed in */
     Properties *written; /* the file, with --override applied */
     Arena arena;
 } BrokerConfig;

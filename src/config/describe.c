@@ -43,7 +43,7 @@ static const char *text_from(const BrokerLayers *layers, ConfigSource source, co
 {
     if (source == SOURCE_DEFAULT) {
         const Setting *setting = setting_find(SCOPE_BROKER, name);
-        return setting && !setting->is_foreign ? setting->default_text : NULL;
+        return setting && !setting->is_foreign && !setting->is_throttle ? setting->default_text : NULL;
     }
     return properties_get(source == SOURCE_THIS_BROKER   ? layers->this_broker
                           : source == SOURCE_ALL_BROKERS ? layers->all_brokers

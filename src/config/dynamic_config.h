@@ -1,8 +1,8 @@
 /* dynamic_config.h - the broker settings that ZooKeeper holds, layered over the file.
  *
- * They take effect where they are defaults for topics. Any other is named in the log as not applied.
+ * One that cannot take effect is named in the log as not applied.
  * Ownership  Borrows the BrokerConfig, which must outlive it.
- * Threads    Any. Its lock is a LOCK_LEAF.
+ * Threads    Any, but one at a time sets layers. Its lock is a LOCK_LEAF.
  */
 #pragma once
 
@@ -26,6 +26,9 @@ void dynamic_config_set(DynamicConfig *dynamic, DynamicLayer which, const Proper
 
 /* For a layer whose znode cannot be read: it keeps its values, except that those which can lose records become safe. */
 void dynamic_config_make_safe(DynamicConfig *dynamic, DynamicLayer which);
+
+/* The file with both layers applied, valid until `arena` is reset. Only the fields of dynamic settings differ. */
+const BrokerConfig *dynamic_config_current(DynamicConfig *dynamic, Arena *arena);
 
 /* All that lies under a topic's overrides. */
 typedef struct {

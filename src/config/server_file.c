@@ -11,7 +11,9 @@ static char *place_of(const BrokerConfig *config, const Property *property)
 bool server_file_blame(const BrokerConfig *config, const char *name, GError **error)
 {
     const Property *property = properties_find(config->written, name);
-    if (property) {
+    if (!config->path) {
+        g_prefix_error(error, "%s=%s: ", name, property ? property->value : "");
+    } else if (property) {
         g_autofree char *place = place_of(config, property);
         g_prefix_error(error, "%s: %s=%s: ", place, name, property->value);
     } else {
@@ -29,7 +31,7 @@ bool server_file_refuse(const BrokerConfig *config, const char *name, GError **e
 void server_file_note_unused(const BrokerConfig *config, const char *name, const char *reason)
 {
     const Property *property = properties_find(config->written, name);
-    if (!property)
+    if (!property || !config->path)
         return;
     g_autofree char *place = place_of(config, property);
     LOG_INFO("%s: %s has no effect: %s", place, name, reason);

@@ -64,6 +64,20 @@ const char *setting_why_unused(const Setting *setting)
     return reasons[setting->effect];
 }
 
+const char *setting_why_not_dynamic(const char *name)
+{
+    const Setting *setting = setting_find(SCOPE_BROKER, name);
+    if (!setting) {
+        setting = setting_find_for_listener(name);
+        return !setting                   ? "it is not a broker setting"
+               : setting->effect != WORKS ? setting_why_unused(setting)
+                                          : "Odradek has no settings for a single listener yet";
+    }
+    if (setting->effect != WORKS)
+        return setting_why_unused(setting);
+    return setting->is_dynamic || setting->is_throttle ? NULL : "Odradek reads it only from the broker's file";
+}
+
 void setting_store(const Setting *setting, SettingField field, void *object, SettingValue value)
 {
     if (field.size == 0)

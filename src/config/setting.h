@@ -55,6 +55,9 @@ typedef struct {
     SettingForm form;
 
     bool is_dynamic;          /* Kafka lets ZooKeeper override the file */
+    bool is_per_broker;       /* but not from the znode for all brokers */
+    bool is_throttle;         /* ZooKeeper may give it too, yet Kafka describes it as read-only and with no default */
+    bool is_thread_count;     /* one request may at most halve or double it */
     bool is_unlisted;         /* described only while it is set */
     bool is_foreign;          /* found in people's files, but not in Kafka 3.9's table */
     bool is_unsafe_to_ignore; /* anything but the default stops the start */
@@ -88,6 +91,15 @@ const char *setting_suggest(SettingScope scope, const char *name);
 
 /* Completes "... has no effect: ". */
 const char *setting_why_unused(const Setting *setting);
+
+/* Whether only the file may give it. */
+static inline bool setting_is_read_only(const Setting *setting)
+{
+    return !setting->is_dynamic && !setting->is_throttle && !setting->is_foreign;
+}
+
+/* Why a broker's znode cannot give a value to this name with any effect, or NULL if it can. */
+const char *setting_why_not_dynamic(const char *name);
 
 typedef struct {
     const char *text; /* as Kafka spells it; NULL if there is no value */

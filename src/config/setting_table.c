@@ -10,6 +10,9 @@
 #define AT_LEAST(least) BETWEEN(least, INT64_MAX)
 #define BETWEEN(least, most) .is_bounded = true, .min = (least), .max = (most)
 #define DYNAMIC .is_dynamic = true
+#define PER_BROKER DYNAMIC, .is_per_broker = true
+#define THREAD_COUNT DYNAMIC, .is_thread_count = true
+#define THROTTLE .is_throttle = true, UNLISTED
 #define UNLISTED .is_unlisted = true
 #define FOREIGN .is_foreign = true, UNLISTED
 #define UNSAFE_TO_IGNORE .is_unsafe_to_ignore = true
@@ -124,12 +127,12 @@ static const Setting rows[] = {
      .doc = "How long to wait for ZooKeeper at the start; the session timeout if not set."},
 
     /* Listeners and connections */
-    {"listeners", CONFIG_STRING, "PLAINTEXT://:9092", WORKS, DYNAMIC,
+    {"listeners", CONFIG_STRING, "PLAINTEXT://:9092", WORKS, PER_BROKER,
      .doc = "Where to accept connections: `NAME://host:port`, separated by commas."},
-    {"advertised.listeners", CONFIG_STRING, NULL, WORKS, DYNAMIC,
+    {"advertised.listeners", CONFIG_STRING, NULL, WORKS, PER_BROKER,
      .doc = "The addresses that clients and brokers are told to use; `listeners` if not set."},
     {"listener.security.protocol.map", CONFIG_STRING,
-     "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT", WORKS, DYNAMIC,
+     "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT", WORKS, PER_BROKER,
      .doc = "The protocol of each listener name. Only `PLAINTEXT` can be served."},
     {"inter.broker.listener.name", CONFIG_STRING, NULL, WORKS,
      .doc = "The listener through which brokers reach each other."},
@@ -160,7 +163,7 @@ static const Setting rows[] = {
     /* Log directories */
     {"log.dirs", CONFIG_STRING, NULL, WORKS, .doc = "The directories that hold partitions, separated by commas."},
     {"log.dir", CONFIG_STRING, "/tmp/kafka-logs", WORKS, .doc = "Used if `log.dirs` is not set."},
-    {"num.recovery.threads.per.data.dir", CONFIG_INT, "1", WORKS, AT_LEAST(1), DYNAMIC,
+    {"num.recovery.threads.per.data.dir", CONFIG_INT, "1", WORKS, AT_LEAST(1), THREAD_COUNT,
      BROKER_FIELD(num_recovery_threads_per_data_dir),
      .doc = "Threads that load each directory at the start; every core is used in any case."},
     {"log.initial.task.delay.ms", CONFIG_LONG, "30000", WORKS, AT_LEAST(0), UNLISTED,
@@ -213,7 +216,7 @@ static const Setting rows[] = {
      .doc = "A follower that has not caught up for this long is out of sync."},
     {"replica.socket.timeout.ms", CONFIG_INT, "30000", WORKS, AT_LEAST(1), BROKER_FIELD(replica_socket_timeout_ms),
      .doc = "How long a follower waits for its leader to answer."},
-    {"num.replica.fetchers", CONFIG_INT, "1", WORKS, AT_LEAST(1), DYNAMIC, BROKER_FIELD(num_replica_fetchers),
+    {"num.replica.fetchers", CONFIG_INT, "1", WORKS, AT_LEAST(1), THREAD_COUNT, BROKER_FIELD(num_replica_fetchers),
      .doc = "Connections from this broker to each leader."},
     {"replica.fetch.max.bytes", CONFIG_INT, "1048576", WORKS, AT_LEAST(0), BROKER_FIELD(replica_fetch_max_bytes),
      .doc = "What a follower asks for from each partition."},
@@ -281,7 +284,7 @@ static const Setting rows[] = {
     {"log.cleaner.delete.retention.ms", CONFIG_LONG, "86400000", WORKS, AT_LEAST(0), DYNAMIC,
      .topic_name = "delete.retention.ms", LOG_FIELD(delete_retention_ms),
      .doc = "How long a tombstone stays after the first compaction that meets it."},
-    {"log.cleaner.threads", CONFIG_INT, "1", WORKS, AT_LEAST(0), DYNAMIC, BROKER_FIELD(log_cleaner_threads),
+    {"log.cleaner.threads", CONFIG_INT, "1", WORKS, AT_LEAST(0), THREAD_COUNT, BROKER_FIELD(log_cleaner_threads),
      .doc = "How many logs are compacted at once."},
     {"log.cleaner.backoff.ms", CONFIG_LONG, "15000", WORKS, AT_LEAST(0), DYNAMIC, BROKER_FIELD(log_cleaner_backoff_ms),
      .doc = "The pause when no log is due for compaction."},
@@ -365,14 +368,17 @@ static const Setting rows[] = {
     {"client.quota.callback.class", CONFIG_CLASS, NULL, NO_QUOTAS},
     {"controller.quota.window.num", CONFIG_INT, "11", NO_QUOTAS, AT_LEAST(1)},
     {"controller.quota.window.size.seconds", CONFIG_INT, "1", NO_QUOTAS, AT_LEAST(1)},
-    {"follower.replication.throttled.rate", CONFIG_LONG, NULL, NO_QUOTAS, AT_LEAST(0), UNLISTED},
-    {"leader.replication.throttled.rate", CONFIG_LONG, NULL, NO_QUOTAS, AT_LEAST(0), UNLISTED},
+    {"follower.replication.throttled.rate", CONFIG_LONG, LONG_MAX_TEXT, NO_QUOTAS, AT_LEAST(0), THROTTLE,
+     BROKER_FIELD(follower_replication_throttled_rate)},
+    {"leader.replication.throttled.rate", CONFIG_LONG, LONG_MAX_TEXT, NO_QUOTAS, AT_LEAST(0), THROTTLE,
+     BROKER_FIELD(leader_replication_throttled_rate)},
     {"max.connection.creation.rate", CONFIG_INT, INT_MAX_TEXT, NO_QUOTAS, AT_LEAST(0), DYNAMIC},
     {"max.connections.per.ip", CONFIG_INT, INT_MAX_TEXT, NO_QUOTAS, AT_LEAST(0), DYNAMIC},
     {"max.connections.per.ip.overrides", CONFIG_STRING, "", NO_QUOTAS, DYNAMIC},
     {"quota.window.num", CONFIG_INT, "11", NO_QUOTAS, AT_LEAST(1)},
     {"quota.window.size.seconds", CONFIG_INT, "1", NO_QUOTAS, AT_LEAST(1)},
-    {"replica.alter.log.dirs.io.max.bytes.per.second", CONFIG_LONG, NULL, NO_QUOTAS, AT_LEAST(0), UNLISTED},
+    {"replica.alter.log.dirs.io.max.bytes.per.second", CONFIG_LONG, LONG_MAX_TEXT, NO_QUOTAS, AT_LEAST(0), THROTTLE,
+     BROKER_FIELD(replica_alter_log_dirs_io_max_bytes_per_second)},
     {"replication.quota.window.num", CONFIG_INT, "11", NO_QUOTAS, AT_LEAST(1)},
     {"replication.quota.window.size.seconds", CONFIG_INT, "1", NO_QUOTAS, AT_LEAST(1)},
     {NULL, CONFIG_LIST, "", NO_QUOTAS, .form = FORM_REPLICAS, .topic_name = "leader.replication.throttled.replicas"},

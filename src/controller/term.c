@@ -53,7 +53,7 @@ static ControllerActions step(Term *term, const ControllerEvent *event)
     controller_machine_step(term->machine, event, &actions);
     for (const GSList *link = actions.notes; link; link = link->next) {
         const ControllerNote *note = link->data;
-        logging_write(note->level, "%s", note->text);
+        LOG_AT(note->level, "%s", note->text);
     }
     return actions;
 }

@@ -187,6 +187,13 @@ bool server_start(Server *server, ServeConnection *serve, void *context, GError 
     return true;
 }
 
+void server_set_max_connections(Server *server, int32_t max_connections)
+{
+    LOCK_SCOPE(&server->lock);
+    server->options.max_connections = max_connections;
+    condition_broadcast(&server->connection_ended);
+}
+
 /* shutdown() does not block, and it ends whatever call the socket's thread is in. */
 static void interrupt_connections(Server *server)
 {

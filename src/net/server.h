@@ -34,6 +34,9 @@ int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GErr
 G_GNUC_WARN_UNUSED_RESULT
 bool server_start(Server *server, ServeConnection *serve, void *context, GError **error);
 
+/* Any thread. Connections beyond a lowered limit stay. */
+void server_set_max_connections(Server *server, int32_t max_connections);
+
 /* Closes every listener and connection, and waits for their threads. A request that waits in connection_sleep() ends
  * at once; one that waits for anything else must be cancelled by its owner. Does nothing the second time. */
 void server_stop(Server *server);

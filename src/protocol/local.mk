@@ -2,6 +2,7 @@ message_definitions = \
 	src/protocol/messages/add_offsets_to_txn.def \
 	src/protocol/messages/add_partitions_to_txn.def \
 	src/protocol/messages/allocate_producer_ids.def \
+	src/protocol/messages/alter_configs.def \
 	src/protocol/messages/alter_partition.def \
 	src/protocol/messages/alter_partition_reassignments.def \
 	src/protocol/messages/alter_replica_log_dirs.def \
@@ -26,6 +27,7 @@ message_definitions = \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
 	src/protocol/messages/heartbeat.def \
+	src/protocol/messages/incremental_alter_configs.def \
 	src/protocol/messages/init_producer_id.def \
 	src/protocol/messages/join_group.def \
 	src/protocol/messages/leader_and_isr.def \
@@ -44,6 +46,7 @@ message_definitions = \
 	src/protocol/messages/stop_replica.def \
 	src/protocol/messages/sync_group.def \
 	src/protocol/messages/txn_offset_commit.def \
+	src/protocol/messages/update_features.def \
 	src/protocol/messages/update_metadata.def \
 	src/protocol/messages/write_txn_markers.def
 message_generator = src/protocol/generator/generate.py src/protocol/generator/notation.py
@@ -63,6 +66,7 @@ EXTRA_DIST += $(message_definitions) $(message_generator) src/protocol/messages/
 
 libodradek_a_SOURCES += \
 	src/protocol/codec.h src/protocol/decode.c src/protocol/encode.c src/protocol/layout.h src/protocol/schema.h \
+	src/protocol/config_resource.h \
 	src/protocol/endpoint.c src/protocol/endpoint.h \
 	src/protocol/errors.c src/protocol/errors.h \
 	src/protocol/ibp.c src/protocol/ibp.h \
