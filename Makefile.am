@@ -29,6 +29,7 @@ include src/storage/local.mk
 include src/cluster/local.mk
 include src/replica/local.mk
 include src/controller/local.mk
+include src/shard/local.mk
 include src/group/local.mk
 include src/txn/local.mk
 include src/api/local.mk

@@ -4,7 +4,7 @@
 #include "api/auto_create.h"
 #include "api/handlers.h"
 #include "api/topic_admin.h"
-#include "group/partitioning.h"
+#include "shard/partitioning.h"
 
 enum { NO_NODE = -1, KEY_GROUP = 0, KEY_TRANSACTION = 1, KEY_SHARE = 2 };
 

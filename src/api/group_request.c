@@ -4,19 +4,9 @@
 
 #define MAX_ANSWER_BYTES (512 * MIB)
 
-static Wakeup *wakeup_of(void *req)
-{
-    return request_wakeup(req);
-}
-
-static bool sleep_in(void *req, int64_t deadline_ms)
-{
-    return request_sleep(req, deadline_ms);
-}
-
 GroupCaller request_group_caller(Request *req)
 {
-    return (GroupCaller){req->services->groups, req->arena, request_metadata(req), wakeup_of, sleep_in, req};
+    return (GroupCaller){req->services->groups, req->arena, request_metadata(req), request_sleeper(req)};
 }
 
 bool request_cannot_be_static(const Request *req, Str instance_id)

@@ -23,3 +23,18 @@ bool request_sleep(Request *req, int64_t deadline_ms)
     return monotonic_ms() < deadline_ms && request_wakeup(req) &&
            connection_sleep(req->connection, *req->wakeup, deadline_ms);
 }
+
+static Wakeup *wakeup_of(void *req)
+{
+    return request_wakeup(req);
+}
+
+static bool sleep_in(void *req, int64_t deadline_ms)
+{
+    return request_sleep(req, deadline_ms);
+}
+
+Sleeper request_sleeper(Request *req)
+{
+    return (Sleeper){wakeup_of, sleep_in, req};
+}

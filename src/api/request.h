@@ -13,6 +13,7 @@
 #include "config/dynamic_config.h"
 #include "net/connection.h"
 #include "protocol/errors.h"
+#include "shard/sleeper.h"
 
 /* The parts of the broker that handlers use. Filled in before the first connection, and constant from then on. */
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     void (*await_settings)(void *follower, int64_t deadline_ms);
     void *config_follower;
     const _Atomic int64_t *features_epoch; /* -1 while there is none */
+    struct TxnCoordinator *transactions;
 } Services;
 
 typedef struct Request Request;
@@ -70,3 +72,6 @@ Wakeup *request_wakeup(Request *req);
 /* Sleeps until request_wakeup() is signalled, though it may return early: check, then sleep.
  * False when waiting is over: the monotonic deadline has passed, the client has hung up, or the broker is stopping. */
 bool request_sleep(Request *req, int64_t deadline_ms);
+
+/* Those two, for code that knows no requests. */
+Sleeper request_sleeper(Request *req);

@@ -12,7 +12,7 @@
 
 typedef enum {
     LOCK_CONTROL, /* takes the controller's orders one at a time; no client request waits for it */
-    LOCK_GROUPS,  /* those of one partition of the offsets topic */
+    LOCK_SHARD,   /* the groups or the transactions of one partition of an internal topic */
     LOCK_REPLICA_TABLE,
     LOCK_PARTITION,
     LOCK_LOG_STORE,

@@ -53,6 +53,10 @@ typedef struct {
     int32_t offsets_retention_minutes, offsets_topic_compression_codec;
     int64_t offsets_retention_check_interval_ms;
 
+    int32_t transaction_max_timeout_ms, transactional_id_expiration_ms, transaction_state_log_load_buffer_size;
+    int32_t transaction_abort_timed_out_transaction_cleanup_interval_ms;
+    int32_t transaction_remove_expired_transaction_cleanup_interval_ms;
+
     int32_t fetch_max_bytes, max_incremental_fetch_session_cache_slots;
 
     int64_t replica_lag_time_max_ms;

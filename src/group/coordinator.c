@@ -1,58 +1,53 @@
-/* coordinator.c - the table of shards, and what happens to all of them. */
-#include "base/clock.h"
-#include "group/partitioning.h"
-#include "group/shard.h"
+/* coordinator.c - what happens to whole shards. */
+#include "group/driver.h"
+#include "group/replay.h"
+#include "shard/loading.h"
 
 enum { MINUTE_MS = 60 * 1000 };
 
-Shard *coordinator_next_shard(Coordinator *coordinator, guint *next)
+typedef struct {
+    Shard shard;
+    GHashTable *deleted_topics; /* while loading: a set of owned names */
+} GroupShard;
+
+static GHashTable *read_groups(const Shard *shard, Load *load)
 {
-    LOCK_SCOPE(&coordinator->lock);
-    Shard *shard = NULL;
-    while (!shard && *next < coordinator->shards->len)
-        shard = coordinator->shards->pdata[(*next)++];
-    return shard;
+    g_autoptr(Replay) replay = replay_new(&coordinator_of(shard)->rules, shard->label);
+    return load_batches(load, (BatchTaker *)replay_batch, replay) ? replay_finish(replay) : NULL;
 }
 
-static Shard *find_shard(Coordinator *coordinator, guint index)
+static void resume_groups(Visit *visit)
 {
-    LOCK_SCOPE(&coordinator->lock);
-    return index < coordinator->shards->len ? coordinator->shards->pdata[index] : NULL;
+    GroupShard *shard = CONTAINER_OF(visit->shard, GroupShard, shard);
+    visit_step_all(visit, (GroupEvent){GROUP_LOADED});
+    if (shard->deleted_topics)
+        visit_step_all(visit, (GroupEvent){GROUP_FORGET_TOPICS, .deleted_topics = shard->deleted_topics});
+    g_clear_pointer(&shard->deleted_topics, g_hash_table_unref);
 }
 
-static Shard *add_shard(Coordinator *coordinator, guint index)
+static void dismiss_groups(Visit *visit)
 {
-    Shard *shard = g_new(Shard, 1);
-    *shard = (Shard){coordinator, g_strdup_printf(OFFSETS_TOPIC "-%u", index), .wake_ms = NO_DEADLINE,
-                     .lock = MUTEX_INIT(LOCK_GROUPS)};
-    list_init(&shard->timed_groups);
-
-    LOCK_SCOPE(&coordinator->lock);
-    if (index >= coordinator->shards->len)
-        g_ptr_array_set_size(coordinator->shards, (int)index + 1);
-    return coordinator->shards->pdata[index] = shard;
+    if (visit->shard->state == SHARD_LOADED)
+        visit_step_all(visit, (GroupEvent){GROUP_UNLOADED});
+    g_clear_pointer(&CONTAINER_OF(visit->shard, GroupShard, shard)->deleted_topics, g_hash_table_unref);
 }
 
-static int64_t tick(void *coordinator)
-{
-    int64_t next_ms = NO_DEADLINE;
-    guint next = 0;
-    for (Shard *shard; (shard = coordinator_next_shard(coordinator, &next));) {
-        if (shard->wake_ms <= monotonic_ms()) {
-            g_auto(Arena) arena = {0};
-            g_auto(Visit) visit = visit_begin(shard, &arena);
-            visit_tick(&visit);
-        }
-        int64_t wake_ms = shard->wake_ms;
-        next_ms = MIN(next_ms, wake_ms);
-    }
-    return next_ms;
-}
+static const ShardKind GROUP_SHARDS = {
+    .topic = OFFSETS_TOPIC,
+    .entries_name = "groups",
+    .chores_thread = "group-chores",
+    .alarm_thread = "group-timeouts",
+    .shard_size = sizeof(GroupShard),
+    .read = read_groups,
+    .on_loaded = resume_groups,
+    .on_unloading = dismiss_groups,
+    .on_tick = visit_tick,
+};
 
-static void expire_offsets(void *coordinator)
+static void expire_offsets(void *shards)
 {
     guint next = 0;
-    for (Shard *shard; (shard = coordinator_next_shard(coordinator, &next));) {
+    for (Shard *shard; (shard = shards_next(shards, &next));) {
         g_auto(Visit) visit = visit_begin(shard, NULL);
         if (shard->state == SHARD_LOADED)
             visit_step_all(&visit, (GroupEvent){GROUP_EXPIRE_OFFSETS});
@@ -70,48 +65,52 @@ Coordinator *coordinator_new(const BrokerConfig *config)
         .format = {.offset_value_version = ibp_offset_value_version(config->ibp),
                    .group_value_version = ibp_group_value_version(config->ibp),
                    .codec = config->offsets_topic_compression_codec},
-        .chores = scheduler_new("group-chores"),
-        .lock = MUTEX_INIT(LOCK_LEAF),
-        .shards = g_ptr_array_new(),
+        .shards = shards_new(&GROUP_SHARDS, config->offsets_load_buffer_size, coordinator),
     };
-    coordinator->alarm = alarm_new("group-timeouts", tick, coordinator);
     int64_t interval_ms = config->offsets_retention_check_interval_ms;
-    scheduler_every(coordinator->chores, interval_ms, interval_ms, expire_offsets, coordinator);
+    scheduler_every(coordinator->shards->chores, interval_ms, interval_ms, expire_offsets, coordinator->shards);
     return coordinator;
 }
 
 void coordinator_stop(Coordinator *coordinator)
 {
-    coordinator->is_stopping = true;
-    scheduler_stop(coordinator->chores);
-    alarm_stop(coordinator->alarm);
+    shards_stop(coordinator->shards);
 }
 
 void coordinator_free(Coordinator *coordinator)
 {
-    coordinator_stop(coordinator);
-    guint next = 0;
-    for (Shard *shard; (shard = coordinator_next_shard(coordinator, &next));) {
-        shard_unload(shard);
-        g_free(shard->label);
-        g_free(shard);
-    }
-    g_ptr_array_unref(coordinator->shards);
-    scheduler_free(coordinator->chores);
-    alarm_free(coordinator->alarm);
+    shards_free(coordinator->shards);
     g_free(coordinator);
 }
 
 void coordinator_note_role(Coordinator *coordinator, Partition *partition, bool leads)
 {
-    TopicPartition name = partition_name(partition);
-    if (!str_equal(name.topic, STR(OFFSETS_TOPIC)))
+    shards_note_role(coordinator->shards, partition, leads);
+}
+
+static void free_name(void *name)
+{
+    str_free(name);
+    g_free(name);
+}
+
+static void forget_topics(Shard *shard, GHashTable *topics)
+{
+    g_auto(Visit) visit = visit_begin(shard, NULL);
+    if (shard->state == SHARD_LOADED)
+        visit_step_all(&visit, (GroupEvent){GROUP_FORGET_TOPICS, .deleted_topics = topics});
+    if (shard->state != SHARD_LOADING)
         return;
-    Shard *shard = find_shard(coordinator, name.partition);
-    if (leads)
-        shard_load(shard ?: add_shard(coordinator, name.partition), partition);
-    else if (shard)
-        shard_unload(shard);
+
+    GHashTable **backlog = &CONTAINER_OF(shard, GroupShard, shard)->deleted_topics;
+    if (!*backlog)
+        *backlog = g_hash_table_new_full(str_key_hash, str_key_equal, free_name, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, topics);
+    for (const Str *topic; g_hash_table_iter_next(&each, (void **)&topic, NULL);) {
+        Str name = str_copy(*topic);
+        g_hash_table_add(*backlog, g_memdup2(&name, sizeof name));
+    }
 }
 
 void coordinator_note_metadata(Coordinator *coordinator, const UpdateMetadataRequest *update)
@@ -128,20 +127,6 @@ void coordinator_note_metadata(Coordinator *coordinator, const UpdateMetadataReq
         return;
 
     guint next = 0;
-    for (Shard *shard; (shard = coordinator_next_shard(coordinator, &next));)
-        shard_forget_topics(shard, deleted);
-}
-
-KafkaError visit_group(const GroupCaller *caller, Str group_id, Visit *visit)
-{
-    const TopicMetadata *topic = metadata_topic(caller->metadata, STR(OFFSETS_TOPIC));
-    Shard *shard = topic ? find_shard(caller->coordinator, coordinator_partition_of(topic, group_id)) : NULL;
-    if (!shard)
-        return KAFKA_NOT_COORDINATOR;
-    *visit = visit_begin(shard, caller->arena);
-    ShardState state = shard->state;
-    if (state == SHARD_LOADED)
-        return KAFKA_NONE;
-    visit_end(visit);
-    return state == SHARD_LOADING ? KAFKA_COORDINATOR_LOAD_IN_PROGRESS : KAFKA_NOT_COORDINATOR;
+    for (Shard *shard; (shard = shards_next(coordinator->shards, &next));)
+        forget_topics(shard, deleted);
 }

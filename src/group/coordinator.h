@@ -7,11 +7,11 @@
  */
 #pragma once
 
-#include "base/wakeup.h"
 #include "cluster/metadata.h"
 #include "config/broker_config.h"
 #include "group/group.h"
 #include "replica/partition.h"
+#include "shard/sleeper.h"
 
 typedef struct Coordinator Coordinator;
 
@@ -30,11 +30,7 @@ typedef struct {
     Coordinator *coordinator;
     Arena *arena;
     const Metadata *metadata;
-
-    /* As request_wakeup() and request_sleep(). Neither may use the arena. */
-    Wakeup *(*wakeup)(void *request);
-    bool (*sleep)(void *request, int64_t deadline_ms);
-    void *request;
+    Sleeper sleeper; /* which may not use the arena */
 } GroupCaller;
 
 /* These two wait for the rest of the group. */

@@ -1,21 +1,19 @@
 libodradek_a_SOURCES += \
-	src/group/alarm.c src/group/alarm.h \
 	src/group/calls.c \
 	src/group/coordinator.c src/group/coordinator.h \
+	src/group/driver.h \
 	src/group/group.c src/group/group.h \
 	src/group/joining.c \
-	src/group/loading.c \
 	src/group/member_requests.c \
 	src/group/membership.c \
 	src/group/offset_requests.c \
 	src/group/offsets.c src/group/offsets.h \
-	src/group/partitioning.c src/group/partitioning.h \
 	src/group/rebalance.c \
 	src/group/records.c src/group/records.h \
 	src/group/removal.c \
 	src/group/replay.c src/group/replay.h \
 	src/group/roster.c src/group/roster.h \
-	src/group/shard.h src/group/step.h \
+	src/group/step.h \
 	src/group/views.c \
 	src/group/visit.c
 

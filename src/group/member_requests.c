@@ -1,6 +1,6 @@
 /* member_requests.c - what members ask of their coordinator. */
 #include "base/clock.h"
-#include "group/shard.h"
+#include "group/driver.h"
 
 /* The stateless requests take an empty id, because the oldest clients used that by default. */
 static KafkaError visit_named_group(const GroupCaller *caller, Str group_id, Visit *visit)
@@ -32,16 +32,16 @@ static bool converse(const GroupCaller *caller, Visit *visit, Group *group, Str 
     GroupActions actions = visit_step(visit, group, event);
     if (call->is_answered)
         return true;
-    call->wakeup = caller->wakeup(caller->request);
+    call->wakeup = caller->sleeper.wakeup(caller->sleeper.context);
     visit_end(visit);
 
     if (actions.stores_group) {
-        KafkaError error = write_error_for_client(write_await(&visit->write, caller), KAFKA_UNKNOWN_SERVER_ERROR);
+        KafkaError error = visit_await(visit, caller, KAFKA_UNKNOWN_SERVER_ERROR);
         error = error == KAFKA_REQUEST_TIMED_OUT ? KAFKA_REBALANCE_IN_PROGRESS : error;
         follow_up(shard, caller, group_id, (GroupEvent){GROUP_STORED, .call = call, .outcome = error});
     }
     while (!is_answered(shard, call))
-        if (!call->wakeup || !caller->sleep(caller->request, NO_DEADLINE))
+        if (!call->wakeup || !caller->sleeper.sleep(caller->sleeper.context, NO_DEADLINE))
             return follow_up(shard, caller, group_id, (GroupEvent){GROUP_ABANDONED, .call = call});
     return true;
 }

@@ -1,8 +1,8 @@
 /* offset_requests.c - committing, fetching and deleting offsets. */
 #include <stdlib.h>
 
-#include "group/partitioning.h"
-#include "group/shard.h"
+#include "group/driver.h"
+#include "shard/partitioning.h"
 
 bool coordinator_accepts_metadata(const Coordinator *coordinator, Str metadata)
 {
@@ -29,7 +29,7 @@ static KafkaError commit(const GroupCaller *caller, Str group_id, MemberClaim cl
             *each->error_code = KAFKA_OFFSET_METADATA_TOO_LARGE;
     visit_commit(&visit, group, commits);
     visit_end(&visit);
-    return write_error_for_client(write_await(&visit.write, caller), KAFKA_INVALID_COMMIT_OFFSET_SIZE);
+    return visit_await(&visit, caller, KAFKA_INVALID_COMMIT_OFFSET_SIZE);
 }
 
 void coordinator_commit(const GroupCaller *caller, Str group_id, MemberClaim claim, CommitArray commits)

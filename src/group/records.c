@@ -1,6 +1,6 @@
 #include "group/records.h"
 
-#include "protocol/codec.h"
+#include "shard/records.h"
 
 enum { OFFSET_KEY_VERSION = 1, GROUP_KEY_VERSION = 2, OFFSET_VALUE_VERSION_WITH_EXPIRY = 1 };
 
@@ -15,28 +15,14 @@ void record_writer_clear(RecordWriter *writer)
     buffer_release(&writer->scratch);
 }
 
-/* The key is in the scratch buffer. */
-static void finish_record(RecordWriter *writer, const FormatSchema *format, int16_t version, const void *value)
-{
-    Buffer *scratch = &writer->scratch;
-    size_t key_size = scratch->size;
-    if (value)
-        encode_format(scratch, format, version, value);
-    batch_builder_add(&writer->batch,
-                      &(Record){.offset = writer->batch.count,
-                                .timestamp = writer->timestamp,
-                                .key = {scratch->data, key_size},
-                                .value = {value ? scratch->data + key_size : NULL, scratch->size - key_size}});
-    scratch->size = 0;
-}
-
 void write_offset_record(RecordWriter *writer, Str group_id, TopicPartition name, const OffsetCommitValue *value)
 {
-    encode_format(&writer->scratch, &OffsetCommitKey_format, OFFSET_KEY_VERSION,
-                  &(OffsetCommitKey){group_id, name.topic, name.partition});
     bool has_expiry = value && value->expire_timestamp != NO_EXPIRY;
-    finish_record(writer, &OffsetCommitValue_format,
-                  has_expiry ? OFFSET_VALUE_VERSION_WITH_EXPIRY : writer->format.offset_value_version, value);
+    int16_t version = has_expiry ? OFFSET_VALUE_VERSION_WITH_EXPIRY : writer->format.offset_value_version;
+    OffsetCommitKey key = {group_id, name.topic, name.partition};
+    batch_add_formatted(&writer->batch, &writer->scratch, writer->timestamp,
+                        (Formatted){&OffsetCommitKey_format, OFFSET_KEY_VERSION, &key},
+                        (Formatted){&OffsetCommitValue_format, version, value});
 }
 
 void write_group_record(RecordWriter *writer, const Group *group, bool exists, Arena *arena)
@@ -58,8 +44,10 @@ void write_group_record(RecordWriter *writer, const Group *group, bool exists, A
                                                   .session_timeout = member->session_timeout_ms,
                                                   .subscription = member_metadata(member, group->protocol),
                                                   .assignment = member->assignment});
-    encode_format(&writer->scratch, &GroupMetadataKey_format, GROUP_KEY_VERSION, &(GroupMetadataKey){group->id});
-    finish_record(writer, &GroupMetadataValue_format, writer->format.group_value_version, exists ? &value : NULL);
+    batch_add_formatted(
+        &writer->batch, &writer->scratch, writer->timestamp,
+        (Formatted){&GroupMetadataKey_format, GROUP_KEY_VERSION, &(GroupMetadataKey){group->id}},
+        (Formatted){&GroupMetadataValue_format, writer->format.group_value_version, exists ? &value : NULL});
 }
 
 static const char *find_contradiction(const GroupMetadataValue *stored)

@@ -1,61 +1,21 @@
 #include "group/replay.h"
 
-#include <inttypes.h>
-
-#include "base/logging.h"
 #include "group/records.h"
-#include "protocol/codec.h"
+#include "shard/records.h"
 
 enum { MARKER_KEY_BYTES = 4, MARKER_ABORT = 0, MARKER_COMMIT = 1 };
 
 struct Replay {
     const GroupRules *rules;
-    const char *label;
+    RecordReader reader;
     GHashTable *groups;
     Group *latest;            /* most records are for the same group as the one before */
     GHashTable *transactions; /* producer id -> the set of groups in which it has staged offsets */
-    Arena arena;
 };
 
 GHashTable *group_table_new(void)
 {
     return g_hash_table_new_full(str_key_hash, str_key_equal, NULL, (GDestroyNotify)group_free);
-}
-
-Replay *replay_new(const GroupRules *rules, const char *label)
-{
-    Replay *replay = g_new(Replay, 1);
-    *replay = (Replay){
-        .rules = rules,
-        .label = label,
-        .groups = group_table_new(),
-        .transactions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_hash_table_unref),
-    };
-    return replay;
-}
-
-void replay_free(Replay *replay)
-{
-    g_hash_table_unref(replay->groups);
-    g_hash_table_unref(replay->transactions);
-    arena_release(&replay->arena);
-    g_free(replay);
-}
-
-static void report(const Replay *replay, int64_t offset, const char *what, const char *cause)
-{
-    LOG_LIMITED(LEVEL_ERROR, "Skipped what is at offset %" PRId64 " of %s, which cannot be read: %s %s", offset,
-                replay->label, what, cause);
-}
-
-static bool decode(Replay *replay, const Record *record, const FormatSchema *format, Bytes bytes, void *value)
-{
-    DecodeError error;
-    if (decode_format(format, bytes, &replay->arena, value, &error))
-        return true;
-    const char *part = bytes.data == record->key.data ? "key" : "value";
-    report(replay, record->offset, arena_printf(&replay->arena, "in its %s, %s", part, error.field).data, error.cause);
-    return false;
 }
 
 static Group *group_named(Replay *replay, Str id)
@@ -97,8 +57,7 @@ static void replay_offset(Replay *replay, const BatchHeader *header, const Recor
 {
     OffsetCommitKey key;
     OffsetCommitValue value;
-    if (!decode(replay, record, &OffsetCommitKey_format, record->key, &key) ||
-        (record->value.data && !decode(replay, record, &OffsetCommitValue_format, record->value, &value)))
+    if (!reader_decode(&replay->reader, record, &OffsetCommitKey_format, &key, &OffsetCommitValue_format, &value))
         return;
 
     Group *group = group_named(replay, key.group);
@@ -117,16 +76,16 @@ static void replay_group(Replay *replay, const Record *record)
 {
     GroupMetadataKey key;
     GroupMetadataValue value;
-    if (!decode(replay, record, &GroupMetadataKey_format, record->key, &key) ||
-        (record->value.data && !decode(replay, record, &GroupMetadataValue_format, record->value, &value)))
+    if (!reader_decode(&replay->reader, record, &GroupMetadataKey_format, &key, &GroupMetadataValue_format, &value))
         return;
     const char *contradiction = group_restore(group_named(replay, key.group), record->value.data ? &value : NULL);
     if (contradiction)
-        report(replay, record->offset, "in its value,", contradiction);
+        reader_reject(&replay->reader, record, contradiction);
 }
 
-static void replay_record(Replay *replay, const BatchHeader *header, const Record *record)
+static void replay_record(RecordReader *reader, const BatchHeader *header, const Record *record)
 {
+    Replay *replay = CONTAINER_OF(reader, Replay, reader);
     if (header->is_control)
         replay_marker(replay, header->producer_id, record);
     else if (record->key.size >= 2 && load_int16(record->key.data) == GroupMetadataKey_format.first_version)
@@ -135,18 +94,29 @@ static void replay_record(Replay *replay, const BatchHeader *header, const Recor
         replay_offset(replay, header, record);
 }
 
+Replay *replay_new(const GroupRules *rules, const char *label)
+{
+    Replay *replay = g_new(Replay, 1);
+    *replay = (Replay){
+        .rules = rules,
+        .reader = {label, replay_record},
+        .groups = group_table_new(),
+        .transactions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_hash_table_unref),
+    };
+    return replay;
+}
+
+void replay_free(Replay *replay)
+{
+    g_hash_table_unref(replay->groups);
+    g_hash_table_unref(replay->transactions);
+    arena_release(&replay->reader.arena);
+    g_free(replay);
+}
+
 void replay_batch(Replay *replay, Bytes batch)
 {
-    g_auto(RecordIterator) records = record_iterator_open(batch);
-    if (!batch_checksum_matches(batch)) {
-        report(replay, records.header.base_offset, "the batch", "has a wrong checksum");
-        return;
-    }
-    for (Record record; record_iterator_next(&records, &record);)
-        replay_record(replay, &records.header, &record);
-    if (records.status != RECORDS_OK)
-        report(replay, records.header.base_offset, "the batch", "has malformed records");
-    arena_reset(&replay->arena);
+    reader_take_batch(&replay->reader, batch);
 }
 
 static gboolean is_gone(void *id G_GNUC_UNUSED, void *value, void *unused G_GNUC_UNUSED)

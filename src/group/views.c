@@ -1,5 +1,5 @@
 /* views.c - groups as tools see them. */
-#include "group/shard.h"
+#include "group/driver.h"
 
 DescribedGroup coordinator_describe(const GroupCaller *caller, Str group_id)
 {
@@ -35,7 +35,7 @@ DescribedGroup coordinator_describe(const GroupCaller *caller, Str group_id)
 static void list_shard(const Shard *shard, Arena *arena, Buffer *listed)
 {
     GHashTableIter groups;
-    g_hash_table_iter_init(&groups, shard->groups);
+    g_hash_table_iter_init(&groups, shard->entries);
     for (const Group *group; g_hash_table_iter_next(&groups, NULL, (void **)&group);) {
         ListedGroup item = {arena_str(arena, group->id), arena_str(arena, group->protocol_type),
                             group_state_name(group->state), STR("classic")};
@@ -48,7 +48,7 @@ KafkaError coordinator_list(const GroupCaller *caller, ListedGroupArray *groups)
     KafkaError error = KAFKA_NONE;
     g_auto(Buffer) listed = {0};
     guint next = 0;
-    for (Shard *shard; (shard = coordinator_next_shard(caller->coordinator, &next));) {
+    for (Shard *shard; (shard = shards_next(caller->coordinator->shards, &next));) {
         LOCK_SCOPE(&shard->lock);
         if (shard->state == SHARD_LOADED)
             list_shard(shard, caller->arena, &listed);

@@ -1,32 +1,10 @@
-/* visit.c - steps groups under their shard's lock, and performs their actions.
- *
- * Appends are made under the lock, so the log has them in the order of the steps. */
+/* visit.c - steps groups under their shard's lock, and performs their actions. */
 #include "base/clock.h"
 #include "base/logging.h"
-#include "group/shard.h"
+#include "group/driver.h"
 #include "record/decompress.h"
 
-enum { ACKS_ALL = -1, PRODUCE_VERSION_FOR_OLD_FORMATS = 2 };
-
-Visit visit_begin(Shard *shard, Arena *arena)
-{
-    mutex_lock(&shard->lock);
-    return (Visit){shard, arena};
-}
-
-void visit_end(Visit *visit)
-{
-    if (!visit->shard)
-        return;
-    mutex_unlock(&visit->shard->lock);
-    visit->shard = NULL;
-    if (visit->unflushed) {
-        KafkaError error = log_flush(partition_log(visit->unflushed));
-        visit->write.error = visit->write.error ?: error;
-        partition_unref(visit->unflushed);
-    }
-    wakeup_list_signal(&visit->wakeups);
-}
+enum { ACKS_ALL = -1 };
 
 /* Commits count from when they are replicated, but nobody need know that before looking. */
 static void settle(const Shard *shard, Group *group)
@@ -37,7 +15,7 @@ static void settle(const Shard *shard, Group *group)
 
 Group *visit_find(Visit *visit, Str group_id)
 {
-    Group *group = g_hash_table_lookup(visit->shard->groups, &group_id);
+    Group *group = g_hash_table_lookup(visit->shard->entries, &group_id);
     if (group)
         settle(visit->shard, group);
     return group;
@@ -45,15 +23,15 @@ Group *visit_find(Visit *visit, Str group_id)
 
 Group *visit_create(Visit *visit, Str group_id)
 {
-    Group *group = group_new(group_id, &visit->shard->coordinator->rules, wall_ms());
-    g_hash_table_insert(visit->shard->groups, &group->id, group);
+    Group *group = group_new(group_id, &coordinator_of(visit->shard)->rules, wall_ms());
+    g_hash_table_insert(visit->shard->entries, &group->id, group);
     return group;
 }
 
 static RecordWriter start_batch(const Shard *shard, size_t *max_bytes)
 {
     RecordRules rules = partition_config(shard->partition).record_rules;
-    RecordFormat format = shard->coordinator->format;
+    RecordFormat format = coordinator_of(shard)->format;
     format.magic = rules.magic;
     if (format.codec == CODEC_ZSTD && (format.magic < 2 || !rules.allows_zstd))
         format.codec = CODEC_NONE;
@@ -63,26 +41,8 @@ static RecordWriter start_batch(const Shard *shard, size_t *max_bytes)
 
 static void append(Visit *visit, const RecordWriter *writer, bool is_awaited, Arena *arena)
 {
-    Partition *partition = visit->shard->partition;
-    g_auto(Buffer) batch = {0};
-    batch_builder_finish(&writer->batch, &batch);
-    AppendRequest request = {
-        .produce_version =
-            writer->format.magic < 2 ? PRODUCE_VERSION_FOR_OLD_FORMATS : api_schemas[API_PRODUCE].last_version,
-        .needs_quorum = is_awaited && visit->shard->coordinator->config->offsets_commit_required_acks == ACKS_ALL,
-        .records = {batch.data, batch.size},
-        .caller_flushes = true,
-    };
-    AppendResult result;
-    KafkaError error = partition_append(partition, &request, arena, &result);
-    if (result.wants_flush && !visit->unflushed)
-        visit->unflushed = partition_ref(partition);
-
-    visit->write = (Write){error, NULL, result.end_offset, result.leadership};
-    if (error == KAFKA_NONE && request.needs_quorum && !result.is_committed) {
-        visit->write.partition = partition_ref(partition);
-        arena_defer(arena, (GDestroyNotify)partition_unref, partition);
-    }
+    bool needs_quorum = is_awaited && coordinator_of(visit->shard)->config->offsets_commit_required_acks == ACKS_ALL;
+    visit_append(visit, &writer->batch, needs_quorum, arena);
 }
 
 void visit_commit(Visit *visit, Group *group, CommitArray commits)
@@ -164,18 +124,6 @@ static void tell_operator(const Group *group, const GroupActions *actions)
                     group->generation, group->roster.count);
 }
 
-static void keep_time(Shard *shard, Group *group)
-{
-    if (group->wake_ms == NO_DEADLINE)
-        list_unlink(&group->in_timers);
-    else if (!list_is_linked(&group->in_timers))
-        list_append(&shard->timed_groups, &group->in_timers);
-    if (group->wake_ms < shard->wake_ms) {
-        shard->wake_ms = group->wake_ms;
-        alarm_set(shard->coordinator->alarm, group->wake_ms);
-    }
-}
-
 /* Leaves a dead group for the caller to take out of the table. */
 static GroupActions step(Visit *visit, Group *group, const GroupEvent *event)
 {
@@ -188,10 +136,7 @@ static GroupActions step(Visit *visit, Group *group, const GroupEvent *event)
         if (call->wakeup && call != event->call)
             wakeup_list_add(&visit->wakeups, call->wakeup);
 
-    if (group->state == GROUP_DEAD)
-        list_unlink(&group->in_timers);
-    else
-        keep_time(visit->shard, group);
+    shard_keep_time(visit->shard, &group->in_timers, group->state == GROUP_DEAD ? NO_DEADLINE : group->wake_ms);
     return actions;
 }
 
@@ -208,7 +153,7 @@ GroupActions visit_step(Visit *visit, Group *group, GroupEvent event)
     event = timed(event, visit->arena);
     GroupActions actions = step(visit, group, &event);
     if (group->state == GROUP_DEAD)
-        g_hash_table_remove(visit->shard->groups, &group->id);
+        g_hash_table_remove(visit->shard->entries, &group->id);
     return actions;
 }
 
@@ -217,7 +162,7 @@ void visit_step_all(Visit *visit, GroupEvent event)
     g_auto(Arena) arena = {0};
     event = timed(event, &arena);
     GHashTableIter groups;
-    g_hash_table_iter_init(&groups, visit->shard->groups);
+    g_hash_table_iter_init(&groups, visit->shard->entries);
     for (Group *group; g_hash_table_iter_next(&groups, NULL, (void **)&group); arena_reset(&arena)) {
         settle(visit->shard, group);
         step(visit, group, &event);
@@ -231,7 +176,7 @@ void visit_tick(Visit *visit)
     Shard *shard = visit->shard;
     GroupEvent event = timed((GroupEvent){GROUP_TICK}, visit->arena);
     int64_t wake_ms = NO_DEADLINE;
-    LIST_FOR_EACH (Group, group, &shard->timed_groups, in_timers) {
+    LIST_FOR_EACH (Group, group, &shard->timed, in_timers) {
         if (group->wake_ms <= event.now_ms)
             step(visit, group, &event);
         wake_ms = MIN(wake_ms, group->wake_ms);
@@ -239,34 +184,8 @@ void visit_tick(Visit *visit)
     shard->wake_ms = wake_ms;
 }
 
-KafkaError write_await(const Write *write, const GroupCaller *caller)
+KafkaError visit_await(const Visit *visit, const GroupCaller *caller, KafkaError if_too_large)
 {
-    if (write->error != KAFKA_NONE || !write->partition)
-        return write->error;
-    atomic_int outstanding = 1;
-    CommitWaiter waiter = {write->end_offset, &outstanding, caller->wakeup(caller->request)};
-    if (!waiter.wakeup)
-        return KAFKA_REQUEST_TIMED_OUT;
-    int64_t deadline_ms = deadline_after(caller->coordinator->config->offsets_commit_timeout_ms);
-    partition_await_commit(write->partition, &waiter, write->leadership);
-    while (outstanding > 0 && caller->sleep(caller->request, deadline_ms))
-        continue;
-    return partition_conclude_commit(write->partition, &waiter);
-}
-
-KafkaError write_error_for_client(KafkaError error, KafkaError if_too_large)
-{
-    switch (error) {
-    case KAFKA_NOT_ENOUGH_REPLICAS:
-    case KAFKA_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
-        return KAFKA_COORDINATOR_NOT_AVAILABLE;
-    case KAFKA_NOT_LEADER_OR_FOLLOWER:
-    case KAFKA_STORAGE_ERROR:
-        return KAFKA_NOT_COORDINATOR;
-    case KAFKA_MESSAGE_TOO_LARGE:
-    case KAFKA_RECORD_LIST_TOO_LARGE:
-        return if_too_large;
-    default:
-        return error;
-    }
+    int64_t timeout_ms = caller->coordinator->config->offsets_commit_timeout_ms;
+    return write_error_for_client(write_await(&visit->write, &caller->sleeper, timeout_ms), if_too_large);
 }

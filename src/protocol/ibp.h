@@ -78,3 +78,9 @@ static inline bool ibp_has_static_members(const Ibp *ibp)
 {
     return ibp_group_value_version(ibp) >= 3;
 }
+
+/* IBP_NEVER where there are no transactions. */
+static inline int16_t ibp_write_txn_markers_version(const Ibp *ibp)
+{
+    return ibp >= ibp_parse("2.8-IV0") ? 1 : ibp->magic >= 2 ? 0 : IBP_NEVER;
+}

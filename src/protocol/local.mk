@@ -45,6 +45,7 @@ message_definitions = \
 	src/protocol/messages/produce.def \
 	src/protocol/messages/stop_replica.def \
 	src/protocol/messages/sync_group.def \
+	src/protocol/messages/transaction_state_topic.def \
 	src/protocol/messages/txn_offset_commit.def \
 	src/protocol/messages/update_features.def \
 	src/protocol/messages/update_metadata.def \

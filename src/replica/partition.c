@@ -62,6 +62,11 @@ CurrentLeader partition_current_leader(Partition *partition)
     return (CurrentLeader){partition->leader, partition->leader_epoch};
 }
 
+uint32_t partition_leadership(const Partition *partition)
+{
+    return partition->role_changes;
+}
+
 KafkaError partition_check_role(const Partition *partition, int32_t current_leader_epoch, bool needs_leader)
 {
     mutex_assert_held(&partition->lock);

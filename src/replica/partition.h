@@ -25,6 +25,8 @@ TopicPartition partition_name(const Partition *partition);
 Log *partition_log(const Partition *partition);
 LogConfig partition_config(const Partition *partition);
 CurrentLeader partition_current_leader(Partition *partition);
+/* What an append would report now, for a leader that waits for records which it has not appended itself. */
+uint32_t partition_leadership(const Partition *partition);
 
 /* Producing. */
 

@@ -1,6 +1,6 @@
 /* alarm.h - a thread that sleeps until the earliest moment anyone has asked for.
  *
- * Unlike a Scheduler it keeps no list, so asking is cheap however many groups do: the task finds what is due.
+ * Unlike a Scheduler it keeps no list, so asking is cheap however many do: the task finds what is due.
  *
  * Threads  Set it from any thread; its lock is a leaf. The task runs with no lock held.
  */

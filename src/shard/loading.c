@@ -1,25 +1,27 @@
-/* loading.c - a shard's groups come from its log when this broker becomes the leader, and go when it stops being it. */
+#include "shard/loading.h"
+
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/logging.h"
-#include "group/replay.h"
-#include "group/shard.h"
+#include "record/batch.h"
+#include "shard/visit.h"
 
 enum { RETRY_DELAY_MS = 1000 };
 
-typedef struct {
+struct Load {
     Shard *shard;
     uint32_t unload_count;
     Log *log;
-    Replay *replay;
+    BatchTaker *take;
+    void *context;
     int64_t next_offset;
     Buffer chunk;
-} Load;
+};
 
 static bool is_wanted(const Load *load)
 {
-    return load->shard->unload_count == load->unload_count && !load->shard->coordinator->is_stopping;
+    return load->shard->unload_count == load->unload_count && !load->shard->shards->is_stopping;
 }
 
 /* False if the first batch is damaged. One that the chunk cuts off is read again with the next. */
@@ -30,7 +32,7 @@ static bool replay_chunk(Load *load, int64_t end_offset)
     for (Bytes rest = buffer_bytes(&load->chunk);
          batch_read_header(rest, &header) == BATCH_OK && header.size <= rest.size;
          rest = (Bytes){rest.data + header.size, rest.size - header.size}) {
-        replay_batch(load->replay, (Bytes){rest.data, header.size});
+        load->take(load->context, (Bytes){rest.data, header.size});
         /* The last batch says where to go on, not the highest: a damaged offset must not hide what follows. */
         if (header.last_offset >= first_offset && header.last_offset < end_offset)
             load->next_offset = header.last_offset + 1;
@@ -42,7 +44,7 @@ static bool replay_chunk(Load *load, int64_t end_offset)
 static bool read_chunk(Load *load, int64_t end_offset)
 {
     g_auto(Arena) arena = {0};
-    LogReadRequest request = {load->next_offset, load->shard->coordinator->config->offsets_load_buffer_size, true};
+    LogReadRequest request = {load->next_offset, load->shard->shards->load_buffer_size, true};
     LogRead read;
     KafkaError error = log_read(load->log, &request, &arena, &read);
     if (error == KAFKA_STORAGE_ERROR)
@@ -67,34 +69,31 @@ static bool read_chunk(Load *load, int64_t end_offset)
     return true;
 }
 
-/* To the end, not to the high watermark: the last leader may have acknowledged more than it told us of. */
-static GHashTable *read_groups(Load *load)
+bool load_batches(Load *load, BatchTaker *take, void *context)
 {
-    g_autoptr(Replay) replay = replay_new(&load->shard->coordinator->rules, load->shard->label);
     LogOffsets offsets = log_offsets(load->log);
-    load->replay = replay;
+    load->take = take;
+    load->context = context;
     load->next_offset = offsets.start;
     bool is_sound = true;
-    while (is_sound && is_wanted(load) && load->next_offset < offsets.end)
-        is_sound = read_chunk(load, offsets.end);
+    while (is_sound && load->next_offset < offsets.end)
+        is_sound = is_wanted(load) && read_chunk(load, offsets.end);
     buffer_release(&load->chunk);
-    return is_sound ? replay_finish(replay) : NULL;
+    return is_sound;
 }
 
-static void install(Visit *visit, GHashTable *groups)
+static void install(Visit *visit, GHashTable *entries)
 {
     Shard *shard = visit->shard;
-    shard->groups = groups;
+    shard->entries = entries;
     shard->state = SHARD_LOADED;
-    visit_step_all(visit, (GroupEvent){GROUP_LOADED});
-    if (shard->deleted_topics)
-        visit_step_all(visit, (GroupEvent){GROUP_FORGET_TOPICS, .deleted_topics = shard->deleted_topics});
-    g_clear_pointer(&shard->deleted_topics, g_hash_table_unref);
+    shard->shards->kind->on_loaded(visit);
 }
 
 static void load_in_background(void *context)
 {
     Shard *shard = context;
+    const ShardKind *kind = shard->shards->kind;
     mutex_lock(&shard->lock);
     g_autoptr(Log) log = shard->state == SHARD_LOADING ? log_ref(partition_log(shard->partition)) : NULL;
     Load load = {shard, shard->unload_count, log};
@@ -103,69 +102,47 @@ static void load_in_background(void *context)
         return;
 
     int64_t began_ms = monotonic_ms();
-    g_autoptr(GHashTable) groups = read_groups(&load);
+    g_autoptr(GHashTable) entries = kind->read(shard, &load);
     g_auto(Visit) visit = visit_begin(shard, NULL);
     if (!is_wanted(&load))
         return;
-    if (!groups) {
-        LOG_LIMITED(LEVEL_ERROR, "Cannot read %s, so its groups are not served. Trying again.", shard->label);
-        scheduler_after(shard->coordinator->chores, RETRY_DELAY_MS, load_in_background, shard);
+    if (!entries) {
+        LOG_LIMITED(LEVEL_ERROR, "Cannot read %s, so its %s are not served. Trying again.", shard->label,
+                    kind->entries_name);
+        scheduler_after(shard->shards->chores, RETRY_DELAY_MS, load_in_background, shard);
         return;
     }
-    install(&visit, g_steal_pointer(&groups));
-    LOG_INFO("Loaded %u groups from %s in %" PRId64 " ms", g_hash_table_size(shard->groups), shard->label,
-             monotonic_ms() - began_ms);
+    install(&visit, g_steal_pointer(&entries));
+    LOG_INFO("Loaded %u %s from %s in %" PRId64 " ms", g_hash_table_size(shard->entries), kind->entries_name,
+             shard->label, monotonic_ms() - began_ms);
 }
 
 void shard_load(Shard *shard, Partition *partition)
 {
     g_auto(Visit) visit = visit_begin(shard, NULL);
+    shard->leader_epoch = partition_current_leader(partition).leader_epoch;
     /* A leader that only moves to a new epoch has lost nothing of its log. */
     if (shard->state != SHARD_UNLOADED)
         return;
     shard->partition = partition_ref(partition);
+    shard->leadership = partition_leadership(partition);
     shard->state = SHARD_LOADING;
     LogOffsets offsets = log_offsets(partition_log(partition));
     /* At once if possible, since some clients give up when they are told to wait. */
     if (offsets.start == offsets.end)
-        install(&visit, group_table_new());
+        install(&visit,
+                shard->shards->kind->read(shard, &(Load){shard, shard->unload_count, partition_log(partition)}));
     else
-        scheduler_after(shard->coordinator->chores, 0, load_in_background, shard);
+        scheduler_after(shard->shards->chores, 0, load_in_background, shard);
 }
 
 void shard_unload(Shard *shard)
 {
     g_autoptr(Partition) partition = NULL; /* released after the lock */
     g_auto(Visit) visit = visit_begin(shard, NULL);
-    if (shard->state == SHARD_LOADED)
-        visit_step_all(&visit, (GroupEvent){GROUP_UNLOADED});
+    shard->shards->kind->on_unloading(&visit);
     shard->state = SHARD_UNLOADED;
     shard->unload_count++;
     partition = g_steal_pointer(&shard->partition);
-    g_clear_pointer(&shard->groups, g_hash_table_unref);
-    g_clear_pointer(&shard->deleted_topics, g_hash_table_unref);
-}
-
-static void free_name(void *name)
-{
-    str_free(name);
-    g_free(name);
-}
-
-void shard_forget_topics(Shard *shard, GHashTable *topics)
-{
-    g_auto(Visit) visit = visit_begin(shard, NULL);
-    if (shard->state == SHARD_LOADED)
-        visit_step_all(&visit, (GroupEvent){GROUP_FORGET_TOPICS, .deleted_topics = topics});
-    if (shard->state != SHARD_LOADING)
-        return;
-
-    if (!shard->deleted_topics)
-        shard->deleted_topics = g_hash_table_new_full(str_key_hash, str_key_equal, free_name, NULL);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, topics);
-    for (const Str *topic; g_hash_table_iter_next(&each, (void **)&topic, NULL);) {
-        Str name = str_copy(*topic);
-        g_hash_table_add(shard->deleted_topics, g_memdup2(&name, sizeof name));
-    }
+    g_clear_pointer(&shard->entries, g_hash_table_unref);
 }

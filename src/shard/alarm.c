@@ -1,4 +1,4 @@
-#include "group/alarm.h"
+#include "shard/alarm.h"
 
 #include "base/clock.h"
 #include "base/lock.h"

@@ -1,4 +1,4 @@
-/* partitioning.h - which partition of an internal topic holds a group, as every Java broker computes it. */
+/* partitioning.h - which partition of an internal topic holds a group or a transactional id, as in Kafka. */
 #pragma once
 
 #include "cluster/metadata.h"

@@ -1,4 +1,4 @@
-#include "group/partitioning.h"
+#include "shard/partitioning.h"
 
 enum { REPLACEMENT_CHARACTER = 0xfffd, FIRST_PAIRED_CHARACTER = 0x10000 };
 
