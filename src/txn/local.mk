@@ -1,1 +1,3 @@
-libodradek_a_SOURCES += src/txn/producer_ids.c src/txn/producer_ids.h
+libodradek_a_SOURCES += \
+	src/txn/coordinator.h \
+	src/txn/producer_ids.c src/txn/producer_ids.h
