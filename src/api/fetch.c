@@ -67,6 +67,15 @@ static FetchRead read_entry(const Fetch *fetch, FetchEntry *entry, ReadRequest r
     return read;
 }
 
+/* DeleteRecords waits for the follower to hear of it. */
+static bool start_has_moved(const FetchRead *read)
+{
+    const FetchEntry *entry = read->entry;
+    int64_t start = read->result.read.offsets.start;
+    return entry->asked.log_start_offset >= 0 && start > entry->asked.log_start_offset &&
+           start != entry->told_log_start;
+}
+
 static void read_pass(Fetch *fetch, bool is_first)
 {
     arena_reset(fetch->scratch);
@@ -93,7 +102,8 @@ static void read_pass(Fetch *fetch, bool is_first)
             unknown_count++;
         else
             is_urgent |= read->error || read->result.has_diverged || read->preferred_replica >= 0 ||
-                         (slice && read->result.read.is_from_older_segment);
+                         (slice && read->result.read.is_from_older_segment) ||
+                         (replica_id >= 0 && start_has_moved(read));
     }
     fetch->may_wait = !is_urgent && unknown_count < g_hash_table_size(fetch->session->entries);
 }

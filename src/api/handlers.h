@@ -31,6 +31,7 @@
     X(API_API_VERSIONS, ApiVersions, api_versions) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics) \
+    X(API_DELETE_RECORDS, DeleteRecords, delete_records) \
     X(API_INIT_PRODUCER_ID, InitProducerId, init_producer_id) \
     X(API_OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpoch, offset_for_leader_epoch) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \

@@ -8,6 +8,7 @@ libodradek_a_SOURCES += \
 	src/replica/orders.c \
 	src/replica/partition.c src/replica/partition.h src/replica/partition_private.h \
 	src/replica/partition_follower.c src/replica/partition_leader.c src/replica/partition_read.c \
+	src/replica/partition_trim.c \
 	src/replica/reconcile.c src/replica/reconcile.h \
 	src/replica/replicas.c src/replica/replicas.h src/replica/replicas_private.h \
 	src/replica/truncation.h \

@@ -241,7 +241,7 @@ static void tell_leaders_of_departures(Replicas *replicas, const Metadata *befor
         GHashTableIter each;
         g_hash_table_iter_init(&each, replicas->table);
         for (void *partition; g_hash_table_iter_next(&each, NULL, &partition);)
-            partition_tell_isr(partition, (IsrEvent){ISR_BROKER_GONE, .gone_id = broker->id});
+            partition_note_departure(partition, broker->id);
     }
 }
 

@@ -21,6 +21,7 @@ Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *lo
     refcount_init(&partition->refs);
     list_init(&partition->commit_waiters);
     list_init(&partition->watches);
+    list_init(&partition->start_watches);
     return partition;
 }
 
@@ -92,6 +93,7 @@ static void change_role(Partition *partition, Role role, int32_t leader, int32_t
     partition->leader_epoch = leader_epoch;
     LIST_FOR_EACH (Watch, watch, &partition->watches, in_partition)
         watch_fire(watch, WATCH_URGENT, wakeups);
+    partition_announce_starts(partition, wakeups);
 }
 
 void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas)

@@ -66,6 +66,16 @@ void partition_await_commit(Partition *partition, CommitWaiter *waiter, uint32_t
 /* Ends the wait if it is not over, and then gives KAFKA_REQUEST_TIMED_OUT. */
 KafkaError partition_conclude_commit(Partition *partition, CommitWaiter *waiter);
 
+/* Deleting records. */
+
+enum { UP_TO_HIGH_WATERMARK = -1 };
+
+/* Moves the start of the leader's log up to `*offset`. UP_TO_HIGH_WATERMARK is replaced with what it stands for. */
+KafkaError partition_delete_records(Partition *partition, int64_t *offset);
+/* The lowest start among the live replicas, or -1 if one has yet to fetch. The watch fires when that may have changed;
+ * end it with partition_unwatch(). */
+KafkaError partition_low_watermark(Partition *partition, MetadataCache *metadata, Watch *watch, int64_t *offset);
+
 /* Reading. Wherever a `current_leader_epoch` is given, -1 skips the check. */
 
 enum {

@@ -37,6 +37,7 @@ struct Partition {
     Isr isr;                 /* while it leads */
     ListLink commit_waiters; /* by offset */
     ListLink watches;
+    ListLink start_watches; /* of those who wait for the followers to delete records */
     /* Running totals, for the watches. `committed_bytes` catches up whenever the high watermark does. */
     uint64_t appended_bytes, committed_bytes;
     int64_t announced_start;
@@ -66,6 +67,13 @@ void partition_fail_commit_waiters(Partition *partition, WakeupList *wakeups);
 /* Does nothing unless it leads. */
 void partition_tell_isr(Partition *partition, IsrEvent event);
 void partition_tick(Partition *partition);
+
+/* partition_trim.c */
+
+/* With the lock held: the low watermark may have changed. */
+void partition_announce_starts(Partition *partition, WakeupList *wakeups);
+/* After the metadata has lost the broker. */
+void partition_note_departure(Partition *partition, int32_t broker_id);
 
 /* partition_follower.c. Each call that writes names the epoch that it is for, and gives KAFKA_FENCED_LEADER_EPOCH if
  * the partition no longer follows in it. So a fetcher need not be stopped before a role changes. */

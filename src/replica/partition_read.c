@@ -37,6 +37,8 @@ static void count_progress(Partition *partition, const ReadRequest *request, Wak
     int64_t offset = request->asked->fetch_offset;
     if (offset < offsets.start || offset > offsets.end)
         return;
+    if (request->asked->log_start_offset != isr_follower(&partition->isr, request->replica_id)->start_offset)
+        partition_announce_starts(partition, wakeups);
     IsrEvent event = {
         ISR_FOLLOWER_FETCHED, monotonic_ms(),
         .fetched = {request->replica_id, request->replica_is_alive, request->asked->log_start_offset, offset}};

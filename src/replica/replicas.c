@@ -69,6 +69,11 @@ void replicas_free(Replicas *replicas)
     g_free(replicas);
 }
 
+LogStore *replicas_log_store(const Replicas *replicas)
+{
+    return replicas->options.logs;
+}
+
 static Partition *find_hosted(Replicas *replicas, TopicPartition name)
 {
     LOCK_SCOPE(&replicas->table_lock);

@@ -38,6 +38,8 @@ void replicas_begin_leaving(Replicas *replicas);
 void replicas_stop(Replicas *replicas);
 void replicas_free(Replicas *replicas);
 
+LogStore *replicas_log_store(const Replicas *replicas);
+
 /* Reads the topics' settings from ZooKeeper again, and applies them to their logs and partitions. Those that have no
  * log here are passed over. Returns ZK_OK or an interruption. */
 ZkStatus replicas_reload_configs(Replicas *replicas, StrArray topics);

@@ -185,9 +185,14 @@ static void checkpoint_recovery_points(void *store)
     checkpoint(store, RECOVERY_POINTS);
 }
 
-static void checkpoint_start_offsets(void *store)
+void log_store_checkpoint_starts(LogStore *store)
 {
     checkpoint(store, START_OFFSETS);
+}
+
+static void checkpoint_start_offsets(void *store)
+{
+    log_store_checkpoint_starts(store);
 }
 
 static void checkpoint_high_watermarks(void *store)

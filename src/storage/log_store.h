@@ -4,7 +4,7 @@
  *
  * Ownership  Logs and slices must all have been released before log_store_free().
  * Threads    The steps of a start and a stop run on one thread. The other calls may come from any, after the load.
- * Locking    Only the steps of a start and a stop, and log_store_checkpoint_truncations(), wait for a disk sync. All
+ * Locking    Only the steps of a start and a stop, and the calls that checkpoint, wait for a disk sync. All
  *            other calls may be made with a partition's lock held.
  */
 #pragma once
@@ -97,5 +97,8 @@ void log_store_set_topic_config(LogStore *store, Str topic, const LogConfig *con
 
 /* Makes earlier truncations, restarts and deletions safe from a crash. Costs nothing if none removed anything. */
 void log_store_checkpoint_truncations(LogStore *store);
+
+/* Writes down the logs' start offsets now, if any has moved. */
+void log_store_checkpoint_starts(LogStore *store);
 
 bool log_store_has_offline_directory(const LogStore *store);

@@ -34,6 +34,11 @@ def list_offsets_request(topic: str, timestamp: int, partition: int = 0, **field
     return {"replica_id": -1, "topics": [{"name": topic, "partitions": [wanted]}], **fields}
 
 
+def delete_records_request(topic: str, offset: int, partition: int = 0, timeout_ms: int = 30_000) -> dict[str, Any]:
+    wanted = {"partition_index": partition, "offset": offset}
+    return {"topics": [{"name": topic, "partitions": [wanted]}], "timeout_ms": timeout_ms}
+
+
 class Topic:
     def __init__(self, cluster: Cluster, name: str) -> None:
         self.cluster = cluster
@@ -95,6 +100,11 @@ class Topic:
     def fetch(self, offset: int = 0, partition: int = 0, version: int = 11, **fields: Any) -> Message:
         request = fetch_request(self.name, offset, partition, **fields)
         answer: Message = self.leader(partition).call("Fetch", version, **request).responses[0].partitions[0]
+        return answer
+
+    def delete_records(self, offset: int, partition: int = 0, timeout_ms: int = 30_000) -> Message:
+        request = delete_records_request(self.name, offset, partition, timeout_ms)
+        answer: Message = self.leader(partition).call("DeleteRecords", **request).topics[0].partitions[0]
         return answer
 
     def _list_offset(self, broker: Broker, timestamp: int, partition: int) -> Message:

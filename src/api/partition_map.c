@@ -1,0 +1,46 @@
+#include "api/partition_map.h"
+
+struct PartitionMap {
+    Arena *arena;
+    GTree *members; /* TopicPartition -> value */
+};
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    const TopicPartition *one = a, *other = b;
+    return str_compare(one->topic, other->topic)
+               ?: (one->partition > other->partition) - (one->partition < other->partition);
+}
+
+PartitionMap *partition_map_new(Arena *arena)
+{
+    PartitionMap *map = ARENA_NEW(arena, PartitionMap);
+    *map = (PartitionMap){arena, g_tree_new(compare_names)};
+    arena_defer(arena, (GDestroyNotify)g_tree_unref, map->members);
+    return map;
+}
+
+void partition_map_put(PartitionMap *map, TopicPartition name, const void *value)
+{
+    g_tree_insert(map->members, arena_copy(map->arena, &name, sizeof name), (void *)value);
+}
+
+size_t partition_map_count(const PartitionMap *map)
+{
+    return (size_t)g_tree_nnodes(map->members);
+}
+
+PartitionGroups partition_map_by_topic(PartitionMap *map)
+{
+    PartitionGroups groups;
+    ARENA_ARRAY_RESERVE(map->arena, &groups, partition_map_count(map));
+    PartitionMember *slot = ARENA_NEW_ARRAY(map->arena, PartitionMember, partition_map_count(map));
+    PartitionGroup *group = NULL;
+    for (GTreeNode *node = g_tree_node_first(map->members); node; node = g_tree_node_next(node), slot++) {
+        const TopicPartition *name = g_tree_node_key(node);
+        if (!group || !str_equal(group->name, name->topic))
+            group = ARRAY_PUSH(&groups, (PartitionGroup){name->topic, {slot}});
+        ARRAY_PUSH(&group->members, (PartitionMember){*name, g_tree_node_value(node)});
+    }
+    return groups;
+}
