@@ -8,6 +8,7 @@ libodradek_a_SOURCES += \
 	src/record/framing.h \
 	src/record/inspect.c src/record/inspect.h \
 	src/record/iterator.c src/record/iterator.h \
+	src/record/marker.c src/record/marker.h \
 	src/record/validate.c src/record/validate.h \
 	src/record/varint.h
 

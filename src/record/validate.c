@@ -110,8 +110,9 @@ static KafkaError check_header(const RecordRules *rules, const uint8_t *entry, i
     BatchHeader header = format_load_header(entry);
     int32_t count = load_int32(entry + BATCH_AT_RECORD_COUNT);
     bool has_producer = header.producer_id > NO_PRODUCER_ID;
-    if (count <= 0 || count != header.last_offset + 1 || header.is_control ||
-        (has_producer && header.base_sequence < 0))
+    if (count <= 0 || count != header.last_offset + 1)
+        return KAFKA_INVALID_RECORD;
+    if (!rules->is_from_coordinator && (header.is_control || (has_producer && header.base_sequence < 0)))
         return KAFKA_INVALID_RECORD;
     if (rules->magic < 2 && (header.is_transactional || has_producer))
         return KAFKA_UNSUPPORTED_FOR_MESSAGE_FORMAT;
@@ -192,7 +193,7 @@ static KafkaError admit(Inspection *inspection, const Entries *entries, ValidRec
 {
     const RecordRules *rules = inspection->rules;
     const BatchHeader *first = &entries->first;
-    Codec codec = rules->keeps_producer_codec ? entries->codec : rules->codec;
+    Codec codec = rules->keeps_producer_codec || first->is_control ? entries->codec : rules->codec;
     if (codec == CODEC_ZSTD && !rules->allows_zstd)
         return KAFKA_UNSUPPORTED_COMPRESSION_TYPE;
     if ((first->magic == 2 || entries->codec != CODEC_NONE) && entries->bytes.size > first->size)
@@ -226,8 +227,10 @@ KafkaError records_validate(const RecordRules *rules, int produce_version, const
 
     Entries entries;
     error = find_entries(rules, sent, &entries);
-    *valid =
-        (ValidRecords){.bytes = entries.bytes, .log_append_time_ms = -1, .max_batch_bytes = rules->max_batch_bytes};
+    *valid = (ValidRecords){.bytes = entries.bytes,
+                            .log_append_time_ms = -1,
+                            .max_batch_bytes = rules->max_batch_bytes,
+                            .is_from_coordinator = rules->is_from_coordinator};
     if (!error && entries.bytes.size > 0) {
         if (rules->uses_log_append_time)
             valid->log_append_time_ms = rules->now_ms;

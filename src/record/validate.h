@@ -22,7 +22,8 @@ typedef struct {
     bool uses_log_append_time;
     int64_t timestamp_before_max_ms, timestamp_after_max_ms;
     int32_t max_batch_bytes;
-    int64_t now_ms; /* the wall clock */
+    int64_t now_ms;           /* the wall clock */
+    bool is_from_coordinator; /* which alone writes markers */
 } RecordRules;
 
 /* Whole batches in the log's format, complete but for their offsets and leader epoch. Before Produce version 3 there
@@ -33,6 +34,7 @@ typedef struct {
     int64_t log_append_time_ms; /* or -1 */
     int32_t max_batch_bytes;    /* still to be checked where assigning offsets recompresses */
     int level;                  /* of that compression */
+    bool is_from_coordinator;   /* which writes in a producer's name, but not in its sequence */
 } ValidRecords;
 
 /* Why records were refused, in the terms of a Produce answer. */

@@ -30,11 +30,24 @@ uint32_t partition_leadership(const Partition *partition);
 
 /* Producing. */
 
+/* What is learned of a producer's transaction holds until its next marker, which may arrive at any time. A permit is
+ * taken before asking, and the append is refused if a marker has come since. */
+typedef struct {
+    int64_t producer_id, end_offset;
+    uint32_t leadership;
+    bool is_open; /* the partition already has records of the transaction, so there is no need to ask */
+} TransactionPermit;
+
+G_GNUC_WARN_UNUSED_RESULT
+KafkaError partition_take_permit(Partition *partition, const BatchHeader *header, TransactionPermit *permit);
+
 typedef struct {
     int16_t produce_version;
     bool needs_quorum; /* acks=all */
     MutableBytes records;
     bool caller_flushes; /* because it holds a lock: see `wants_flush` */
+    bool is_from_coordinator;
+    const TransactionPermit *permit; /* or NULL */
 } AppendRequest;
 
 typedef struct {

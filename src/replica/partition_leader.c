@@ -115,12 +115,30 @@ static KafkaError check_writable(const Partition *partition, const AppendRequest
     return error;
 }
 
+KafkaError partition_take_permit(Partition *partition, const BatchHeader *header, TransactionPermit *permit)
+{
+    LOCK_SCOPE(&partition->lock);
+    *permit = (TransactionPermit){.producer_id = header->producer_id, .leadership = partition->role_changes};
+    return partition_check_role(partition, NO_EPOCH, true)
+               ?: log_expect_in_transaction(partition->log, header, &permit->is_open, &permit->end_offset);
+}
+
+static KafkaError check_permit(const Partition *partition, const TransactionPermit *permit)
+{
+    if (!permit)
+        return KAFKA_NONE;
+    if (permit->leadership != partition->role_changes)
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
+    return log_has_marker_from(partition->log, permit->producer_id, permit->end_offset) ? KAFKA_INVALID_TXN_STATE
+                                                                                        : KAFKA_NONE;
+}
+
 static KafkaError append_valid(Partition *partition, const AppendRequest *request, ValidRecords *records, Arena *arena,
                                LogAppend *appended, uint32_t *leadership)
 {
     g_auto(WakeupList) wakeups = {0};
     LOCK_SCOPE(&partition->lock);
-    KafkaError error = check_writable(partition, request);
+    KafkaError error = check_writable(partition, request) ?: check_permit(partition, request->permit);
     if (error != KAFKA_NONE)
         return error;
 
@@ -169,6 +187,7 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
     *result = (AppendResult){.first_offset = -1, .log_append_time_ms = -1, .log_start_offset = -1};
     RecordRules rules = log_config(partition->log).record_rules;
     rules.now_ms = wall_ms();
+    rules.is_from_coordinator = request->is_from_coordinator;
 
     ValidRecords records;
     LogAppend appended = {0};

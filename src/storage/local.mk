@@ -28,6 +28,7 @@ libodradek_a_SOURCES += \
 	src/storage/log_store_private.h \
 	src/storage/log_time.c \
 	src/storage/log_trim.c \
+	src/storage/newcomers.c src/storage/newcomers.h \
 	src/storage/producers.c src/storage/producers.h \
 	src/storage/scanner.c src/storage/scanner.h \
 	src/storage/segment.c src/storage/segment.h \

@@ -54,6 +54,13 @@ G_GNUC_WARN_UNUSED_RESULT
 KafkaError log_append_as_leader(Log *log, ValidRecords *records, int32_t leader_epoch, bool commits, Arena *arena,
                                 LogAppend *appended);
 
+/* Announces a transactional batch. Tells whether its producer has a transaction open here, as of `end_offset`. */
+KafkaError log_expect_in_transaction(Log *log, const BatchHeader *header, bool *is_open, int64_t *end_offset);
+/* Whether a marker for the producer has been appended at or after the offset. */
+bool log_has_marker_from(Log *log, int64_t producer_id, int64_t offset);
+
+KafkaError log_list_producers(Log *log, Arena *arena, ActiveProducerArray *producers);
+
 /* Stores a leader's bytes unchanged, after checking every checksum and that offsets only grow. A partial batch at the
  * end is ignored. */
 G_GNUC_WARN_UNUSED_RESULT

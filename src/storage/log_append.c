@@ -48,8 +48,7 @@ DiskError log_add_segment(Log *log, int64_t base_offset)
 
 DiskError log_roll(Log *log, int64_t base_offset)
 {
-    if (log->producers_are_stale)
-        DISK_TRY(log_restore_producers(log, log->offsets.end));
+    DISK_TRY(log_refresh_producers(log));
     DISK_TRY(segment_seal(log_active_segment(log)));
     DISK_TRY(log_save_snapshot(log, base_offset));
     DISK_TRY(log_add_segment(log, base_offset));
@@ -138,11 +137,7 @@ static DiskError write_batches(Log *log, Bytes batches, BatchHeader header, int6
 static KafkaError begin_append(Log *log, LogAppend *appended)
 {
     *appended = (LogAppend){.first_offset = -1, .last_offset = -1, .log_append_time_ms = -1, .offsets = log->offsets};
-    if (G_UNLIKELY(!log_is_usable(log)))
-        return KAFKA_STORAGE_ERROR;
-    if (G_UNLIKELY(log->producers_are_stale))
-        return log_check(log, log_restore_producers(log, log->offsets.end), "read the producers of");
-    return KAFKA_NONE;
+    return log_require_producers(log);
 }
 
 static KafkaError end_append(Log *log, DiskError error, LogAppend *appended)
@@ -167,7 +162,11 @@ KafkaError log_append_as_leader(Log *log, ValidRecords *records, int32_t leader_
         return KAFKA_RECORD_LIST_TOO_LARGE;
 
     BatchHeader header = header_of_checked(bytes_of(records->bytes));
-    if (header.producer_id > NO_PRODUCER_ID) {
+    if (records->is_from_coordinator) {
+        if ((refusal = producers_check_coordinator(&log->producers, &header, bytes_of(records->bytes), log->label,
+                                                   arena, &appended->error_message)))
+            return refusal;
+    } else if (header.producer_id > NO_PRODUCER_ID) {
         if ((refusal = log_check(log, log_recall_producer(log, &header), "read the producers of")))
             return refusal;
         const ProducedBatch *original = producers_find_duplicate(&log->producers, &header);

@@ -190,8 +190,7 @@ void log_schedule_flush(Log *log)
 
 static DiskError write_out(Log *log)
 {
-    if (log->producers_are_stale)
-        DISK_TRY(log_restore_producers(log, log->offsets.end));
+    DISK_TRY(log_refresh_producers(log));
     for (guint i = 0; i < log->segments->len; i++)
         if (log_segment(log, i)->is_inspected)
             DISK_TRY(segment_seal(log_segment(log, i)));

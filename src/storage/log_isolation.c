@@ -1,10 +1,34 @@
-/* log_isolation.c - what a read_committed consumer may see: the last stable offset, and the aborted transactions. */
+/* log_isolation.c - a log's transactions: which are open, where the last stable offset is, and which were aborted. */
+#include "base/clock.h"
 #include "storage/log_private.h"
+
+KafkaError log_list_producers(Log *log, Arena *arena, ActiveProducerArray *producers)
+{
+    LOCK_SCOPE(&log->lock);
+    KafkaError error = log_require_producers(log);
+    if (!error)
+        *producers = producers_list(&log->producers, arena);
+    return error;
+}
+
+KafkaError log_expect_in_transaction(Log *log, const BatchHeader *header, bool *is_open, int64_t *end_offset)
+{
+    LOCK_SCOPE(&log->lock);
+    KafkaError error = log_require_producers(log);
+    *is_open = !error && producers_expect(&log->producers, header, wall_ms());
+    *end_offset = log->offsets.end;
+    return error;
+}
+
+bool log_has_marker_from(Log *log, int64_t producer_id, int64_t offset)
+{
+    LOCK_SCOPE(&log->lock);
+    return producers_have_marker_from(&log->producers, producer_id, offset);
+}
 
 DiskError log_find_stable_offset(Log *log, int64_t *offset)
 {
-    if (G_UNLIKELY(log->producers_are_stale))
-        DISK_TRY(log_restore_producers(log, log->offsets.end));
+    DISK_TRY(log_refresh_producers(log));
     *offset = MAX(producers_stable_offset(&log->producers, log->offsets.high_watermark), log->offsets.start);
     return 0;
 }

@@ -106,6 +106,10 @@ DiskError log_save_snapshot(Log *log, int64_t offset);
 DiskError log_remove_snapshots(Log *log, int64_t first, int64_t last);
 /* Makes the producers' state that of the batches below `offset`, and drops any later snapshots. */
 DiskError log_restore_producers(Log *log, int64_t offset);
+/* Makes up for a restore that failed. Call it before using `producers`. */
+DiskError log_refresh_producers(Log *log);
+/* The same, for the start of a request: the log must also be usable. */
+KafkaError log_require_producers(Log *log);
 /* Several batches can be appended and yet unanswered at a stop, and a snapshot holds only the last. If `header` may
  * repeat one of the others, reads them from the log; at most once for each producer. */
 DiskError log_recall_producer(Log *log, const BatchHeader *header);

@@ -111,6 +111,18 @@ DiskError log_restore_producers(Log *log, int64_t offset)
     return 0;
 }
 
+DiskError log_refresh_producers(Log *log)
+{
+    return G_UNLIKELY(log->producers_are_stale) ? log_restore_producers(log, log->offsets.end) : 0;
+}
+
+KafkaError log_require_producers(Log *log)
+{
+    if (G_UNLIKELY(!log_is_usable(log)))
+        return KAFKA_STORAGE_ERROR;
+    return log_check(log, log_refresh_producers(log), "read the producers of");
+}
+
 DiskError log_recall_producer(Log *log, const BatchHeader *header)
 {
     int64_t until = producers_forgotten_below(&log->producers, header);

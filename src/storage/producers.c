@@ -2,22 +2,19 @@
 
 #include <inttypes.h>
 
-#include "record/iterator.h"
+#include "record/marker.h"
 #include "storage/snapshot_format.h"
 
 enum {
     NO_SEQUENCE = -1,
     NO_TRANSACTION = -1,
-    MARKER_ABORT = 0,
-    MARKER_COMMIT = 1,
-    MARKER_KEY_BYTES = 4,
-    MARKER_VALUE_BYTES = 6,
 };
 
 typedef struct {
     int64_t id;
     int64_t last_timestamp;
     int64_t transaction_start;
+    int64_t marker_end; /* the offset after its latest marker; 0 if that is older than the snapshot */
     int32_t coordinator_epoch;
     int16_t epoch;
     int16_t batch_count;
@@ -34,6 +31,7 @@ void producers_clear(Producers *producers)
     g_clear_pointer(&producers->ended, g_array_unref);
     g_clear_pointer(&producers->by_id, g_hash_table_unref);
     g_clear_pointer(&producers->in_transaction, g_ptr_array_unref);
+    newcomers_clear(&producers->newcomers);
 }
 
 size_t producers_count(const Producers *producers)
@@ -55,10 +53,31 @@ static Producer *find_or_add(Producers *producers, int64_t id)
         producers->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
         producers->in_transaction = g_ptr_array_new();
     }
+    newcomers_forget(&producers->newcomers, id);
     producer = g_new(Producer, 1);
     *producer = (Producer){.id = id, .transaction_start = NO_TRANSACTION, .coordinator_epoch = -1, .epoch = -1};
     g_hash_table_add(producers->by_id, producer);
     return producer;
+}
+
+static int32_t last_sequence_of(const Producer *producer)
+{
+    return producer->batch_count ? producer->batches[0].last_sequence : NO_SEQUENCE;
+}
+
+ActiveProducerArray producers_list(const Producers *producers, Arena *arena)
+{
+    ActiveProducerArray listed;
+    ARENA_ARRAY_RESERVE(arena, &listed, producers_count(producers));
+    if (!producers->by_id)
+        return listed;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, producers->by_id);
+    for (const Producer *producer; g_hash_table_iter_next(&each, (void **)&producer, NULL);)
+        ARRAY_PUSH(&listed,
+                   (ActiveProducer){producer->id, producer->epoch, last_sequence_of(producer), producer->last_timestamp,
+                                    producer->coordinator_epoch, producer->transaction_start});
+    return listed;
 }
 
 /* Sequences wrap to 0 after INT32_MAX. */
@@ -117,7 +136,7 @@ void producers_recall(Producers *producers, int64_t id, const Producers *earlier
 static KafkaError check_sequence(const Producer *producer, const BatchHeader *header, const char *partition_name,
                                  Arena *arena, Str *message)
 {
-    int32_t last_sequence = producer->batch_count ? producer->batches[0].last_sequence : NO_SEQUENCE;
+    int32_t last_sequence = last_sequence_of(producer);
     bool is_new_epoch = header->producer_epoch != producer->epoch;
     if (header->base_sequence == (is_new_epoch ? 0 : sequence_after(last_sequence, 1)))
         return KAFKA_NONE;
@@ -136,27 +155,64 @@ static KafkaError check_sequence(const Producer *producer, const BatchHeader *he
     return KAFKA_OUT_OF_ORDER_SEQUENCE_NUMBER;
 }
 
+static KafkaError check_epoch(const Producer *producer, const BatchHeader *header, const char *partition_name,
+                              Arena *arena, Str *message)
+{
+    if (header->producer_epoch >= producer->epoch)
+        return KAFKA_NONE;
+    *message = arena_printf(arena,
+                            "Epoch of producer %" PRId64 " at offset %" PRId64
+                            " in %s is %d, which is smaller than the last seen epoch %d",
+                            producer->id, header->base_offset, partition_name, header->producer_epoch, producer->epoch);
+    return KAFKA_INVALID_PRODUCER_EPOCH;
+}
+
 KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,
                            Arena *arena, Str *message)
 {
     const Producer *producer = find(producers, header->producer_id);
+    /* It may have been forgotten, so any sequence will do. */
     if (!producer || producer->epoch == -1)
-        return KAFKA_NONE; /* it may have been forgotten, so any sequence will do */
-    if (header->producer_epoch < producer->epoch) {
-        *message =
-            arena_printf(arena,
-                         "Epoch of producer %" PRId64 " at offset %" PRId64
-                         " in %s is %d, which is smaller than the last seen epoch %d",
-                         producer->id, header->base_offset, partition_name, header->producer_epoch, producer->epoch);
-        return KAFKA_INVALID_PRODUCER_EPOCH;
-    }
-    KafkaError error = check_sequence(producer, header, partition_name, arena, message);
+        return newcomers_is_early(&producers->newcomers, header) ? KAFKA_OUT_OF_ORDER_SEQUENCE_NUMBER : KAFKA_NONE;
+    KafkaError error = check_epoch(producer, header, partition_name, arena, message)
+                           ?: check_sequence(producer, header, partition_name, arena, message);
     if (error || producer->transaction_start == NO_TRANSACTION || header->is_transactional)
         return error;
     *message = arena_printf(
         arena, "Expected transactional write from producer %" PRId64 " at offset %" PRId64 " in partition %s",
         producer->id, header->base_offset, partition_name);
     return KAFKA_INVALID_TXN_STATE;
+}
+
+KafkaError producers_check_coordinator(const Producers *producers, const BatchHeader *header, Bytes batch,
+                                       const char *partition_name, Arena *arena, Str *message)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (!producer)
+        return KAFKA_NONE;
+    KafkaError error = check_epoch(producer, header, partition_name, arena, message);
+    Marker marker;
+    if (error || !header->is_control || !marker_read_batch(batch, &marker) ||
+        marker.coordinator_epoch >= producer->coordinator_epoch)
+        return error;
+    *message =
+        arena_printf(arena, "A marker for producer %" PRId64 " in %s has coordinator epoch %d, but %d has been seen",
+                     producer->id, partition_name, marker.coordinator_epoch, producer->coordinator_epoch);
+    return KAFKA_TRANSACTION_COORDINATOR_FENCED;
+}
+
+bool producers_expect(Producers *producers, const BatchHeader *header, int64_t now_ms)
+{
+    const Producer *producer = find(producers, header->producer_id);
+    if (!producer)
+        newcomers_note(&producers->newcomers, header, now_ms);
+    return producer && producer->transaction_start != NO_TRANSACTION;
+}
+
+bool producers_have_marker_from(const Producers *producers, int64_t id, int64_t offset)
+{
+    const Producer *producer = find(producers, id);
+    return producer && producer->marker_end > offset;
 }
 
 static void note_activity(Producer *producer, const BatchHeader *header)
@@ -223,18 +279,13 @@ static void end_transaction(Producers *producers, Producer *producer, int64_t ma
 
 static bool apply_marker(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted)
 {
-    g_auto(RecordIterator) records = record_iterator_open(batch);
-    Record marker;
-    if (!record_iterator_next(&records, &marker) || marker.key.size < MARKER_KEY_BYTES ||
-        marker.value.size < MARKER_VALUE_BYTES)
-        return false; /* compaction can leave a control batch empty */
-    int16_t type = load_int16(marker.key.data + 2);
-    if (type != MARKER_ABORT && type != MARKER_COMMIT)
+    Marker marker;
+    if (!marker_read_batch(batch, &marker))
         return false;
-
     Producer *producer = find_or_add(producers, header->producer_id);
     note_activity(producer, header);
-    producer->coordinator_epoch = load_int32(marker.value.data + 2);
+    producer->coordinator_epoch = marker.coordinator_epoch;
+    producer->marker_end = header->base_offset + 1;
     if (!g_ptr_array_remove_fast(producers->in_transaction, producer))
         return false;
     *aborted = (AbortedTransaction){
@@ -244,7 +295,7 @@ static bool apply_marker(Producers *producers, const BatchHeader *header, Bytes 
         .last_stable_offset = first_unstable_offset(producers, header->base_offset + 1),
     };
     end_transaction(producers, producer, header->base_offset);
-    return type == MARKER_ABORT;
+    return !marker.commits;
 }
 
 bool producers_apply(Producers *producers, const BatchHeader *header, Bytes batch, AbortedTransaction *aborted)
@@ -272,9 +323,10 @@ static gboolean has_expired(gpointer key, gpointer value G_GNUC_UNUSED, gpointer
 
 void producers_expire(Producers *producers, int64_t cutoff_ms)
 {
+    newcomers_expire(&producers->newcomers, cutoff_ms);
     if (producers->by_id)
         g_hash_table_foreach_remove(producers->by_id, has_expired, &cutoff_ms);
-    if (producers_count(producers) == 0)
+    if (producers_count(producers) == 0 && !producers->newcomers.by_id)
         producers_clear(producers);
 }
 

@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "protocol/errors.h"
+#include "protocol/messages.h"
+#include "storage/newcomers.h"
 #include "storage/segment.h"
 
 enum { REMEMBERED_BATCHES = 5 }; /* as many as a producer may have in flight */
@@ -21,10 +23,12 @@ typedef struct {
     GHashTable *by_id;
     GPtrArray *in_transaction;
     GArray *ended; /* transactions whose marker may not be replicated yet, oldest first */
+    Newcomers newcomers;
 } Producers;
 
 void producers_clear(Producers *producers);
 size_t producers_count(const Producers *producers);
+ActiveProducerArray producers_list(const Producers *producers, Arena *arena);
 
 /* The batch that `header` repeats, or NULL. */
 const ProducedBatch *producers_find_duplicate(const Producers *producers, const BatchHeader *header);
@@ -37,6 +41,13 @@ void producers_recall(Producers *producers, int64_t id, const Producers *earlier
 /* Whether a leader may append the batch. A refusal sets `message`, in the arena. */
 KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,
                            Arena *arena, Str *message);
+/* The same for what a coordinator writes in a producer's name: a marker, or offsets. */
+KafkaError producers_check_coordinator(const Producers *producers, const BatchHeader *header, Bytes batch,
+                                       const char *partition_name, Arena *arena, Str *message);
+
+/* For a transactional batch that is about to be appended. False if it would open a transaction here. */
+bool producers_expect(Producers *producers, const BatchHeader *header, int64_t now_ms);
+bool producers_have_marker_from(const Producers *producers, int64_t id, int64_t offset);
 
 /* Takes account of a batch that is in the log. `batch` is looked at only if it is a control batch. True if it aborts
  * a transaction, which is then described in `aborted`. */
