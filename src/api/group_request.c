@@ -2,8 +2,6 @@
 
 #include "base/logging.h"
 
-#define MAX_ANSWER_BYTES (512 * MIB)
-
 GroupCaller request_group_caller(Request *req)
 {
     return (GroupCaller){req->services->groups, req->arena, request_metadata(req), request_sleeper(req)};
@@ -14,12 +12,49 @@ bool request_cannot_be_static(const Request *req, Str instance_id)
     return instance_id.data && !ibp_has_static_members(req->services->config->ibp);
 }
 
-bool request_answer_fits(Request *req, size_t *total_bytes, size_t more_bytes)
+static OffsetCommitValue value_of(const OffsetCommitPartition *asked, int64_t retention_ms, int64_t now_ms)
 {
-    *total_bytes += more_bytes;
-    if (*total_bytes > MAX_ANSWER_BYTES)
-        req->closes_because = "the answer would be over 512 MiB. Ask about fewer groups at a time";
-    return !req->closes_because;
+    OffsetCommitValue value = {
+        .offset = asked->committed_offset,
+        .leader_epoch = asked->committed_leader_epoch,
+        .metadata = asked->committed_metadata,
+        .commit_timestamp = asked->commit_timestamp == -1 ? now_ms : asked->commit_timestamp,
+        .expire_timestamp = NO_EXPIRY,
+    };
+    if (retention_ms != -1 && __builtin_add_overflow(now_ms, retention_ms, &value.expire_timestamp))
+        value.expire_timestamp = INT64_MAX;
+    return value;
+}
+
+CommitArray request_commits(const GroupCaller *caller, OffsetCommitTopicArray topics, int64_t retention_ms,
+                            OffsetTopicResultArray *results)
+{
+    int64_t now_ms = wall_ms();
+    size_t count = 0;
+    FOR_EACH (topic, topics)
+        count += topic->partitions.count;
+    CommitArray commits;
+    ARENA_ARRAY_RESERVE(caller->arena, &commits, count);
+
+    ARENA_ARRAY_RESERVE(caller->arena, results, topics.count);
+    FOR_EACH (topic, topics) {
+        const TopicMetadata *known = metadata_topic(caller->metadata, topic->name);
+        if (known && topic->partitions.count == 0)
+            continue;
+        OffsetTopicResult *of_topic = ARRAY_PUSH(results, (OffsetTopicResult){topic->name});
+        ARENA_ARRAY_RESERVE(caller->arena, &of_topic->partitions, topic->partitions.count);
+        FOR_EACH (asked, topic->partitions) {
+            OffsetPartitionResult *result =
+                ARRAY_PUSH(&of_topic->partitions, (OffsetPartitionResult){asked->partition_index});
+            if (!known || !topic_metadata_partition(known, asked->partition_index))
+                result->error_code = KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+            else
+                ARRAY_PUSH(&commits, (Commit){{topic->name, asked->partition_index},
+                                              value_of(asked, retention_ms, now_ms),
+                                              &result->error_code});
+        }
+    }
+    return commits;
 }
 
 Zk request_zookeeper(const Request *req)

@@ -34,6 +34,7 @@
     X(API_DELETE_RECORDS, DeleteRecords, delete_records) \
     X(API_INIT_PRODUCER_ID, InitProducerId, init_producer_id) \
     X(API_OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpoch, offset_for_leader_epoch) \
+    X(API_WRITE_TXN_MARKERS, WriteTxnMarkers, write_txn_markers) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
     X(API_DELETE_GROUPS, DeleteGroups, delete_groups) \
@@ -43,6 +44,7 @@
     X(API_OFFSET_DELETE, OffsetDelete, offset_delete) \
     X(API_ALTER_PARTITION, AlterPartition, alter_partition) \
     X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
+    X(API_DESCRIBE_PRODUCERS, DescribeProducers, describe_producers) \
     X(API_ALLOCATE_PRODUCER_IDS, AllocateProducerIds, allocate_producer_ids) \
     X(API_CONSUMER_GROUP_HEARTBEAT, ConsumerGroupHeartbeat, consumer_group_heartbeat) \
     X(API_CONSUMER_GROUP_DESCRIBE, ConsumerGroupDescribe, consumer_group_describe) \

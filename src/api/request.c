@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/logging.h"
 
+#define MAX_ANSWER_BYTES (512 * MIB)
+
 const Metadata *request_metadata(Request *req)
 {
     return metadata_cache_borrow(req->services->metadata, req->arena);
@@ -37,4 +39,12 @@ static bool sleep_in(void *req, int64_t deadline_ms)
 Sleeper request_sleeper(Request *req)
 {
     return (Sleeper){wakeup_of, sleep_in, req};
+}
+
+bool request_answer_fits(Request *req, size_t *total_bytes, size_t more_bytes)
+{
+    *total_bytes += more_bytes;
+    if (*total_bytes > MAX_ANSWER_BYTES)
+        req->closes_because = "the answer would be over 512 MiB. Ask about less at a time";
+    return !req->closes_because;
 }

@@ -28,6 +28,7 @@ typedef struct {
     struct Controller *controller;
     struct Coordinator *groups;
     struct ProducerIds *producer_ids;
+    struct PeerPool *peers;
 
     /* Returns once this broker has applied the changes to settings that ZooKeeper holds now, or at the deadline. */
     void (*await_settings)(void *follower, int64_t deadline_ms);
@@ -75,3 +76,7 @@ bool request_sleep(Request *req, int64_t deadline_ms);
 
 /* Those two, for code that knows no requests. */
 Sleeper request_sleeper(Request *req);
+
+/* A request may name one large thing any number of times. This counts an answer's bytes, and once they are too many,
+ * returns false and has the connection closed. */
+bool request_answer_fits(Request *req, size_t *total_bytes, size_t more_bytes);

@@ -9,6 +9,7 @@
 #include "broker/logs.h"
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
+#include "cluster/peer_pool.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
@@ -84,6 +85,7 @@ static bool assemble_services(Broker *broker, GError **error)
     services->groups = coordinator_new(config);
 
     const char *client_id = arena_printf(&broker->arena, "%d", services->broker_id).data;
+    services->peers = peer_pool_new(services->metadata, config->inter_broker_listener_name, client_id);
     broker->producer_id_link =
         controller_link_new(services->metadata, config->inter_broker_listener_name, client_id, error);
     if (!broker->producer_id_link)

@@ -3,6 +3,7 @@
 #include "base/logging.h"
 #include "broker/broker.h"
 #include "broker/handover.h"
+#include "cluster/peer_pool.h"
 #include "controller/controller.h"
 #include "group/coordinator.h"
 #include "replica/replicas.h"
@@ -33,6 +34,8 @@ static void stop_threads(Broker *broker)
         zk_session_cancel(services->zookeeper);
     if (broker->producer_id_link)
         controller_link_shut_down(broker->producer_id_link);
+    if (services->peers)
+        peer_pool_shut_down(services->peers);
     if (services->controller)
         controller_stop(services->controller);
     if (broker->server)
@@ -60,6 +63,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&services->controller, controller_free);
     g_clear_pointer(&services->producer_ids, producer_ids_free);
     g_clear_pointer(&broker->producer_id_link, controller_link_free);
+    g_clear_pointer(&services->peers, peer_pool_free);
     g_clear_pointer(&services->fetch_sessions, fetch_sessions_free);
     g_clear_pointer(&services->groups, coordinator_free);
     g_clear_pointer(&services->replicas, replicas_free);

@@ -1,6 +1,7 @@
 libodradek_a_SOURCES += \
 	src/cluster/controller_link.c src/cluster/controller_link.h \
 	src/cluster/metadata.c src/cluster/metadata.h src/cluster/metadata_internal.h src/cluster/metadata_update.c \
+	src/cluster/peer_pool.c src/cluster/peer_pool.h \
 	src/cluster/placement.c src/cluster/placement.h \
 	src/cluster/refusal.h \
 	src/cluster/topic_changes.c src/cluster/topic_changes.h \

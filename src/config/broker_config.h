@@ -35,6 +35,7 @@ typedef struct {
     int64_t log_initial_task_delay_ms, log_retention_check_interval_ms;
     int32_t log_flush_offset_checkpoint_interval_ms, log_flush_start_offset_checkpoint_interval_ms;
     int32_t producer_id_expiration_ms, producer_id_expiration_check_interval_ms;
+    bool transaction_partition_verification_enable;
 
     bool log_cleaner_enable;
     int32_t log_cleaner_threads;

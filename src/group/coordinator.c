@@ -1,14 +1,10 @@
 /* coordinator.c - what happens to whole shards. */
 #include "group/driver.h"
 #include "group/replay.h"
+#include "group/transactions.h"
 #include "shard/loading.h"
 
 enum { MINUTE_MS = 60 * 1000 };
-
-typedef struct {
-    Shard shard;
-    GHashTable *deleted_topics; /* while loading: a set of owned names */
-} GroupShard;
 
 static GHashTable *read_groups(const Shard *shard, Load *load)
 {
@@ -18,7 +14,13 @@ static GHashTable *read_groups(const Shard *shard, Load *load)
 
 static void resume_groups(Visit *visit)
 {
-    GroupShard *shard = CONTAINER_OF(visit->shard, GroupShard, shard);
+    GroupShard *shard = group_shard(visit->shard);
+    list_init(&shard->transacting);
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, visit->shard->entries);
+    for (Group *group; g_hash_table_iter_next(&groups, NULL, (void **)&group);)
+        transacting_groups_add(&shard->transacting, group);
+
     visit_step_all(visit, (GroupEvent){GROUP_LOADED});
     if (shard->deleted_topics)
         visit_step_all(visit, (GroupEvent){GROUP_FORGET_TOPICS, .deleted_topics = shard->deleted_topics});
@@ -29,7 +31,7 @@ static void dismiss_groups(Visit *visit)
 {
     if (visit->shard->state == SHARD_LOADED)
         visit_step_all(visit, (GroupEvent){GROUP_UNLOADED});
-    g_clear_pointer(&CONTAINER_OF(visit->shard, GroupShard, shard)->deleted_topics, g_hash_table_unref);
+    g_clear_pointer(&group_shard(visit->shard)->deleted_topics, g_hash_table_unref);
 }
 
 static const ShardKind GROUP_SHARDS = {
@@ -102,7 +104,7 @@ static void forget_topics(Shard *shard, GHashTable *topics)
     if (shard->state != SHARD_LOADING)
         return;
 
-    GHashTable **backlog = &CONTAINER_OF(shard, GroupShard, shard)->deleted_topics;
+    GHashTable **backlog = &group_shard(shard)->deleted_topics;
     if (!*backlog)
         *backlog = g_hash_table_new_full(str_key_hash, str_key_equal, free_name, NULL);
     GHashTableIter each;

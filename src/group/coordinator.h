@@ -54,8 +54,18 @@ typedef struct {
 
 typedef ARRAY_OF(Commit) CommitArray;
 
-/* Waits for replication, and sets each one's error code. */
-void coordinator_commit(const GroupCaller *caller, Str group_id, MemberClaim claim, CommitArray commits);
+typedef struct {
+    int64_t producer_id;
+    int16_t producer_epoch;
+    const TransactionPermit *permit; /* or NULL */
+} CommitTransaction;
+
+/* Waits for replication, and sets each one's error code. `transaction` may be NULL. */
+void coordinator_commit(const GroupCaller *caller, Str group_id, MemberClaim claim,
+                        const CommitTransaction *transaction, CommitArray commits);
+/* As partition_append(), for a marker in the offsets topic: it also decides the offsets of its transaction. */
+KafkaError coordinator_append_marker(Coordinator *coordinator, Partition *partition, const AppendRequest *request,
+                                     Arena *arena, AppendResult *result);
 bool coordinator_accepts_metadata(const Coordinator *coordinator, Str metadata);
 
 /* A null array asks for all. A partition is answered once, however often it is named. */

@@ -15,6 +15,17 @@ struct Coordinator {
     Shards *shards;
 };
 
+typedef struct {
+    Shard shard;
+    GHashTable *deleted_topics; /* while loading: a set of owned names */
+    ListLink transacting;       /* once loaded: see transactions.h */
+} GroupShard;
+
+static inline GroupShard *group_shard(Shard *shard)
+{
+    return CONTAINER_OF(shard, GroupShard, shard);
+}
+
 static inline const Coordinator *coordinator_of(const Shard *shard)
 {
     return shard->shards->coordinator;
@@ -36,8 +47,9 @@ GroupActions visit_step(Visit *visit, Group *group, GroupEvent event);
 void visit_step_all(Visit *visit, GroupEvent event);
 void visit_tick(Visit *visit);
 
-/* Appends the commits that have no error code, and lets them count as soon as they are replicated. */
-void visit_commit(Visit *visit, Group *group, CommitArray commits);
+/* Appends the commits that have no error code, and lets them count as soon as they are replicated, or else their
+ * transaction commits. */
+void visit_commit(Visit *visit, Group *group, const CommitTransaction *transaction, CommitArray commits);
 
 /* Once the visit has ended: waits for its write, and gives what the client is told of that. */
 KafkaError visit_await(const Visit *visit, const GroupCaller *caller, KafkaError if_too_large);

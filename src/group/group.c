@@ -35,6 +35,7 @@ Group *group_new(Str id, const GroupRules *rules, int64_t wall_ms)
 
 void group_free(Group *group)
 {
+    list_unlink(&group->in_transacting);
     roster_clear(&group->roster);
     offsets_clear(&group->offsets);
     str_free(&group->id);
@@ -102,6 +103,8 @@ static void dispatch(Step *step)
         return on_heartbeat(step);
     case GROUP_COMMIT:
         return on_commit(step);
+    case GROUP_COMMIT_IN_TRANSACTION:
+        return on_commit_in_transaction(step);
     case GROUP_LEAVE:
         return on_leave(step);
     case GROUP_TICK:

@@ -49,8 +49,8 @@ typedef struct {
     bool has_newcomer;        /* since that delay was last extended */
     int64_t gathers_until_ms; /* at the latest */
 
-    int64_t wake_ms;    /* GROUP_TICK has nothing to do before this */
-    ListLink in_timers; /* the driver's */
+    int64_t wake_ms;                    /* GROUP_TICK has nothing to do before this */
+    ListLink in_timers, in_transacting; /* the driver's */
 } Group;
 
 Group *group_new(Str id, const GroupRules *rules, int64_t wall_ms);
@@ -91,6 +91,7 @@ typedef enum {
     GROUP_ABANDONED, /* nobody waits for `call` any more; its member is not affected */
     GROUP_HEARTBEAT,
     GROUP_COMMIT, /* asks whether the claimant may commit offsets */
+    GROUP_COMMIT_IN_TRANSACTION,
     GROUP_LEAVE,
     GROUP_TICK,
     GROUP_LOADED,

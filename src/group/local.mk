@@ -14,6 +14,7 @@ libodradek_a_SOURCES += \
 	src/group/replay.c src/group/replay.h \
 	src/group/roster.c src/group/roster.h \
 	src/group/step.h \
+	src/group/transactions.c src/group/transactions.h \
 	src/group/views.c \
 	src/group/visit.c
 

@@ -71,6 +71,16 @@ void on_commit(Step *step)
         step_renew_session(step, member);
 }
 
+/* Older producers cannot say whose offsets they commit, and rely on their transactional id to fence them. */
+void on_commit_in_transaction(Step *step)
+{
+    MemberClaim claim = step->event->claim;
+    bool is_anonymous = claim.member_id.size == 0 && !claim.instance_id.data;
+    Member *member;
+    if (claim.generation >= 0 || (!is_anonymous && step->group->state != GROUP_EMPTY))
+        step->actions.error = step_check_claim(step, claim, &member);
+}
+
 static KafkaError leave(Step *step, const LeftMember *leaver)
 {
     Roster *roster = &step->group->roster;

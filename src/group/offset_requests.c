@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "group/driver.h"
+#include "group/transactions.h"
+#include "record/marker.h"
 #include "shard/partitioning.h"
 
 bool coordinator_accepts_metadata(const Coordinator *coordinator, Str metadata)
@@ -10,34 +12,58 @@ bool coordinator_accepts_metadata(const Coordinator *coordinator, Str metadata)
     return (int64_t)metadata.size <= limit || (int64_t)java_string_length(metadata) <= limit;
 }
 
-static KafkaError commit(const GroupCaller *caller, Str group_id, MemberClaim claim, CommitArray commits)
+static KafkaError commit(const GroupCaller *caller, Str group_id, MemberClaim claim,
+                         const CommitTransaction *transaction, CommitArray commits)
 {
     g_auto(Visit) visit = {0};
     KafkaError error = visit_group(caller, group_id, &visit);
     if (error != KAFKA_NONE)
         return error;
     Group *group = visit_find(&visit, group_id);
-    if (!group && claim.generation >= 0)
+    if (!group && claim.generation >= 0 && !transaction)
         return KAFKA_ILLEGAL_GENERATION;
     group = group ?: visit_create(&visit, group_id);
-    error = visit_step(&visit, group, (GroupEvent){GROUP_COMMIT, .claim = claim}).error;
+    GroupEvent event = {transaction ? GROUP_COMMIT_IN_TRANSACTION : GROUP_COMMIT, .claim = claim};
+    error = visit_step(&visit, group, event).error;
     if (error != KAFKA_NONE)
         return error;
 
     FOR_EACH (each, commits)
         if (!coordinator_accepts_metadata(caller->coordinator, each->value.metadata))
             *each->error_code = KAFKA_OFFSET_METADATA_TOO_LARGE;
-    visit_commit(&visit, group, commits);
+    visit_commit(&visit, group, transaction, commits);
     visit_end(&visit);
     return visit_await(&visit, caller, KAFKA_INVALID_COMMIT_OFFSET_SIZE);
 }
 
-void coordinator_commit(const GroupCaller *caller, Str group_id, MemberClaim claim, CommitArray commits)
+void coordinator_commit(const GroupCaller *caller, Str group_id, MemberClaim claim,
+                        const CommitTransaction *transaction, CommitArray commits)
 {
-    KafkaError error = commit(caller, group_id, claim, commits);
+    KafkaError error = commit(caller, group_id, claim, transaction, commits);
     FOR_EACH (each, commits)
         if (*each->error_code == KAFKA_NONE)
             *each->error_code = error;
+}
+
+/* The outcome was replicated in the transaction log before any marker was sent, so it need not wait for this one. */
+KafkaError coordinator_append_marker(Coordinator *coordinator, Partition *partition, const AppendRequest *request,
+                                     Arena *arena, AppendResult *result)
+{
+    Shard *shard = shards_find(coordinator->shards, (guint)partition_name(partition).partition);
+    if (!shard)
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
+    g_auto(Visit) visit = visit_begin(shard, arena);
+    /* A load that has begun would miss the marker. This error has its sender try again. */
+    if (shard->state != SHARD_LOADED)
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
+
+    KafkaError error = partition_append(partition, request, arena, result);
+    BatchHeader header;
+    Marker marker;
+    if (error == KAFKA_NONE && batch_read_header(bytes_of(request->records), &header) == BATCH_OK &&
+        marker_read_batch(bytes_of(request->records), &marker))
+        transacting_groups_end(&group_shard(shard)->transacting, header.producer_id, marker.commits);
+    return error;
 }
 
 /* In order, and each once. */

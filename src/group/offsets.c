@@ -289,6 +289,14 @@ void offsets_settle(Offsets *offsets, int64_t high_watermark)
     }
 }
 
+bool offsets_has_transaction(const Offsets *offsets)
+{
+    LIST_FOR_EACH (Staged, staged, &offsets->staged, link)
+        if (staged->producer_id != NO_PRODUCER_ID)
+            return true;
+    return false;
+}
+
 void offsets_end_transaction(Offsets *offsets, int64_t producer_id, bool commits)
 {
     LIST_FOR_EACH (Staged, staged, &offsets->staged, link) {

@@ -41,6 +41,7 @@ void offsets_stage(Offsets *offsets, TopicPartition name, const OffsetCommitValu
                    int64_t end_offset);
 void offsets_unstage(Offsets *offsets, TopicPartition name);
 void offsets_settle(Offsets *offsets, int64_t high_watermark);
+bool offsets_has_transaction(const Offsets *offsets);
 void offsets_end_transaction(Offsets *offsets, int64_t producer_id, bool commits);
 
 static inline bool offsets_has_staged(const Offsets *offsets)

@@ -1,16 +1,16 @@
 #include "group/replay.h"
 
 #include "group/records.h"
+#include "group/transactions.h"
+#include "record/marker.h"
 #include "shard/records.h"
-
-enum { MARKER_KEY_BYTES = 4, MARKER_ABORT = 0, MARKER_COMMIT = 1 };
 
 struct Replay {
     const GroupRules *rules;
     RecordReader reader;
     GHashTable *groups;
-    Group *latest;            /* most records are for the same group as the one before */
-    GHashTable *transactions; /* producer id -> the set of groups in which it has staged offsets */
+    Group *latest; /* most records are for the same group as the one before */
+    ListLink transacting;
 };
 
 GHashTable *group_table_new(void)
@@ -30,27 +30,11 @@ static Group *group_named(Replay *replay, Str id)
     return replay->latest;
 }
 
-static void note_transaction(Replay *replay, int64_t producer_id, Group *group)
-{
-    GHashTable *groups = g_hash_table_lookup(replay->transactions, &producer_id);
-    if (!groups) {
-        groups = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(replay->transactions, g_memdup2(&producer_id, sizeof producer_id), groups);
-    }
-    g_hash_table_add(groups, group);
-}
-
 static void replay_marker(Replay *replay, int64_t producer_id, const Record *record)
 {
-    int type = record->key.size >= MARKER_KEY_BYTES ? load_int16(record->key.data + 2) : -1;
-    GHashTable *groups = g_hash_table_lookup(replay->transactions, &producer_id);
-    if (!groups || (type != MARKER_ABORT && type != MARKER_COMMIT))
-        return;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, groups);
-    for (Group *group; g_hash_table_iter_next(&each, (void **)&group, NULL);)
-        offsets_end_transaction(&group->offsets, producer_id, type == MARKER_COMMIT);
-    g_hash_table_remove(replay->transactions, &producer_id);
+    Marker marker;
+    if (marker_read(record, &marker))
+        transacting_groups_end(&replay->transacting, producer_id, marker.commits);
 }
 
 static void replay_offset(Replay *replay, const BatchHeader *header, const Record *record)
@@ -66,7 +50,7 @@ static void replay_offset(Replay *replay, const BatchHeader *header, const Recor
         offsets_remove(&group->offsets, name);
     } else if (header->is_transactional && header->producer_id != NO_PRODUCER_ID) {
         offsets_stage(&group->offsets, name, &value, header->producer_id, record->offset);
-        note_transaction(replay, header->producer_id, group);
+        transacting_groups_add(&replay->transacting, group);
     } else {
         offsets_put(&group->offsets, name, &value);
     }
@@ -101,15 +85,16 @@ Replay *replay_new(const GroupRules *rules, const char *label)
         .rules = rules,
         .reader = {label, replay_record},
         .groups = group_table_new(),
-        .transactions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_hash_table_unref),
     };
+    list_init(&replay->transacting);
     return replay;
 }
 
 void replay_free(Replay *replay)
 {
+    LIST_FOR_EACH (Group, group, &replay->transacting, in_transacting)
+        list_unlink(&group->in_transacting);
     g_hash_table_unref(replay->groups);
-    g_hash_table_unref(replay->transactions);
     arena_release(&replay->reader.arena);
     g_free(replay);
 }

@@ -25,6 +25,7 @@ void step_remove_member(Step *step, Member *member);
 void step_expel(Step *step, Member *member, const char *cause);
 void on_heartbeat(Step *step);
 void on_commit(Step *step);
+void on_commit_in_transaction(Step *step);
 void on_leave(Step *step);
 void on_tick(Step *step);
 void on_loaded(Step *step);

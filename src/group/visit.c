@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/logging.h"
 #include "group/driver.h"
+#include "group/transactions.h"
 #include "record/decompress.h"
 
 enum { ACKS_ALL = -1 };
@@ -45,10 +46,26 @@ static void append(Visit *visit, const RecordWriter *writer, bool is_awaited, Ar
     visit_append(visit, &writer->batch, needs_quorum, arena);
 }
 
-void visit_commit(Visit *visit, Group *group, CommitArray commits)
+static void join_transaction(BatchHeader *header, const CommitTransaction *transaction)
+{
+    header->producer_id = transaction->producer_id;
+    header->producer_epoch = transaction->producer_epoch;
+    header->base_sequence = 0;
+    header->is_transactional = true;
+}
+
+void visit_commit(Visit *visit, Group *group, const CommitTransaction *transaction, CommitArray commits)
 {
     size_t max_bytes;
     g_auto(RecordWriter) writer = start_batch(visit->shard, &max_bytes);
+    if (transaction && writer.format.magic < 2) {
+        visit->write.error = KAFKA_UNSUPPORTED_FOR_MESSAGE_FORMAT;
+        return;
+    }
+    if (transaction) {
+        join_transaction(&writer.batch.header, transaction);
+        visit->permit = transaction->permit;
+    }
     FOR_EACH (commit, commits) {
         if (*commit->error_code == KAFKA_NONE)
             write_offset_record(&writer, group->id, commit->name, &commit->value);
@@ -67,11 +84,14 @@ void visit_commit(Visit *visit, Group *group, CommitArray commits)
     FOR_EACH (commit, commits) {
         if (*commit->error_code != KAFKA_NONE)
             continue;
-        if (visit->write.partition)
-            offsets_stage(&group->offsets, commit->name, &commit->value, NO_PRODUCER_ID, visit->write.end_offset);
+        if (transaction || visit->write.partition)
+            offsets_stage(&group->offsets, commit->name, &commit->value, writer.batch.header.producer_id,
+                          visit->write.end_offset);
         else
             offsets_put(&group->offsets, commit->name, &commit->value);
     }
+    if (transaction)
+        transacting_groups_add(&group_shard(visit->shard)->transacting, group);
 }
 
 static void report_failure(const Visit *visit, const Group *group, const char *what)

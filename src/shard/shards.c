@@ -14,7 +14,7 @@ Shard *shards_next(Shards *shards, guint *next)
     return shard;
 }
 
-static Shard *find_shard(Shards *shards, guint index)
+Shard *shards_find(Shards *shards, guint index)
 {
     LOCK_SCOPE(&shards->lock);
     return index < shards->by_index->len ? shards->by_index->pdata[index] : NULL;
@@ -102,7 +102,7 @@ void shards_note_role(Shards *shards, Partition *partition, bool leads)
     TopicPartition name = partition_name(partition);
     if (!str_equal(name.topic, str_of(shards->kind->topic)))
         return;
-    Shard *shard = find_shard(shards, name.partition);
+    Shard *shard = shards_find(shards, name.partition);
     if (leads)
         shard_load(shard ?: add_shard(shards, name.partition), partition);
     else if (shard)
@@ -112,7 +112,7 @@ void shards_note_role(Shards *shards, Partition *partition, bool leads)
 KafkaError shards_visit(Shards *shards, const Metadata *metadata, Str key, Arena *arena, Visit *visit)
 {
     const TopicMetadata *topic = metadata_topic(metadata, str_of(shards->kind->topic));
-    Shard *shard = topic ? find_shard(shards, coordinator_partition_of(topic, key)) : NULL;
+    Shard *shard = topic ? shards_find(shards, coordinator_partition_of(topic, key)) : NULL;
     if (!shard)
         return KAFKA_NOT_COORDINATOR;
     *visit = visit_begin(shard, arena);

@@ -68,6 +68,8 @@ void shards_free(Shards *shards);
 /* Loads or unloads the partition, if it is one of the topic's. */
 void shards_note_role(Shards *shards, Partition *partition, bool leads);
 
+/* NULL if this broker has never led that partition. */
+Shard *shards_find(Shards *shards, guint index);
 /* NULL if there is none; `next` moves on to the shard after. */
 Shard *shards_next(Shards *shards, guint *next);
 

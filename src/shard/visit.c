@@ -42,6 +42,8 @@ void visit_append(Visit *visit, const BatchBuilder *batch, bool needs_quorum, Ar
         .needs_quorum = needs_quorum,
         .records = {bytes.data, bytes.size},
         .caller_flushes = true,
+        .is_from_coordinator = true,
+        .permit = visit->permit,
     };
     AppendResult result;
     KafkaError error = partition_append(partition, &request, arena, &result);

@@ -20,7 +20,8 @@ typedef struct {
 struct Visit {
     Shard *shard;
     Arena *arena;
-    Write write; /* the latest, or the first that failed */
+    Write write;                     /* the latest, or the first that failed */
+    const TransactionPermit *permit; /* set it for an append in a producer's transaction */
     WakeupList wakeups;
     Partition *unflushed;
 };
