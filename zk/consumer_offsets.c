@@ -6,7 +6,7 @@
 #include "zk/writes.h"
 
 /* A slash would reach into another group's tree. The other characters are those that ZooKeeper refuses. */
-static bool is_node_name(Str name)
+bool zk_is_node_name(Str name)
 {
     if (name.size == 0 || str_equal(name, STR(".")) || str_equal(name, STR("..")) ||
         !g_utf8_validate_len(name.data, name.size, NULL))
@@ -22,12 +22,13 @@ static bool is_node_name(Str name)
 
 static const char *offset_path(Arena *arena, Str group_id, TopicPartition name)
 {
-    return arena_printf(arena, "/consumers/%.*s/offsets/%.*s/%d", STR_ARGS(group_id), TOPIC_PARTITION_ARGS(name)).data;
+    return arena_printf(arena, ZK_CONSUMERS "/%.*s/offsets/%.*s/%d", STR_ARGS(group_id), TOPIC_PARTITION_ARGS(name))
+        .data;
 }
 
 ZkStatus zk_write_consumer_offset(Zk zk, Str group_id, TopicPartition name, int64_t offset)
 {
-    if (!is_node_name(group_id))
+    if (!zk_is_node_name(group_id))
         return ZK_MALFORMED;
     g_auto(Arena) arena = {0};
     return zk_create_or_set(zk, offset_path(&arena, group_id, name), arena_printf(&arena, "%" PRId64, offset));
@@ -35,7 +36,7 @@ ZkStatus zk_write_consumer_offset(Zk zk, Str group_id, TopicPartition name, int6
 
 ZkStatus zk_read_consumer_offset(Zk zk, Str group_id, TopicPartition name, int64_t *offset)
 {
-    if (!is_node_name(group_id))
+    if (!zk_is_node_name(group_id))
         return ZK_MALFORMED;
     g_auto(Arena) arena = {0};
     ZkNode node;

@@ -6,6 +6,7 @@
 #include "client/client.h"
 #include "protocol/endpoint.h"
 #include "protocol/topic.h"
+#include "tools/wrong_server.h"
 
 enum {
     /* Long enough for a broker that was started a moment ago, and short enough for a mistyped address. */
@@ -56,7 +57,8 @@ static bool parse_servers(Arena *arena, const char *servers, EndpointArray *endp
             continue;
         const char *url = strstr(*address, "://") ? *address : arena_printf(arena, "PLAINTEXT://%s", *address).data;
         if (!endpoint_parse(arena, url, ARRAY_PUSH(endpoints, (Endpoint){0})))
-            return fail(error, ERROR_CONFIG, CAUSE("\"%s\" is not a server's address", *address),
+            return (!strchr(*address, '/') || check_not_zookeeper(servers, error)) &&
+                   fail(error, ERROR_CONFIG, CAUSE("\"%s\" is not a server's address", *address),
                         REMEDY("Write it as host:port, such as localhost:9092."));
     }
     return endpoints->count || fail(error, ERROR_CONFIG, CAUSE("The list of bootstrap servers is empty"),
@@ -77,11 +79,13 @@ static bool try_servers(Client *client, EndpointArray servers, GString *failures
     return false;
 }
 
-static bool reach_a_server(AdminClient *admin, EndpointArray servers, GError **error)
+static bool reach_a_server(AdminClient *admin, const char *typed, EndpointArray servers, GError **error)
 {
     g_autoptr(GString) failures = g_string_new(NULL);
     int64_t deadline_ms = deadline_after(BOOTSTRAP_PATIENCE_MS);
-    while (!try_servers(admin->bootstrap, servers, failures)) {
+    for (bool is_first = true; !try_servers(admin->bootstrap, servers, failures); is_first = false) {
+        if (is_first && !check_not_zookeeper(typed, error))
+            return false;
         if (!admin_client_pause(admin, deadline_ms)) {
             g_set_error(error, ODRADEK_ERROR, ERROR_NETWORK, "%sCheck the address, and that the broker is running.",
                         failures->str);
@@ -103,7 +107,7 @@ AdminClient *admin_client_connect(const char *servers, const Properties *setting
 
     EndpointArray endpoints;
     if (!parse_servers(&admin->arena, servers, &endpoints, error) ||
-        !(admin->bootstrap = client_new(&admin->options, error)) || !reach_a_server(admin, endpoints, error))
+        !(admin->bootstrap = client_new(&admin->options, error)) || !reach_a_server(admin, servers, endpoints, error))
         return NULL;
     return g_steal_pointer(&admin);
 }

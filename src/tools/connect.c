@@ -1,5 +1,6 @@
 #include "tools/connect.h"
 
+#include "tools/wrong_server.h"
 #include "zk/brokers.h"
 #include "zk/paths.h"
 
@@ -19,7 +20,12 @@ ZkSession *connect_to_zookeeper(const char *address, GError **error)
     g_autoptr(ZkSession) session = zk_session_new(&(ZkSettings){.connect = address,
                                                                 .session_timeout_ms = ZOOKEEPER_PATIENCE_MS,
                                                                 .connection_timeout_ms = CONNECTION_TIMEOUT_MS});
-    return zk_session_connect(session, error) ? g_steal_pointer(&session) : NULL;
+    g_autoptr(GError) failure = NULL;
+    if (zk_session_connect(session, &failure))
+        return g_steal_pointer(&session);
+    if (zk_session_is_connected(session) || check_not_broker(address, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
 }
 
 static const Endpoint *plaintext_endpoint(const BrokerInfo *broker)

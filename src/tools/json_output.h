@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include <jansson.h>
-
 #include "base/arena.h"
+#include "zk/json.h"
 
 /* clang-format off */
 #define JSON_OPTION {"json", NULL, "List or describe in JSON.", .needs_full_name = true}

@@ -4,7 +4,9 @@ odradek_LDADD = $(LDADD) $(RDKAFKA_LIBS)
 odradek_SOURCES = \
 	src/tools/admin_client.c src/tools/admin_client.h \
 	src/tools/command.c src/tools/command.h \
+	src/tools/completion.c src/tools/completion.h \
 	src/tools/connect.c src/tools/connect.h \
+	src/tools/java_order.c src/tools/java_order.h \
 	src/tools/json_output.c src/tools/json_output.h \
 	src/tools/leaders.c src/tools/leaders.h \
 	src/tools/main.c \
@@ -14,15 +16,19 @@ odradek_SOURCES = \
 	src/tools/table.c src/tools/table.h \
 	src/tools/topic_pattern.c src/tools/topic_pattern.h \
 	src/tools/user_file.c src/tools/user_file.h \
+	src/tools/wrong_server.c src/tools/wrong_server.h \
 	src/tools/console/assignment.c src/tools/console/assignment.h \
 	src/tools/console/client.c src/tools/console/client.h \
 	src/tools/console/consumer.c src/tools/console/producer.c \
+	src/tools/console/deserializer.c src/tools/console/deserializer.h \
 	src/tools/console/line_format.c src/tools/console/line_format.h \
 	src/tools/console/line_reader.c src/tools/console/line_reader.h \
 	src/tools/console/membership.c src/tools/console/membership.h \
+	src/tools/console/old_group.c src/tools/console/old_group.h \
 	src/tools/console/printer.c src/tools/console/printer.h \
 	src/tools/console/settings.c src/tools/console/settings.h \
 	src/tools/groups/coordinators.c src/tools/groups/coordinators.h \
+	src/tools/groups/in_zookeeper.c \
 	src/tools/groups/plan_file.c src/tools/groups/plan_file.h \
 	src/tools/groups/command.c src/tools/groups/groups.h src/tools/groups/list.c src/tools/groups/describe.c \
 	src/tools/groups/delete.c src/tools/groups/reset.c src/tools/groups/reset_options.c \

@@ -1,7 +1,7 @@
 /* main.c - odradek: every command-line tool, in one program. */
 #include <stdlib.h>
 
-#include "tools/command.h"
+#include "tools/completion.h"
 
 /* clang-format off */
 static const Command *const commands[] = {
@@ -17,7 +17,7 @@ static void list_commands(FILE *stream)
 {
     fputs("Usage: odradek COMMAND [OPTION]...\n", stream);
     command_print_list(commands, stream);
-    fputs("\nA command without options lists them.\n", stream);
+    fputs("\nA command without options lists them. For completion in Bash: source <(odradek --completion)\n", stream);
 }
 
 int main(int argc, char **argv)
@@ -28,6 +28,10 @@ int main(int argc, char **argv)
     }
     if (g_str_equal(argv[1], "--version")) {
         puts(PACKAGE_STRING);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--completion")) {
+        completion_print(commands);
         return EXIT_SUCCESS;
     }
 

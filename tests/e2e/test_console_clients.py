@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import struct
 
 import pytest
 
@@ -186,6 +187,15 @@ def test_an_unreachable_broker_is_named(dead_address, name, limit):
     result = TOOLS.run(f"kafka-console-{name}", *flags, feed="line\n", check=False)
     assert result.returncode == 1
     assert f"No broker answers at {dead_address}" in result.stderr
+
+
+def test_real_numbers_are_printed_as_java_prints_them(cluster):
+    texts = ["0.0", "-0.0", "1.0", "0.1", "0.001", "1.0E-4", "100.0", "1234567.5", "1.0E7", "-1.25E30", "Infinity", "NaN"]
+    topic = cluster.create_topic()
+    topic.write([Record(key=struct.pack(">f", float(text)), value=struct.pack(">d", float(text))) for text in texts])
+    kinds = [f"key.deserializer={LONG.replace('Long', 'Float')}", f"value.deserializer={LONG.replace('Long', 'Double')}"]
+    printed = consume(topic, len(texts), "--from-beginning", *properties("print.key=true", *kinds)).stdout
+    assert printed.splitlines() == [f"{text}\t{text}" for text in texts]
 
 
 def test_an_illegal_topic_name_is_refused_without_waiting(cluster):

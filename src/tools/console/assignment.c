@@ -52,8 +52,8 @@ void assignment_close(Assignment *assignment)
 
 static bool is_wanted(const Assignment *assignment, const char *name)
 {
-    return !assignment->pattern ||
-           (!topic_is_internal(str_of(name)) && g_regex_match(assignment->pattern, name, 0, NULL));
+    return !assignment->pattern || (!topic_is_internal(str_of(name)) &&
+                                    g_regex_match(assignment->pattern, name, 0, NULL) != assignment->is_excluding);
 }
 
 static bool start_partitions(Assignment *assignment, const rd_kafka_metadata_topic_t *found, GError **error)

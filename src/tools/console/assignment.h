@@ -13,6 +13,7 @@ typedef struct {
     /* Given. */
     const char *topic_name; /* or NULL, with a pattern */
     GRegex *pattern;        /* owned */
+    bool is_excluding;      /* the pattern says what to leave out */
     int32_t partition;
     int64_t start_offset;   /* a number, RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
     Membership *membership; /* or NULL */

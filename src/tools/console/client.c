@@ -6,8 +6,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "tools/wrong_server.h"
 
-enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000 };
+enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000, FIRST_CONTACT_MS = 6000 };
 
 static _Atomic int caught_signal;
 
@@ -86,6 +87,8 @@ void client_close(Client *client)
 
 ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t deadline_ms)
 {
+    if (!client->is_patient && !client->has_had_answer)
+        deadline_ms = MIN(deadline_ms, deadline_after(FIRST_CONTACT_MS));
     /* Short attempts keep signals and warnings prompt; longer ones suit a slow broker. */
     for (int attempt_ms = FIRST_ATTEMPT_MS; !caught_signal; attempt_ms = MIN(2 * attempt_ms, LONGEST_ATTEMPT_MS)) {
         int64_t left_ms = deadline_ms - monotonic_ms();
@@ -95,6 +98,7 @@ ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t de
         rd_kafka_poll(client->handle, result ? CLIENT_TICK_MS : 0);
         if (!result) {
             client->last_trouble = RD_KAFKA_RESP_ERR_NO_ERROR;
+            client->has_had_answer = true;
             return view;
         }
         if (monotonic_ms() >= deadline_ms)
@@ -133,7 +137,8 @@ int64_t client_ask_batch_limit(Client *client, const char *topic)
 
 bool client_fail_unreachable(const Client *client, GError **error)
 {
-    return fail(error, ERROR_NETWORK, CAUSE("No broker answers at %s", client->servers),
+    return (client->has_had_answer || check_not_zookeeper(client->servers, error)) &&
+           fail(error, ERROR_NETWORK, CAUSE("No broker answers at %s", client->servers),
                 REMEDY("Check that one is running, and that this is the address of its listener."));
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     char *servers;
     void *owner;                      /* for the callbacks */
     rd_kafka_resp_err_t last_trouble; /* with a connection; each kind is told once in a row */
+    bool is_patient;                  /* otherwise it waits only a few seconds for its first answer */
+    bool has_had_answer;
 } Client;
 
 typedef const rd_kafka_metadata_t ClusterView;
@@ -22,8 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_queue_t, rd_kafka_queue_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
 
-/* `client` is zeroed but for its owner. Takes over `configuration`, whose callbacks get `client` as their opaque
- * pointer. Catches SIGINT and SIGTERM. */
+/* `client` is zeroed but for its owner and its patience. Takes over `configuration`, whose callbacks get `client` as
+ * their opaque pointer. Catches SIGINT and SIGTERM. */
 bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configuration, const Properties *settings,
                  GError **error);
 

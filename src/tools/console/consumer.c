@@ -9,16 +9,21 @@
 #include "base/error.h"
 #include "base/logging.h"
 #include "tools/command.h"
+#include "tools/connect.h"
 #include "tools/console/assignment.h"
 #include "tools/console/printer.h"
+#include "tools/topic_pattern.h"
 
-enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, UNLIMITED = -1 };
+enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, DEFAULT_CONNECT_LIMIT_MS = 60000, UNLIMITED = -1 };
 
 static const Option consumer_options[] = {
-    {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
+    {"bootstrap-server", "host:port,...", "Brokers to connect to first. Either this or --zookeeper is required."},
+    {"zookeeper", "host:port,.../chroot", "Find the brokers in ZooKeeper, and keep a group's offsets there."},
+    {"new-consumer", NULL, "Has no effect: --bootstrap-server means the same."},
     {"topic", "name", "The topic to read. Either this or --include is required."},
     {"include", "pattern", "Read every topic whose whole name matches this regular expression."},
     {"whitelist", "pattern", "The older name of --include."},
+    {"blacklist", "pattern", "Read every topic that does not match."},
     {"from-beginning", NULL,
      "Start with the oldest record, not with the next to arrive, unless the group has an offset."},
     {"partition", "number", "Read only this partition."},
@@ -31,7 +36,7 @@ static const Option consumer_options[] = {
      "print.timestamp=false, print.partition=false, print.offset=false, print.headers=false, print.key=false,\n"
      "print.value=true, key.separator=<tab>, line.separator=<newline>, headers.separator=, null.literal=null.\n"
      "key.deserializer, value.deserializer and headers.deserializer name Kafka's StringDeserializer (the\n"
-     "default), ShortDeserializer, IntegerDeserializer or LongDeserializer, with its package.",
+     "default), or its Short, Integer, Long, Float or Double sibling, with its package.",
      .may_repeat = true},
     {"formatter-config", "file", "A file of such properties. --property overrides it."},
     {"formatter", "class", "Only Kafka's DefaultMessageFormatter, which is the default."},
@@ -41,6 +46,8 @@ static const Option consumer_options[] = {
     {"consumer-property", "name=value", "A consumer setting, by its Java or librdkafka name.", .may_repeat = true},
     {"consumer.config", "file", "A file of such settings. --consumer-property overrides it."},
     {"group", "id", "Share the partitions with this group's other members, and go on from its committed offsets."},
+    {"delete-consumer-offsets", NULL, "With --zookeeper, delete the group's offsets first."},
+    {"enable-systest-events", NULL, "Print shutdown_complete at the end."},
     {0},
 };
 
@@ -48,8 +55,9 @@ typedef struct {
     Client client;
     Assignment assignment;
     Printer printer;
+    OldGroup *old_group; /* or NULL */
     int64_t max_records, idle_limit_ms, connect_limit_ms;
-    bool skips_unprintable;
+    bool skips_unprintable, announces_end;
     int64_t record_count;
 } Consumer;
 
@@ -60,7 +68,8 @@ static bool refuse(const char *cause, GError **error)
 
 static bool check_flags(const Options *options, GError **error)
 {
-    if (options_has(options, "topic") == (options_has(options, "include") || options_has(options, "whitelist")))
+    bool includes = options_has(options, "include") || options_has(options, "whitelist");
+    if (options_has(options, "topic") + includes + options_has(options, "blacklist") != 1)
         return refuse("Exactly one of --include/--topic is required", error);
     if (options_has(options, "partition") && !options_has(options, "topic"))
         return refuse("The topic is required when partition is specified", error);
@@ -74,7 +83,11 @@ static bool check_flags(const Options *options, GError **error)
         return fail(error, ERROR_CONFIG,
                     CAUSE("--formatter cannot be %s, since this program loads no Java classes", formatter),
                     REMEDY("Shape the output with --property."));
-    return options_require(options, "bootstrap-server", error);
+    if (options_has(options, "zookeeper"))
+        return connect_check_one_way(options, error) &&
+               options_forbid_together(options, "new-consumer", "zookeeper", error);
+    return options_require(options, "bootstrap-server", error) &&
+           options_forbid_together(options, "delete-consumer-offsets", "bootstrap-server", error);
 }
 
 static bool choose_group(Properties *settings, const Options *options, GError **error)
@@ -96,8 +109,30 @@ static bool choose_group(Properties *settings, const Options *options, GError **
     return true;
 }
 
+/* The files of the old consumer, which took --zookeeper, have other words. */
+static void translate_old_settings(Properties *settings)
+{
+    const char *reset = properties_get(settings, "auto.offset.reset");
+    if (g_strcmp0(reset, "smallest") == 0 || g_strcmp0(reset, "largest") == 0)
+        properties_set(settings, "auto.offset.reset", g_str_equal(reset, "smallest") ? "earliest" : "latest");
+    if (!settings_take_switch(settings, "auto.commit.enable", true))
+        settings_default(settings, "enable.auto.commit", "false");
+    properties_remove(settings, "zookeeper.connect");
+}
+
+static bool find_brokers(Properties *settings, const Options *options, GError **error)
+{
+    const char *zookeeper = options_get(options, "zookeeper");
+    g_autofree char *servers =
+        zookeeper ? connect_find_brokers(zookeeper, error) : g_strdup(options_get(options, "bootstrap-server"));
+    if (servers)
+        properties_set(settings, "bootstrap.servers", servers);
+    return servers != NULL;
+}
+
 static bool complete_settings(Properties *settings, const Options *options, GError **error)
 {
+    translate_old_settings(settings);
     bool from_beginning = options_has(options, "from-beginning");
     settings_default(settings, "auto.offset.reset", from_beginning ? "earliest" : "latest");
     const char *reset = properties_get(settings, "auto.offset.reset");
@@ -105,13 +140,11 @@ static bool complete_settings(Properties *settings, const Options *options, GErr
         return fail(error, ERROR_CONFIG,
                     CAUSE("Can't simultaneously specify --from-beginning and 'auto.offset.reset=%s'", reset),
                     REMEDY("Leave one out."));
-    properties_set(settings, "bootstrap.servers", options_get(options, "bootstrap-server"));
     if (options_has(options, "isolation-level"))
         properties_set(settings, "isolation.level", options_get(options, "isolation-level"));
     settings_default(settings, "isolation.level", "read_uncommitted");
     settings_default(settings, "client.id", "console-consumer");
     settings_default(settings, "check.crcs", "true");
-    settings_default(settings, "default.api.timeout.ms", "60000");
     /* librdkafka stops fetching for up to a second when its queue is full, so only the limit on bytes is kept. */
     settings_default(settings, "queued.min.messages", "10000000");
     return true;
@@ -142,8 +175,11 @@ static bool choose_partitions(Assignment *assignment, const Options *options, GE
     assignment->topic_name = options_get(options, "topic");
     if (assignment->topic_name)
         return true;
-    g_autofree char *whole =
-        g_strdup_printf("^(?:%s)$", options_get(options, "include") ?: options_get(options, "whitelist"));
+    assignment->is_excluding = options_has(options, "blacklist");
+    const char *typed = options_get(options, "include") ?: options_get(options, "whitelist") ?: options_get(options, "blacklist");
+    if (options_has(options, "zookeeper"))
+        return (assignment->pattern = topic_pattern_new(typed, error));
+    g_autofree char *whole = g_strdup_printf("^(?:%s)$", typed);
     return (assignment->pattern = g_regex_new(whole, G_REGEX_RAW, 0, error));
 }
 
@@ -227,9 +263,7 @@ static bool print_arrivals(Consumer *consumer, GError **error)
         if (!handle_record(consumer, record, error))
             return false;
     }
-    if (consumer->assignment.membership)
-        membership_tend(consumer->assignment.membership);
-    return true;
+    return !consumer->assignment.membership || membership_tend(consumer->assignment.membership, error);
 }
 
 /* Once the brokers have been reached, an outage is waited out. */
@@ -292,14 +326,21 @@ static bool consume_and_report(Consumer *consumer, GError **error)
     if (consumer->assignment.membership)
         succeeded &= membership_leave(consumer->assignment.membership);
     fprintf(stderr, "Processed a total of %" PRId64 " messages\n", consumer->record_count);
+    if (consumer->announces_end)
+        puts("shutdown_complete");
     return succeeded;
 }
 
-static bool open_client(Consumer *consumer, Properties *settings, GError **error)
+static bool open_client(Consumer *consumer, const Options *options, Properties *settings, GError **error)
 {
+    const char *group = properties_get(settings, "group.id");
+    if (!find_brokers(settings, options, error) ||
+        (group && options_has(options, "zookeeper") && !(consumer->old_group = old_group_open(options, group, error))))
+        return false;
+    consumer->client.is_patient = properties_get(settings, "default.api.timeout.ms") != NULL;
     rd_kafka_conf_t *configuration = rd_kafka_conf_new();
-    if (properties_get(settings, "group.id") &&
-        !(consumer->assignment.membership = membership_new(&consumer->client, settings, configuration, error))) {
+    if (group && !(consumer->assignment.membership =
+                       membership_new(&consumer->client, consumer->old_group, settings, configuration, error))) {
         rd_kafka_conf_destroy(configuration);
         return false;
     }
@@ -316,7 +357,9 @@ static bool run_consumer(const Options *options, GError **error)
     Consumer consumer = {
         .max_records = UNLIMITED,
         .idle_limit_ms = UNLIMITED,
+        .connect_limit_ms = DEFAULT_CONNECT_LIMIT_MS,
         .skips_unprintable = options_has(options, "skip-message-on-error"),
+        .announces_end = options_has(options, "enable-systest-events"),
     };
     g_autoptr(Properties) settings = settings_gather(options, "consumer.config", "consumer-property", error);
     bool succeeded =
@@ -326,12 +369,13 @@ static bool run_consumer(const Options *options, GError **error)
         options_get_number(options, "timeout-ms", UNLIMITED, INT64_MAX, &consumer.idle_limit_ms, error) &&
         choose_partitions(&consumer.assignment, options, error) &&
         choose_start(&consumer.assignment, options, settings, error) &&
-        set_up_printer(&consumer.printer, options, error) && open_client(&consumer, settings, error) &&
+        set_up_printer(&consumer.printer, options, error) && open_client(&consumer, options, settings, error) &&
         assignment_open(&consumer.assignment, &consumer.client, error) && consume_and_report(&consumer, error);
     printer_clear(&consumer.printer);
     assignment_close(&consumer.assignment);
     client_close(&consumer.client);
     g_clear_pointer(&consumer.assignment.membership, membership_free);
+    g_clear_pointer(&consumer.old_group, old_group_close);
     return succeeded;
 }
 

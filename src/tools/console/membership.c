@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartitionList, rd_kafka_topic_partition_list_destr
 struct Membership {
     Client *client;
     char *group;
+    OldGroup *old_group; /* or NULL */
+    GError *failure;     /* to read its offsets */
     bool commits;
     int64_t commit_interval_ms, next_commit_ms;
     int64_t start_offset;     /* where the group has no offset; RD_KAFKA_OFFSET_INVALID if that is an error */
@@ -37,11 +39,22 @@ static bool has_offsets_to_commit(const Membership *membership)
     return membership->commits && membership->positions->cnt > 0 && fflush(stdout) == 0 && !ferror(stdout);
 }
 
+static rd_kafka_resp_err_t commit_to_zookeeper(const Membership *membership)
+{
+    g_autoptr(GError) error = NULL;
+    if (old_group_commit(membership->old_group, membership->positions, &error))
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    LOG_WARN("%s", error->message);
+    return RD_KAFKA_RESP_ERR__FAIL;
+}
+
 /* librdkafka's own wait lasts a whole session timeout if the coordinator is gone. */
 static rd_kafka_resp_err_t commit_and_wait(const Membership *membership)
 {
     if (!has_offsets_to_commit(membership))
         return RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (membership->old_group)
+        return commit_to_zookeeper(membership);
     rd_kafka_t *handle = membership->client->handle;
     g_autoptr(rd_kafka_queue_t) answers = rd_kafka_queue_new(handle);
     rd_kafka_resp_err_t result = rd_kafka_commit_queue(handle, membership->positions, answers, NULL, NULL);
@@ -59,11 +72,23 @@ static void warn_of_failed_commit(G_GNUC_UNUSED rd_kafka_t *handle, rd_kafka_res
         LOG_WARN("The offsets were not committed: %s", rd_kafka_err2str(result));
 }
 
+static bool read_committed(Membership *membership, PartitionList *partitions)
+{
+    if (!membership->old_group)
+        return membership->commits && !rd_kafka_committed(membership->client->handle, partitions, LOOKUP_TIMEOUT_MS);
+    if (!membership->failure && old_group_read(membership->old_group, partitions, &membership->failure))
+        return true;
+    /* Starting anywhere else would skip or repeat records. */
+    while (partitions->cnt > 0)
+        rd_kafka_topic_partition_list_del_by_idx(partitions, partitions->cnt - 1);
+    return false;
+}
+
 /* librdkafka would find the starting offsets too, but would not tell them. It still finds those that this cannot. */
-static void find_starts(const Membership *membership, PartitionList *partitions)
+static void find_starts(Membership *membership, PartitionList *partitions)
 {
     rd_kafka_t *handle = membership->client->handle;
-    if (!membership->commits || partitions->cnt == 0 || rd_kafka_committed(handle, partitions, LOOKUP_TIMEOUT_MS))
+    if (partitions->cnt == 0 || !read_committed(membership, partitions))
         return;
     g_autoptr(PartitionList) fresh = rd_kafka_topic_partition_list_new(0);
     FOR_EACH_PARTITION (partition, partitions)
@@ -111,7 +136,8 @@ static void rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event, PartitionLi
                                      : rd_kafka_incremental_unassign(handle, partitions));
 }
 
-Membership *membership_new(Client *client, Properties *settings, rd_kafka_conf_t *configuration, GError **error)
+Membership *membership_new(Client *client, OldGroup *old_group, Properties *settings, rd_kafka_conf_t *configuration,
+                           GError **error)
 {
     int64_t interval_ms = DEFAULT_COMMIT_INTERVAL_MS;
     if (!settings_get_number(settings, "auto.commit.interval.ms", &interval_ms, error))
@@ -121,6 +147,7 @@ Membership *membership_new(Client *client, Properties *settings, rd_kafka_conf_t
     *membership = (Membership){
         .client = client,
         .group = g_strdup(properties_get(settings, "group.id")),
+        .old_group = old_group,
         .commits = settings_take_switch(settings, "enable.auto.commit", true),
         .commit_interval_ms = interval_ms,
         .next_commit_ms = deadline_after(interval_ms),
@@ -139,6 +166,7 @@ Membership *membership_new(Client *client, Properties *settings, rd_kafka_conf_t
 void membership_free(Membership *membership)
 {
     rd_kafka_topic_partition_list_destroy(membership->positions);
+    g_clear_error(&membership->failure);
     g_free(membership->group);
     g_free(membership);
 }
@@ -170,12 +198,18 @@ void membership_pass(Membership *membership, const rd_kafka_message_t *record)
         membership->latest->offset = record->offset + 1;
 }
 
-void membership_tend(Membership *membership)
+bool membership_tend(Membership *membership, GError **error)
 {
+    if (membership->failure) {
+        g_propagate_error(error, g_steal_pointer(&membership->failure));
+        return false;
+    }
     int64_t now_ms = monotonic_ms();
     if (now_ms >= membership->next_commit_ms) {
         membership->next_commit_ms = deadline_after(membership->commit_interval_ms);
-        if (has_offsets_to_commit(membership))
+        if (membership->old_group)
+            commit_and_wait(membership);
+        else if (has_offsets_to_commit(membership))
             rd_kafka_commit(membership->client->handle, membership->positions, true);
     }
     if (now_ms >= membership->join_deadline_ms) {
@@ -184,6 +218,7 @@ void membership_tend(Membership *membership)
                  "have fewer brokers than offsets.topic.replication.factor.",
                  membership->group);
     }
+    return true;
 }
 
 bool membership_leave(Membership *membership)

@@ -6,30 +6,11 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-#define DESERIALIZER_PACKAGE "org.apache.kafka.common.serialization."
-
-static const struct {
-    const char *name;
-    Deserializer width;
-} deserializers[] = {
-    {DESERIALIZER_PACKAGE "StringDeserializer", 0},
-    {DESERIALIZER_PACKAGE "ShortDeserializer", sizeof(int16_t)},
-    {DESERIALIZER_PACKAGE "IntegerDeserializer", sizeof(int32_t)},
-    {DESERIALIZER_PACKAGE "LongDeserializer", sizeof(int64_t)},
-};
-
-static bool take_deserializer(Properties *properties, const char *name, Deserializer *deserializer, GError **error)
+static bool take_deserializer(Properties *properties, const char *name, const Deserializer **deserializer,
+                              GError **error)
 {
-    g_autofree char *class_name = settings_take_text(properties, name, deserializers[0].name);
-    for (size_t i = 0; i < G_N_ELEMENTS(deserializers); i++) {
-        if (g_str_equal(class_name, deserializers[i].name)) {
-            *deserializer = deserializers[i].width;
-            return true;
-        }
-    }
-    return fail(error, ERROR_CONFIG,
-                CAUSE("%s cannot be %s, since this program loads no Java classes", name, class_name),
-                REMEDY("Use " DESERIALIZER_PACKAGE "StringDeserializer, or its Short, Integer or Long sibling."));
+    g_autofree char *class_name = settings_take_text(properties, name, NULL);
+    return (*deserializer = deserializer_find(class_name, name, error));
 }
 
 bool printer_init(Printer *printer, Properties *properties, GError **error)
@@ -73,9 +54,9 @@ static bool get_header(const rd_kafka_message_t *record, size_t index, const cha
     return true;
 }
 
-static bool suits(Deserializer width, Bytes field)
+static bool suits(const Deserializer *deserializer, Bytes field)
 {
-    return width == 0 || !field.data || field.size == width;
+    return deserializer->size == 0 || !field.data || field.size == deserializer->size;
 }
 
 static bool is_printable(const Printer *printer, const rd_kafka_message_t *record)
@@ -89,16 +70,12 @@ static bool is_printable(const Printer *printer, const rd_kafka_message_t *recor
            (!printer->prints_value || suits(printer->value, (Bytes){record->payload, record->len}));
 }
 
-static void print_field(const Printer *printer, Deserializer width, Bytes field)
+static void print_field(const Printer *printer, const Deserializer *deserializer, Bytes field)
 {
     if (!field.data)
         fputs_unlocked(printer->null_literal, stdout);
-    else if (width == 0)
-        fwrite_unlocked(field.data, 1, field.size, stdout);
     else
-        printf("%" PRId64, width == sizeof(int16_t)   ? load_int16(field.data)
-                           : width == sizeof(int32_t) ? load_int32(field.data)
-                                                      : load_int64(field.data));
+        deserializer->print(field);
 }
 
 static void print_timestamp(const rd_kafka_message_t *record)

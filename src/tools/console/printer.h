@@ -1,15 +1,13 @@
 /* printer.h - how the console consumer writes a record to standard output. */
 #pragma once
 
+#include "tools/console/deserializer.h"
 #include "tools/console/settings.h"
-
-/* The width in bytes of a big-endian integer, or 0 for bytes that are printed as they are. */
-typedef size_t Deserializer;
 
 typedef struct {
     bool prints_timestamp, prints_partition, prints_offset, prints_headers, prints_key, prints_value;
     char *column_separator, *line_separator, *headers_separator, *null_literal;
-    Deserializer key, value, header;
+    const Deserializer *key, *value, *header;
 } Printer;
 
 /* Consumes `properties`' entries. */

@@ -14,6 +14,7 @@
 
 enum {
     FULL_QUEUE_PAUSE_MS = 2,
+    DEFAULT_MAX_BLOCK_MS = 60000,
     IDEMPOTENT_REQUESTS_IN_FLIGHT = 5,
     FIRST_BATCH_BYTES = 16384,
     LARGEST_BATCH_BYTES = 512 * KIB,
@@ -44,9 +45,11 @@ static const Option producer_options[] = {
     {"batch-size", "bytes", "batch.size. Default: 16384, and for a long input more if the topic allows."},
     {"max-partition-memory-bytes", "bytes", "The same as --batch-size."},
     {"max-memory-bytes", "bytes", "buffer.memory: room for unacknowledged records. Default: 33554432."},
-    {"max-block-ms", "ms", "max.block.ms: how long to wait for a broker and the topic. Default: 60000."},
+    {"max-block-ms", "ms", "max.block.ms: how long to wait for a broker and the topic. Default: 6000 and 60000."},
     {"metadata-expiry-ms", "ms", "metadata.max.age.ms. Default: 300000."},
     {"socket-buffer-size", "bytes", "send.buffer.bytes. Default: the system's."},
+    {"line-reader", "class", "Only Kafka's LineMessageReader, which is the default."},
+    {"new-producer", NULL, "Has no effect: there is one kind of producer.", .alias = "old-producer"},
     {0},
 };
 
@@ -64,7 +67,7 @@ static const struct {
     {"batch-size", "batch.size"},
     {"max-partition-memory-bytes", "batch.size"},
     {"max-memory-bytes", "buffer.memory", "33554432"},
-    {"max-block-ms", "max.block.ms", "60000"},
+    {"max-block-ms", "max.block.ms"},
     {"metadata-expiry-ms", "metadata.max.age.ms"},
     {"socket-buffer-size", "send.buffer.bytes"},
 };
@@ -266,9 +269,17 @@ static bool produce(Producer *producer, LineReader *reader, const LineFormat *fo
                 NO_REMEDY);
 }
 
+static bool check_line_reader(const char *class_name, GError **error)
+{
+    return !class_name || g_str_has_suffix(class_name, "LineMessageReader") ||
+           fail(error, ERROR_CONFIG,
+                CAUSE("--line-reader cannot be %s, since this program loads no Java classes", class_name),
+                REMEDY("Say how a line is read with --property."));
+}
+
 static bool run_producer(const Options *options, GError **error)
 {
-    if (!options_require(options, "topic", error) ||
+    if (!options_require(options, "topic", error) || !check_line_reader(options_get(options, "line-reader"), error) ||
         (!options_has(options, "broker-list") && !options_require(options, "bootstrap-server", error)))
         return false;
     g_autoptr(Properties) properties = settings_gather(options, "reader-config", "property", error);
@@ -276,7 +287,9 @@ static bool run_producer(const Options *options, GError **error)
     g_auto(LineFormat) format = {0};
     Producer producer = {
         .client.owner = &producer,
+        .client.is_patient = properties_get(settings, "max.block.ms") != NULL,
         .settings = settings,
+        .max_block_ms = DEFAULT_MAX_BLOCK_MS,
         .topic_name = options_get(options, "topic"),
         .is_synchronous = options_has(options, "sync"),
     };

@@ -5,12 +5,16 @@
 
 #include "base/error.h"
 #include "tools/command.h"
+#include "tools/connect.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
+#include "tools/json_output.h"
 
 static const Option option_table[] = {
-    {"bootstrap-server", "host:port,...", "Required. The brokers to ask."},
-    {"command-config", "file", "Client settings."},
+    BOOTSTRAP_SERVER_OPTION,
+    {"zookeeper", "host:port,.../chroot", "List, describe or delete the groups that old consumers keep in ZooKeeper."},
+    {"new-consumer", NULL, "Has no effect: --bootstrap-server means the same."},
+    COMMAND_CONFIG_OPTION,
     {"timeout", "ms", "How long to wait for a coordinator or a leader. Default: 15000."},
     {"list", NULL, "List the consumer groups."},
     {"describe", NULL, "Show the offsets and lag of groups, or their --members or --state."},
@@ -38,6 +42,7 @@ static const Option option_table[] = {
     {"execute", NULL, "Store the new offsets."},
     {"dry-run", NULL, "Only show the new offsets."},
     {"export", NULL, "Print the new offsets as CSV."},
+    JSON_OPTION,
     {0},
 };
 
@@ -50,11 +55,11 @@ static const struct {
 } actions[] = {
     {"list", groups_list, {"group", "topic", "offsets", "members", "verbose"}},
     {"describe", groups_describe, {"topic", "type"}},
-    {"delete", groups_delete, {"topic", "offsets", "members", "verbose", "state", "type", "dry-run"}},
+    {"delete", groups_delete, {"json", "offsets", "members", "verbose", "state", "type", "dry-run"}},
     {"delete-offsets",
      groups_delete_offsets,
-     {"all-groups", "offsets", "members", "verbose", "state", "type", "dry-run"}},
-    {"reset-offsets", groups_reset_offsets, {"offsets", "members", "verbose", "state", "type"}},
+     {"json", "all-groups", "offsets", "members", "verbose", "state", "type", "dry-run"}},
+    {"reset-offsets", groups_reset_offsets, {"json", "offsets", "members", "verbose", "state", "type"}},
 };
 
 static const char *const exclusive_pairs[][2] = {
@@ -125,6 +130,8 @@ static bool read_needs(GroupsCommand *command, GroupsAction *action, GError **er
     for (const char *const *topic = options_all(options, "topic"); *topic; topic++)
         if (!read_topic(command, *topic, error))
             return false;
+    if (!options_forbid_together(options, "topic", "delete", error))
+        return false;
     if (action == groups_list)
         return groups_check_filters(options, error);
     if (!options_has(options, "all-groups") && !options_require(options, "group", error))
@@ -181,6 +188,8 @@ static bool run(const Options *options, GError **error)
     GroupsCommand command = {options, &arena};
     GroupsAction *action;
     g_autoptr(Properties) settings = NULL;
+    if (options_has(options, "zookeeper"))
+        return choose_action(options, &action, error) && groups_run_in_zookeeper(options, &arena, error);
     if (!options_require(options, "bootstrap-server", error) || !choose_action(options, &action, error) ||
         !read_needs(&command, action, error) || !(settings = read_client_settings(options, error)))
         return false;
@@ -190,7 +199,8 @@ static bool run(const Options *options, GError **error)
     command.admin = admin;
     if (admin && choose_groups(&command, &failure) && action(&command, &failure))
         return true;
-    if (failure->domain == G_OPTION_ERROR || (!admin && failure->code == ERROR_CONFIG)) {
+    if (options_has(options, "json") || failure->domain == G_OPTION_ERROR ||
+        (!admin && failure->code == ERROR_CONFIG)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }

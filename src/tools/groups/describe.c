@@ -7,9 +7,8 @@
 #include "protocol/codec.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
+#include "tools/json_output.h"
 #include "tools/table.h"
-
-#define MISSING STR("-")
 
 typedef struct {
     const DescribedMember *details;
@@ -23,6 +22,8 @@ typedef struct {
     Str id;
     const DescribedGroup *details;
     ARRAY_OF(Member) members; /* those with the most partitions first */
+    MetadataBroker coordinator;
+    PositionArray committed, ends; /* the ends are of every partition that has an offset or a member */
 } Group;
 
 static PositionArray assigned_partitions(Arena *arena, const DescribedMember *member)
@@ -65,11 +66,25 @@ static void print_table(const Table *table)
     table_print(table);
 }
 
+/* After a truncation, the lag can be negative. */
+Str groups_format_lag(Arena *arena, int64_t offset, int64_t end)
+{
+    return offset < 0 || end < 0 ? MISSING : arena_printf(arena, "%" PRId64, end - offset);
+}
+
+json_t *groups_json_of_offset(Position committed, int64_t end, Str consumer_id)
+{
+    return json_pack("{so si so so so so}", "topic", json_of_text(committed.name.topic), "partition",
+                     committed.name.partition, "current_offset", json_of_count(committed.offset), "log_end_offset",
+                     json_of_count(end), "lag",
+                     committed.offset < 0 || end < 0 ? json_null() : json_integer(end - committed.offset),
+                     "consumer_id", json_of_text(consumer_id));
+}
+
 static void add_offset_row(Table *table, const Group *group, TopicPartition name, int64_t offset, int64_t end,
                            const DescribedMember *member)
 {
-    /* After a truncation, the lag can be negative. */
-    Str lag = offset < 0 || end < 0 ? MISSING : arena_printf(table->arena, "%" PRId64, end - offset);
+    Str lag = groups_format_lag(table->arena, offset, end);
     TABLE_ADD(table, group->id, name.topic, table_number(table, name.partition), table_number(table, offset),
               table_number(table, end), lag, member->member_id, member->client_host, member->client_id);
 }
@@ -86,15 +101,20 @@ static PositionArray all_partitions(const Group *group, PositionArray committed)
     return all;
 }
 
-static bool print_offsets(const Group *group, Leaders *leaders, GError **error)
+static bool read_offsets(Group *group, Leaders *leaders, GError **error)
 {
-    PositionArray committed;
-    if (!coordinator_fetch_offsets(group->command->admin, group->arena, group->id, &committed, error))
+    if (!coordinator_fetch_offsets(group->command->admin, group->arena, group->id, &group->committed, error))
         return false;
     /* Read after the offsets, so that a busy group's lag is not negative. */
-    PositionArray ends = all_partitions(group, committed);
-    leaders_try_looking_up(leaders, LOG_END, ends);
+    group->ends = all_partitions(group, group->committed);
+    leaders_try_looking_up(leaders, LOG_END, group->ends);
+    return true;
+}
 
+static void print_offsets(const Group *group)
+{
+    PositionArray committed = group->committed;
+    PositionArray ends = group->ends;
     Column columns[] = {
         {"GROUP", 15, .grows = true},
         {"TOPIC", 15, .grows = true},
@@ -123,7 +143,6 @@ static bool print_offsets(const Group *group, Leaders *leaders, GError **error)
                            &nobody);
     if (ends.count)
         print_table(&table);
-    return true;
 }
 
 /* Such as "orders(0,1), payments(2)". */
@@ -168,7 +187,7 @@ static void print_members(const Group *group)
 
 static void print_state(const Group *group)
 {
-    const MetadataBroker *broker = admin_client_last_coordinator(group->command->admin);
+    const MetadataBroker *broker = &group->coordinator;
     Str coordinator =
         arena_printf(group->arena, "%.*s:%d  (%d)", STR_ARGS(broker->host), broker->port, broker->node_id);
     Column columns[] = {
@@ -185,12 +204,60 @@ static void print_state(const Group *group)
     print_table(&table);
 }
 
-static bool describe(const GroupsCommand *command, Str id, Leaders *leaders, GError **error)
+static json_t *json_of_member(const Member *member)
+{
+    json_t *partitions = json_array();
+    FOR_EACH (position, member->partitions)
+        json_array_append_new(partitions, json_pack("{so si}", "topic", json_of_text(position->name.topic), "partition",
+                                                    position->name.partition));
+    const DescribedMember *details = member->details;
+    return json_pack("{so so so so so}", "consumer_id", json_of_text(details->member_id), "group_instance_id",
+                     details->group_instance_id.size ? json_of_text(details->group_instance_id) : json_null(), "host",
+                     json_of_text(details->client_host), "client_id", json_of_text(details->client_id), "partitions",
+                     partitions);
+}
+
+static Str reader_of(const Group *group, TopicPartition name)
+{
+    FOR_EACH (member, group->members)
+        if (positions_find(member->partitions, name))
+            return member->details->member_id;
+    return (Str){0};
+}
+
+static json_t *json_of_group(const Group *group)
+{
+    json_t *members = json_array();
+    FOR_EACH (member, group->members)
+        json_array_append_new(members, json_of_member(member));
+    json_t *offsets = json_array();
+    FOR_EACH (end, group->ends) {
+        Position committed = {end->name, positions_offset_of(group->committed, end->name)};
+        json_array_append_new(offsets, groups_json_of_offset(committed, end->offset, reader_of(group, end->name)));
+    }
+    const MetadataBroker *broker = &group->coordinator;
+    return json_pack("{so so s{si so si} so so so}", "group", json_of_text(group->id), "state",
+                     json_of_text(group->details->group_state), "coordinator", "id", broker->node_id, "host",
+                     json_of_text(broker->host), "port", broker->port, "assignment_strategy",
+                     json_of_text(group->details->protocol_data), "members", members, "offsets", offsets);
+}
+
+/* With --json, the group goes into `document`. */
+static bool describe(const GroupsCommand *command, Str id, Leaders *leaders, json_t *document, GError **error)
 {
     g_auto(Arena) arena = {0};
     Group group = {command, &arena, id, coordinator_describe(command->admin, id, error)};
     if (!group.details)
         return false;
+    group.coordinator = *admin_client_last_coordinator(command->admin);
+    read_members(&group);
+    bool shows_offsets =
+        document || (!options_has(command->options, "members") && !options_has(command->options, "state"));
+    if (shows_offsets && !read_offsets(&group, leaders, error))
+        return false;
+    if (document)
+        return json_array_append_new(document, json_of_group(&group)) == 0;
+
     Str state = group.details->group_state;
     if (str_equal(state, STR("Dead"))) {
         PRINT_REFUSAL("Consumer group '%.*s' does not exist.", STR_ARGS(id));
@@ -202,13 +269,12 @@ static bool describe(const GroupsCommand *command, Str id, Leaders *leaders, GEr
     else if (!str_equal(state, STR("Stable")))
         fprintf(stderr, "\nWarning: Consumer group '%.*s' is rebalancing.\n", STR_ARGS(id));
 
-    read_members(&group);
     if (options_has(command->options, "members"))
         print_members(&group);
     else if (options_has(command->options, "state"))
         print_state(&group);
     else
-        return print_offsets(&group, leaders, error);
+        print_offsets(&group);
     return true;
 }
 
@@ -217,8 +283,11 @@ bool groups_describe(const GroupsCommand *command, GError **error)
     Leaders *leaders = leaders_new(command->admin, command->arena, error);
     if (!leaders)
         return false;
+    g_autoptr(json_t) document = options_has(command->options, "json") ? json_array() : NULL;
     FOR_EACH (id, command->groups)
-        if (!describe(command, *id, leaders, error))
+        if (!describe(command, *id, leaders, document, error))
             return false;
+    if (document)
+        json_print(g_steal_pointer(&document));
     return true;
 }

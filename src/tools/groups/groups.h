@@ -1,6 +1,8 @@
 /* groups.h - what the parts of kafka-consumer-groups share. It prints what Kafka 3.9 prints. */
 #pragma once
 
+#include <jansson.h>
+
 #include "tools/groups/plan_file.h"
 #include "tools/leaders.h"
 #include "tools/options.h"
@@ -38,5 +40,14 @@ bool groups_read_reset(GroupsCommand *command, GError **error);
 
 /* What --topic names. WHOLE_TOPIC stays only for a topic that does not exist. */
 PositionArray groups_named_partitions(const GroupsCommand *command, const Leaders *leaders);
+
+/* Does all of --zookeeper. */
+bool groups_run_in_zookeeper(const Options *options, Arena *arena, GError **error);
+
+#define MISSING STR("-")
+
+/* Both take NO_OFFSET for what is not known. */
+Str groups_format_lag(Arena *arena, int64_t offset, int64_t end);
+json_t *groups_json_of_offset(Position committed, int64_t end, Str consumer_id);
 
 #define PRINT_REFUSAL(format, ...) printf("\nError: " format "\n", ##__VA_ARGS__)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
+#include "tools/json_output.h"
 #include "tools/table.h"
 
 enum { LEAST_ID_WIDTH = 15, ID_MARGIN = 10 };
@@ -63,6 +64,31 @@ static bool lets_through(GStrv wanted, const char *name)
     return !wanted[0] || g_strv_contains((const char *const *)wanted, name);
 }
 
+/* Also gives each state and type its usual spelling. */
+static void apply_filters(const Options *options, GroupListing *groups)
+{
+    g_auto(GStrv) states = wanted_by(&state_filter, options);
+    g_auto(GStrv) types = wanted_by(&type_filter, options);
+    size_t kept = 0;
+    FOR_EACH (group, *groups) {
+        group->group_state = str_of(recognize(&state_filter, group->group_state));
+        group->group_type = str_of(recognize(&type_filter, group->group_type));
+        if (lets_through(states, group->group_state.data) && lets_through(types, group->group_type.data))
+            groups->items[kept++] = *group;
+    }
+    groups->count = kept;
+}
+
+static void print_json(GroupListing groups)
+{
+    json_t *document = json_array();
+    FOR_EACH (group, groups)
+        json_array_append_new(document,
+                              json_pack("{so so so}", "group", json_of_text(group->group_id), "type",
+                                        json_of_text(group->group_type), "state", json_of_text(group->group_state)));
+    json_print(document);
+}
+
 static void print_table(const GroupsCommand *command, GroupListing groups)
 {
     Column columns[] = {
@@ -72,14 +98,8 @@ static void print_table(const GroupsCommand *command, GroupListing groups)
         {0},
     };
     Table table = table_new(command->arena, columns);
-    g_auto(GStrv) states = wanted_by(&state_filter, command->options);
-    g_auto(GStrv) types = wanted_by(&type_filter, command->options);
-    FOR_EACH (group, groups) {
-        const char *state = recognize(&state_filter, group->group_state);
-        const char *type = recognize(&type_filter, group->group_type);
-        if (lets_through(states, state) && lets_through(types, type))
-            TABLE_ADD(&table, group->group_id, str_of(type), str_of(state));
-    }
+    FOR_EACH (group, groups)
+        TABLE_ADD(&table, group->group_id, group->group_type, group->group_state);
     columns[0].width += ID_MARGIN;
     table_print(&table);
 }
@@ -89,7 +109,10 @@ bool groups_list(const GroupsCommand *command, GError **error)
     GroupListing groups;
     if (!coordinators_list(command->admin, command->arena, &groups, error))
         return false;
-    if (options_has(command->options, "state") || options_has(command->options, "type"))
+    apply_filters(command->options, &groups);
+    if (options_has(command->options, "json"))
+        print_json(groups);
+    else if (options_has(command->options, "state") || options_has(command->options, "type"))
         print_table(command, groups);
     else
         FOR_EACH (group, groups)

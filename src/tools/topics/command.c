@@ -5,6 +5,7 @@
 #include "cluster/topic_rules.h"
 #include "tools/command.h"
 #include "tools/connect.h"
+#include "tools/json_output.h"
 #include "tools/topic_pattern.h"
 #include "tools/topics/topics.h"
 
@@ -18,7 +19,7 @@ static const Option option_table[] = {
     {"alter", NULL, "Add partitions, or with --zookeeper change settings."},
     {"delete", NULL, "Delete topics."},
     {"topic", "name", "The topic. Except with --create, a regular expression that must match a whole name."},
-    {"topic-id", "id", "The topic to describe, by its id."},
+    {"topic-id", "id", "The topic to describe, by its id.", .needs_full_name = true},
     {"partitions", "count", "The number of partitions. With --alter, the new total."},
     {"replication-factor", "count", "The number of replicas of each partition of a new topic."},
     {"replica-assignment", "1:2,2:3,...", "The brokers of each partition. With --alter, list the old partitions too."},
@@ -30,11 +31,13 @@ static const Option option_table[] = {
     {"exclude-internal", NULL, "Leave out the internal topics."},
     {"under-replicated-partitions", NULL, "Describe only partitions with a replica that is out of sync."},
     {"unavailable-partitions", NULL, "Describe only partitions with no live leader."},
-    {"under-min-isr-partitions", NULL, "Describe only partitions with fewer in sync than min.insync.replicas."},
+    {"under-min-isr-partitions", NULL, "Describe only partitions with fewer in sync than min.insync.replicas.",
+     .needs_full_name = true},
     {"at-min-isr-partitions", NULL, "Describe only partitions with exactly min.insync.replicas in sync."},
     {"topics-with-overrides", NULL, "Describe only topics that override a setting, without their partitions."},
     {"partition-size-limit-per-response", "count", "Has no effect in ZooKeeper mode, as in Kafka.",
      .needs_full_name = true},
+    JSON_OPTION,
     {"force", NULL, "Has no effect: the command never asks for confirmation."},
     {0},
 };
@@ -60,6 +63,7 @@ static const struct {
     {"under-min-isr-partitions", {"create", "list", "alter", "delete", "topics-with-overrides", "zookeeper"}},
     {"at-min-isr-partitions", {"create", "list", "alter", "delete", "topics-with-overrides", "zookeeper"}},
     {"topics-with-overrides", {"create", "list", "alter", "delete"}},
+    {"json", {"create", "alter", "delete"}},
     {"if-exists", {"create", "list"}},
     {"if-not-exists", {"list", "describe", "alter", "delete"}},
     {"exclude-internal", {"create", "alter", "delete"}},
@@ -103,7 +107,7 @@ static bool check_needs_of_alter(const Options *options, const TopicsCommand *co
     if (command->bootstrap_server && options_has(options, "config"))
         return fail(error, ERROR_CONFIG,
                     CAUSE("Option combination \"[bootstrap-server],[config]\" can't be used with option \"[alter]\""),
-                    REMEDY("Use --zookeeper to change a topic's settings."));
+                    REMEDY("Use --zookeeper, or kafka-configs.sh, to change a topic's settings."));
     bool changes_config = options_has(options, "config") || options_has(options, "delete-config");
     return (changes_config && !options_has(options, "replica-assignment")) ||
            options_require(options, "partitions", error);
@@ -242,8 +246,13 @@ static bool run(const Options *options, GError **error)
     if (!read_action(options, &command, error) || !check_conflicts(options, error) ||
         !check_needs(options, &command, error))
         return false;
-    if (carry_out(options, &command, error))
-        return true;
+    g_autoptr(json_t) document = options_has(options, "json") ? json_array() : NULL;
+    command.document = document;
+    bool succeeded = carry_out(options, &command, error);
+    if (succeeded && document)
+        json_print(json_incref(document));
+    if (succeeded || document)
+        return succeeded;
 
     /* Scripts look for this line on standard output. If they capture that, the user needs a copy. */
     printf("Error while executing topic command : %s\n", (*error)->message);

@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "protocol/topic.h"
+#include "tools/java_order.h"
+#include "tools/json_output.h"
 #include "tools/topics/topics.h"
 
 bool topics_selects(const TopicsCommand *command, Str name, Uuid id)
@@ -40,33 +42,30 @@ static size_t replication_factor(const PartitionReport *partition)
                 : partition->replicas.count;
 }
 
+static size_t topic_replication_factor(const TopicReport *topic)
+{
+    return topic->partitions.count ? replication_factor(topic->partitions.items) : 0;
+}
+
 static bool has_partition_filter(const TopicsCommand *command)
 {
     return command->under_replicated || command->unavailable || command->under_min_isr || command->at_min_isr;
 }
 
-static bool passes_a_filter(const TopicsCommand *command, const TopicReport *topic, const PartitionReport *partition)
+static bool is_shown(const TopicsCommand *command, const TopicReport *topic, const PartitionReport *partition)
 {
     int64_t spare = (int64_t)partition->isr.count - topic->min_insync_replicas;
-    return (command->under_replicated && partition->isr.count < replication_factor(partition)) ||
+    return !has_partition_filter(command) ||
+           (command->under_replicated && partition->isr.count < replication_factor(partition)) ||
            (command->unavailable && !partition->leader_is_live) ||
            (command->under_min_isr && (partition->leader < 0 || spare < 0)) || (command->at_min_isr && spare == 0);
 }
 
-static int compare_settings(const void *a, const void *b)
+static void print_settings(const TopicReport *topic)
 {
-    return strcmp(((const Property *)a)->name, ((const Property *)b)->name);
-}
-
-static void print_settings(Arena *arena, const Properties *settings)
-{
-    ARRAY_OF(Property) sorted;
-    ARENA_ARRAY_RESERVE(arena, &sorted, properties_count(settings));
-    FOR_EACH_PROPERTY (setting, settings)
-        ARRAY_PUSH(&sorted, *setting);
-    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_settings);
-    FOR_EACH (setting, sorted)
-        printf("%s%s=%s", setting == sorted.items ? "" : ",", setting->name, setting->value);
+    g_autoptr(Properties) ordered = properties_in_java_order(topic->overrides, topic->setting_count);
+    FOR_EACH_PROPERTY (setting, ordered)
+        printf("%s%s=%s", setting == properties_next(ordered, NULL) ? "" : ",", setting->name, setting->value);
 }
 
 static void print_ids(const char *label, Int32Array ids)
@@ -81,14 +80,14 @@ static void end_line(const TopicReport *topic)
     puts(topic->is_marked_for_deletion ? "\tMarkedForDeletion: true" : "");
 }
 
-static void print_summary(const TopicsCommand *command, const TopicReport *topic)
+static void print_summary(const TopicReport *topic)
 {
     printf("Topic: %.*s", STR_ARGS(topic->name));
     if (!uuid_is_zero(topic->id))
         printf("\tTopicId: %s", uuid_format(topic->id).text);
     printf("\tPartitionCount: %zu\tReplicationFactor: %zu\tConfigs: ", topic->partitions.count,
-           topic->partitions.count ? replication_factor(topic->partitions.items) : 0);
-    print_settings(command->arena, topic->overrides);
+           topic_replication_factor(topic));
+    print_settings(topic);
     end_line(topic);
 }
 
@@ -110,14 +109,63 @@ static void print_partition(const TopicsCommand *command, const TopicReport *top
     end_line(topic);
 }
 
+static json_t *json_of_name(Str name, bool is_marked_for_deletion)
+{
+    json_t *object = json_pack("{so sb}", "topic", json_of_text(name), "internal", topic_is_internal(name));
+    if (is_marked_for_deletion)
+        json_object_set_new(object, "marked_for_deletion", json_true());
+    return object;
+}
+
+static json_t *json_of_partition(const PartitionReport *partition)
+{
+    OngoingPartitionReassignment move =
+        partition->reassignment ? *partition->reassignment : (OngoingPartitionReassignment){0};
+    return json_pack("{si so so so so so}", "partition", partition->index, "leader", json_of_count(partition->leader),
+                     "replicas", json_of_ids(partition->replicas), "isr", json_of_ids(partition->isr),
+                     "adding_replicas", json_of_ids(move.adding_replicas), "removing_replicas",
+                     json_of_ids(move.removing_replicas));
+}
+
+static void add_to_document(const TopicsCommand *command, const TopicReport *topic)
+{
+    g_autoptr(json_t) partitions = json_array();
+    FOR_EACH (partition, topic->partitions)
+        if (is_shown(command, topic, partition))
+            json_array_append_new(partitions, json_of_partition(partition));
+    if (has_partition_filter(command) && !json_array_size(partitions))
+        return;
+    json_t *configs = json_object();
+    FOR_EACH_PROPERTY (setting, topic->overrides)
+        json_object_set_new(configs, setting->name, json_of_text(str_of(setting->value)));
+    UuidText id = uuid_format(topic->id);
+    json_t *object = json_of_name(topic->name, topic->is_marked_for_deletion);
+    json_object_update_new(object, json_pack("{ss? sI sI so sO}", "topic_id", uuid_is_zero(topic->id) ? NULL : id.text,
+                                             "partition_count", (json_int_t)topic->partitions.count,
+                                             "replication_factor", (json_int_t)topic_replication_factor(topic),
+                                             "configs", configs, "partitions", partitions));
+    json_array_append_new(command->document, object);
+}
+
+void topics_print_name(const TopicsCommand *command, Str name, bool is_marked_for_deletion)
+{
+    if (command->document)
+        json_array_append_new(command->document, json_of_name(name, is_marked_for_deletion));
+    else
+        printf("%.*s%s\n", STR_ARGS(name), is_marked_for_deletion ? " - marked for deletion" : "");
+}
+
 void topics_print_report(const TopicsCommand *command, const TopicReport *topic)
 {
-    bool is_filtered = has_partition_filter(command);
-    if (!is_filtered && (!command->with_overrides || properties_count(topic->overrides)))
-        print_summary(command, topic);
-    if (command->with_overrides)
+    if (command->with_overrides && !properties_count(topic->overrides))
         return;
+    if (command->document) {
+        add_to_document(command, topic);
+        return;
+    }
+    if (!has_partition_filter(command))
+        print_summary(topic);
     FOR_EACH (partition, topic->partitions)
-        if (!is_filtered || passes_a_filter(command, topic, partition))
+        if (!command->with_overrides && is_shown(command, topic, partition))
             print_partition(command, topic, partition);
 }

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/error.h"
 #include "base/properties.h"
 #include "protocol/messages.h"
@@ -30,6 +32,7 @@ typedef struct {
     const char *const *deleted_configs; /* NULL-terminated */
 
     bool under_replicated, unavailable, under_min_isr, at_min_isr, with_overrides;
+    json_t *document; /* with --json, the array that gets each topic; otherwise NULL */
 } TopicsCommand;
 
 bool topics_run_with_broker(const TopicsCommand *command, GError **error);
@@ -59,9 +62,12 @@ typedef struct {
     Uuid id;
     bool is_marked_for_deletion;
     const Properties *overrides;
+    size_t setting_count; /* overridden or not, as far as known */
     int32_t min_insync_replicas;
     ARRAY_OF(PartitionReport) partitions; /* in order */
 } TopicReport;
+
+void topics_print_name(const TopicsCommand *command, Str name, bool is_marked_for_deletion);
 
 /* Prints as much of it as the filters of --describe let through. */
 void topics_print_report(const TopicsCommand *command, const TopicReport *topic);

@@ -78,11 +78,11 @@ static bool create(const TopicsCommand *command, AdminClient *admin, GError **er
     return true;
 }
 
-static bool list(MetadataTopicResultArray topics)
+static bool list(const TopicsCommand *command, MetadataTopicResultArray topics)
 {
     FOR_EACH (topic, topics)
-        printf("%.*s\n", STR_ARGS(topic->name));
-    if (!topics.count)
+        topics_print_name(command, topic->name, false);
+    if (!topics.count && !command->document)
         puts("");
     return true;
 }
@@ -168,6 +168,7 @@ static bool read_reassignments(Arena *arena, AdminClient *admin, GHashTable *rea
 
 static void add_configs(Arena *arena, const DescribeConfigsResult *configs, Properties *overrides, TopicReport *report)
 {
+    report->setting_count = configs->configs.count;
     FOR_EACH (config, configs->configs) {
         const char *value = arena_cstr(arena, config->value) ?: "null";
         if (!config->is_default && config->config_source != SOURCE_DEFAULT)
@@ -251,7 +252,7 @@ bool topics_run_with_broker(const TopicsCommand *command, GError **error)
     case TOPICS_CREATE:
         return create(command, admin, error);
     case TOPICS_LIST:
-        return list(topics);
+        return list(command, topics);
     case TOPICS_DESCRIBE:
         return !topics.count || describe(command, admin, topics, error);
     case TOPICS_ALTER:

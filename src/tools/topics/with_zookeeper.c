@@ -101,7 +101,7 @@ static bool create(Run *run, GError **error)
 
 static bool list(Run *run, Str topic, GError **error G_GNUC_UNUSED)
 {
-    printf("%.*s%s\n", STR_ARGS(topic), is_marked(run, topic) ? " - marked for deletion" : "");
+    topics_print_name(run->command, topic, is_marked(run, topic));
     return true;
 }
 
@@ -130,6 +130,7 @@ static bool describe(Run *run, Str topic, GError **error)
         !(report.overrides = read_config(run, &scratch, topic, error)))
         return false;
     report.id = znode.id;
+    report.setting_count = properties_count(report.overrides);
 
     ZkNodeArray states;
     ARENA_ARRAY_INIT(&scratch, &states, znode.partitions.count);

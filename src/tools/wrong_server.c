@@ -1,0 +1,75 @@
+#include "tools/wrong_server.h"
+
+#include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "client/client.h"
+#include "protocol/messages.h"
+#include "zk/address.h"
+
+enum { PROBE_SECONDS = 1 };
+
+/* "srvr" is the one word that ZooKeeper allows by default. Even its refusals name it or the word. */
+static bool answers_as_zookeeper(const struct addrinfo *address)
+{
+    int probe = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return false;
+    struct timeval patience = {PROBE_SECONDS};
+    setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(probe, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    char answer[64] = "";
+    bool has_answered = connect(probe, address->ai_addr, address->ai_addrlen) == 0 &&
+                        send(probe, "srvr", strlen("srvr"), MSG_NOSIGNAL) > 0 &&
+                        recv(probe, answer, sizeof answer - 1, 0) > 0;
+    close(probe);
+    return has_answered && (strcasestr(answer, "zookeeper") || g_str_has_prefix(answer, "srvr is not executed"));
+}
+
+static bool is_zookeeper(const ZkServer *server)
+{
+    g_autofree char *port = g_strdup_printf("%d", server->port);
+    struct addrinfo *addresses;
+    if (getaddrinfo(server->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses) != 0)
+        return false;
+    const struct addrinfo *address = addresses;
+    while (address && !answers_as_zookeeper(address))
+        address = address->ai_next;
+    freeaddrinfo(addresses);
+    return address != NULL;
+}
+
+static bool is_broker(const ZkServer *server)
+{
+    g_autoptr(Client) client =
+        client_new(&(ClientOptions){.client_id = "odradek-admin", .host = server->host, .port = server->port}, NULL);
+    return client && client_negotiate(client, API_API_VERSIONS, 0, deadline_after(PROBE_SECONDS * 1000L), NULL) >= 0;
+}
+
+/* Someone who mixes the two up does so for the whole list, and each silent server would cost a wait. ZooKeeper's
+ * syntax covers both kinds of list. */
+static bool first_server_is(bool (*is_of_kind)(const ZkServer *), const char *list)
+{
+    g_auto(Arena) arena = {0};
+    ZkAddress address;
+    const char *scheme_end = strstr(list, "://");
+    return zk_address_parse(&arena, scheme_end ? scheme_end + strlen("://") : list, &address, NULL) &&
+           is_of_kind(address.servers.items);
+}
+
+bool check_not_zookeeper(const char *bootstrap_servers, GError **error)
+{
+    return !first_server_is(is_zookeeper, bootstrap_servers) ||
+           fail(error, ERROR_CONFIG, CAUSE("%s is ZooKeeper, not a broker", bootstrap_servers),
+                REMEDY(
+                    "Give a broker's address, which usually ends in :9092, or use --zookeeper if the command has it."));
+}
+
+bool check_not_broker(const char *zookeeper_address, GError **error)
+{
+    return !first_server_is(is_broker, zookeeper_address) ||
+           fail(error, ERROR_CONFIG, CAUSE("%s is a broker, not ZooKeeper", zookeeper_address),
+                REMEDY("Give it to --bootstrap-server, or give ZooKeeper's address, which usually ends in :2181."));
+}
