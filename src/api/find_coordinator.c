@@ -1,6 +1,4 @@
-/* find_coordinator.c - FindCoordinator (key 10), v0-v6. v1 can ask about a transaction, and v4 about several keys.
- *
- * This broker coordinates no transactions, and says so with the code that clients retry. */
+/* find_coordinator.c - FindCoordinator (key 10), v0-v6. v1 can ask about a transaction, and v4 about several keys. */
 #include "api/auto_create.h"
 #include "api/handlers.h"
 #include "api/topic_admin.h"
@@ -10,19 +8,20 @@ enum { NO_NODE = -1, KEY_GROUP = 0, KEY_TRANSACTION = 1, KEY_SHARE = 2 };
 
 static KafkaError check_key_type(const Request *req, int8_t key_type)
 {
-    if (key_type == KEY_GROUP)
+    if (key_type == KEY_GROUP || key_type == KEY_TRANSACTION)
         return KAFKA_NONE;
-    bool is_known = key_type == KEY_TRANSACTION || (key_type == KEY_SHARE && req->header.version >= 6);
+    bool is_known = key_type == KEY_SHARE && req->header.version >= 6;
     return is_known ? KAFKA_COORDINATOR_NOT_AVAILABLE : KAFKA_INVALID_REQUEST;
 }
 
 /* NULL if the topic does not exist yet. It is then created, whatever auto.create.topics.enable says. */
-static const TopicMetadata *offsets_topic(Request *req, const Metadata *metadata)
+static const TopicMetadata *topic_for(Request *req, const Metadata *metadata, int8_t key_type)
 {
-    const TopicMetadata *topic = metadata_topic(metadata, STR(OFFSETS_TOPIC));
+    Str name = key_type == KEY_GROUP ? STR(OFFSETS_TOPIC) : STR(TRANSACTION_STATE_TOPIC);
+    const TopicMetadata *topic = metadata_topic(metadata, name);
     if (!topic && metadata_brokers(metadata).count > 0) {
         TopicEditor editor = request_topic_editor(req, AUTO_CREATE_TIMEOUT_MS);
-        auto_create_topic(&editor, req->services->config, STR(OFFSETS_TOPIC));
+        auto_create_topic(&editor, req->services->config, name);
     }
     return topic;
 }
@@ -50,7 +49,8 @@ void handle_find_coordinator(Request *req, const FindCoordinatorRequest *in, Fin
     StrArray keys = req->header.version >= 4 ? in->coordinator_keys : (StrArray){&only_key, 1};
     const Metadata *metadata = request_metadata(req);
     KafkaError refusal = check_key_type(req, in->key_type);
-    const TopicMetadata *topic = refusal == KAFKA_NONE && keys.count > 0 ? offsets_topic(req, metadata) : NULL;
+    const TopicMetadata *topic =
+        refusal == KAFKA_NONE && keys.count > 0 ? topic_for(req, metadata, in->key_type) : NULL;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->coordinators, keys.count);
     FOR_EACH (key, keys) {

@@ -34,6 +34,9 @@
     X(API_DELETE_RECORDS, DeleteRecords, delete_records) \
     X(API_INIT_PRODUCER_ID, InitProducerId, init_producer_id) \
     X(API_OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpoch, offset_for_leader_epoch) \
+    X(API_ADD_PARTITIONS_TO_TXN, AddPartitionsToTxn, add_partitions_to_txn) \
+    X(API_ADD_OFFSETS_TO_TXN, AddOffsetsToTxn, add_offsets_to_txn) \
+    X(API_END_TXN, EndTxn, end_txn) \
     X(API_WRITE_TXN_MARKERS, WriteTxnMarkers, write_txn_markers) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
@@ -45,6 +48,8 @@
     X(API_ALTER_PARTITION, AlterPartition, alter_partition) \
     X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
     X(API_DESCRIBE_PRODUCERS, DescribeProducers, describe_producers) \
+    X(API_DESCRIBE_TRANSACTIONS, DescribeTransactions, describe_transactions) \
+    X(API_LIST_TRANSACTIONS, ListTransactions, list_transactions) \
     X(API_ALLOCATE_PRODUCER_IDS, AllocateProducerIds, allocate_producer_ids) \
     X(API_CONSUMER_GROUP_HEARTBEAT, ConsumerGroupHeartbeat, consumer_group_heartbeat) \
     X(API_CONSUMER_GROUP_DESCRIBE, ConsumerGroupDescribe, consumer_group_describe) \

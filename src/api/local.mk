@@ -3,6 +3,8 @@ libodradek_a_SOURCES += \
 	src/api/request.c src/api/request.h \
 	src/api/serve.c src/api/serve.h
 
+libodradek_a_SOURCES += src/api/add_offsets_to_txn.c
+libodradek_a_SOURCES += src/api/add_partitions_to_txn.c
 libodradek_a_SOURCES += src/api/allocate_producer_ids.c
 libodradek_a_SOURCES += src/api/alter_partition.c
 libodradek_a_SOURCES += src/api/alter_partition_reassignments.c
@@ -20,7 +22,9 @@ libodradek_a_SOURCES += src/api/describe_cluster.c
 libodradek_a_SOURCES += src/api/describe_configs.c
 libodradek_a_SOURCES += src/api/describe_groups.c
 libodradek_a_SOURCES += src/api/describe_producers.c
+libodradek_a_SOURCES += src/api/describe_transactions.c
 libodradek_a_SOURCES += src/api/elect_leaders.c
+libodradek_a_SOURCES += src/api/end_txn.c
 libodradek_a_SOURCES += src/api/fetch.c
 libodradek_a_SOURCES += src/api/fetch_answer.c src/api/fetch_answer.h
 libodradek_a_SOURCES += src/api/fetch_session.c src/api/fetch_session.h
@@ -36,6 +40,7 @@ libodradek_a_SOURCES += src/api/leave_group.c
 libodradek_a_SOURCES += src/api/list_groups.c
 libodradek_a_SOURCES += src/api/list_offsets.c
 libodradek_a_SOURCES += src/api/list_partition_reassignments.c
+libodradek_a_SOURCES += src/api/list_transactions.c
 libodradek_a_SOURCES += src/api/metadata.c src/api/operations.h
 libodradek_a_SOURCES += src/api/offset_commit.c
 libodradek_a_SOURCES += src/api/offset_delete.c
@@ -46,5 +51,6 @@ libodradek_a_SOURCES += src/api/produce.c
 libodradek_a_SOURCES += src/api/stop_replica.c
 libodradek_a_SOURCES += src/api/sync_group.c
 libodradek_a_SOURCES += src/api/topic_admin.c src/api/topic_admin.h
+libodradek_a_SOURCES += src/api/txn_request.h
 libodradek_a_SOURCES += src/api/update_metadata.c
 libodradek_a_SOURCES += src/api/write_txn_markers.c

@@ -15,7 +15,7 @@
 #include "controller/controller.h"
 #include "group/coordinator.h"
 #include "replica/replicas.h"
-#include "txn/producer_ids.h"
+#include "txn/coordinator.h"
 #include "zk/address.h"
 
 enum { POOL_TRIM_INTERVAL_MS = 10000, FIRST_METADATA_WAIT_MS = 3000 };
@@ -69,9 +69,11 @@ static Controller *new_controller(Broker *broker)
     return controller_new(&options, broker->services.zookeeper);
 }
 
-static void note_role(void *groups, Partition *partition, bool leads)
+static void note_role(void *context, Partition *partition, bool leads)
 {
-    coordinator_note_role(groups, partition, leads);
+    const Services *services = context;
+    coordinator_note_role(services->groups, partition, leads);
+    txn_coordinator_note_role(services->transactions, partition, leads);
 }
 
 static bool assemble_services(Broker *broker, GError **error)
@@ -102,10 +104,14 @@ static bool assemble_services(Broker *broker, GError **error)
         .metadata = services->metadata,
         .zookeeper = services->zookeeper,
         .on_role_change = note_role,
-        .context = services->groups,
+        .context = services,
     };
     services->replicas = replicas_new(&options, error);
-    return services->replicas != NULL;
+    if (!services->replicas)
+        return false;
+    services->transactions = txn_coordinator_new(&(TxnOptions){
+        services->broker_id, config, services->producer_ids, {services->replicas, services->metadata, services->groups}});
+    return true;
 }
 
 static bool register_and_serve(Broker *broker, GError **error)

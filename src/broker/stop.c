@@ -7,7 +7,7 @@
 #include "controller/controller.h"
 #include "group/coordinator.h"
 #include "replica/replicas.h"
-#include "txn/producer_ids.h"
+#include "txn/coordinator.h"
 #include "zk/election.h"
 
 enum { RESIGNATION_WAIT_MS = 2000 };
@@ -44,6 +44,8 @@ static void stop_threads(Broker *broker)
         scheduler_stop(broker->errands);
     if (broker->timers)
         scheduler_stop(broker->timers);
+    if (services->transactions)
+        txn_coordinator_stop(services->transactions);
     if (services->groups)
         coordinator_stop(services->groups);
     if (services->replicas)
@@ -65,6 +67,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&broker->producer_id_link, controller_link_free);
     g_clear_pointer(&services->peers, peer_pool_free);
     g_clear_pointer(&services->fetch_sessions, fetch_sessions_free);
+    g_clear_pointer(&services->transactions, txn_coordinator_free);
     g_clear_pointer(&services->groups, coordinator_free);
     g_clear_pointer(&services->replicas, replicas_free);
     g_clear_pointer(&broker->logs, log_store_free);

@@ -355,12 +355,22 @@ static const Setting rows[] = {
      .doc = "For `__consumer_offsets`: 0 is none, 1 gzip, 2 snappy, 3 lz4 and 4 zstd."},
 
     /* Transactions */
-    {"transaction.abort.timed.out.transaction.cleanup.interval.ms", CONFIG_INT, "10000", NO_TRANSACTIONS, AT_LEAST(1)},
-    {"transaction.max.timeout.ms", CONFIG_INT, "900000", NO_TRANSACTIONS, AT_LEAST(1)},
+    {"transaction.abort.timed.out.transaction.cleanup.interval.ms", CONFIG_INT, "10000", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_abort_timed_out_transaction_cleanup_interval_ms),
+     .doc = "A transaction that has timed out is aborted within this time."},
+    {"transaction.max.timeout.ms", CONFIG_INT, "900000", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_max_timeout_ms),
+     .doc = "The longest `transaction.timeout.ms` that a producer may ask for."},
     {"transaction.partition.verification.enable", CONFIG_BOOLEAN, "true", NO_TRANSACTIONS, DYNAMIC},
-    {"transaction.remove.expired.transaction.cleanup.interval.ms", CONFIG_INT, "3600000", NO_TRANSACTIONS, AT_LEAST(1)},
-    {"transaction.state.log.load.buffer.size", CONFIG_INT, "5242880", NO_TRANSACTIONS, AT_LEAST(1)},
-    {"transactional.id.expiration.ms", CONFIG_INT, "604800000", NO_TRANSACTIONS, AT_LEAST(1)},
+    {"transaction.remove.expired.transaction.cleanup.interval.ms", CONFIG_INT, "3600000", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_remove_expired_transaction_cleanup_interval_ms),
+     .doc = "How often idle transactional ids are looked for."},
+    {"transaction.state.log.load.buffer.size", CONFIG_INT, "5242880", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transaction_state_log_load_buffer_size),
+     .doc = "Bytes of `__transaction_state` that a new coordinator reads at a time."},
+    {"transactional.id.expiration.ms", CONFIG_INT, "604800000", WORKS, AT_LEAST(1),
+     BROKER_FIELD(transactional_id_expiration_ms),
+     .doc = "A transactional id that is idle for this long is forgotten."},
 
     /* Quotas and throttles */
     {"alter.log.dirs.replication.quota.window.num", CONFIG_INT, "11", NO_QUOTAS, AT_LEAST(1)},

@@ -41,9 +41,13 @@ static int32_t java_string_hash(Str text)
     return (int32_t)hash;
 }
 
-int32_t coordinator_partition_of(const TopicMetadata *topic, Str key)
+int32_t coordinator_partition_among(int32_t partition_count, Str key)
 {
-    int32_t partition_count = topic->partitions.items[topic->partitions.count - 1].index + 1;
     int32_t hash = java_string_hash(key);
     return hash == INT32_MIN ? 0 : ABS(hash) % partition_count;
+}
+
+int32_t coordinator_partition_of(const TopicMetadata *topic, Str key)
+{
+    return coordinator_partition_among(topic->partitions.items[topic->partitions.count - 1].index + 1, key);
 }

@@ -44,6 +44,8 @@ typedef struct {
 KafkaError txn_init_producer(const TxnCaller *caller, const InitProducerIdRequest *in, InitProducerIdResponse *out);
 /* Adds or verifies, for each of `transactions`: the form of version 4 and up. */
 void txn_add_partitions(const TxnCaller *caller, const AddPartitionsToTxnRequest *in, AddPartitionsToTxnResponse *out);
+/* The older form, which may name no internal topic. */
+AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in);
 KafkaError txn_add_offsets(const TxnCaller *caller, const AddOffsetsToTxnRequest *in);
 KafkaError txn_end(const TxnCaller *caller, const EndTxnRequest *in);
 

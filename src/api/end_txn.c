@@ -1,0 +1,9 @@
+/* end_txn.c - EndTxn (key 26), v0-v4. v2 knows PRODUCER_FENCED. The answer does not wait for the markers. */
+#include "api/handlers.h"
+#include "api/txn_request.h"
+
+void handle_end_txn(Request *req, const EndTxnRequest *in, EndTxnResponse *out)
+{
+    TxnCaller caller = request_txn_caller(req);
+    out->error_code = request_txn_error(req, txn_end(&caller, in), 2);
+}
