@@ -109,8 +109,11 @@ static bool assemble_services(Broker *broker, GError **error)
     services->replicas = replicas_new(&options, error);
     if (!services->replicas)
         return false;
-    services->transactions = txn_coordinator_new(&(TxnOptions){
-        services->broker_id, config, services->producer_ids, {services->replicas, services->metadata, services->groups}});
+    services->transactions =
+        txn_coordinator_new(&(TxnOptions){services->broker_id,
+                                          config,
+                                          services->producer_ids,
+                                          {services->replicas, services->metadata, services->groups}});
     return true;
 }
 

@@ -40,6 +40,9 @@ class Cluster:
             "zookeeper.session.timeout.ms": 10_000,
             "controlled.shutdown.retry.backoff.ms": 100,
             "offsets.topic.replication.factor": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 3,
             "log.cleaner.dedupe.buffer.size": 2 << 20,
             **(settings or {}),
         }
