@@ -204,7 +204,7 @@ def test_end_txn(twins, pair, version, commits):
         return twins.ask("EndTxn", version, case, committed=committed, **(claim or pair.claim)).error_code
 
     assert end("before any transaction", commits) == Error.INVALID_TXN_STATE
-    pair.both(lambda side: side.write(side.cluster.topic(topic), b"paid").add(side.cluster.topic(topic), 1))
+    pair.add(topic, 0, 1)
     for case, claim in pair.false_claims().items():
         assert end(case, commits, claim) != Error.NONE
     assert end("the decision", commits) == Error.NONE
@@ -212,7 +212,7 @@ def test_end_txn(twins, pair, version, commits):
     assert end("the same again", commits) == Error.NONE
     assert end("the opposite", not commits) == Error.INVALID_TXN_STATE
     pair.compare_records()
-    assert [len(twins.compare_logs(topic, partition)) for partition in (0, 1)] == [2, 1]
+    assert [len(twins.compare_logs(topic, partition)) for partition in (0, 1)] == [1, 1]
 
 
 def comparable_descriptions(answer):
