@@ -51,29 +51,11 @@ ZkStatus zk_read_brokers(Zk zk, Arena *arena, BrokerInfoArray *brokers)
     return ZK_OK;
 }
 
-static const Endpoint *find_shared_endpoint(const BrokerInfo *ours, const BrokerInfo *theirs)
-{
-    FOR_EACH (our, ours->endpoints)
-        FOR_EACH (their, theirs->endpoints)
-            if (our->port == their->port && g_ascii_strcasecmp(our->host, their->host) == 0)
-                return our;
-    return NULL;
-}
-
 static bool check_endpoints_are_free(Zk zk, Arena *arena, const BrokerInfo *broker, GError **error)
 {
     BrokerInfoArray others;
-    if (!zk_check(zk_read_brokers(zk, arena, &others), "read", ZK_BROKER_IDS, error))
-        return false;
-    FOR_EACH (other, others) {
-        const Endpoint *shared = other->id == broker->id ? NULL : find_shared_endpoint(broker, other);
-        if (shared)
-            return fail(error, ERROR_CONFIG,
-                        CAUSE("The advertised listener %s is already registered by broker %d",
-                              endpoint_format(arena, shared), other->id),
-                        REMEDY("Give each broker its own address in advertised.listeners."));
-    }
-    return true;
+    return zk_check(zk_read_brokers(zk, arena, &others), "read", ZK_BROKER_IDS, error) &&
+           broker_endpoints_are_free(broker, others, error);
 }
 
 /* ZK_NODE_EXISTS if another session holds the node. */

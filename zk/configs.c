@@ -97,12 +97,38 @@ ZkStatus zk_read_configs(Zk zk, Arena *arena, const char *entity_type, StrArray 
     return status;
 }
 
-ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config)
+ZkStatus zk_read_config(Zk zk, Arena *arena, ZkEntity entity, Properties **config, int32_t *version)
+{
+    ZkNode node;
+    ZkStatus status =
+        zk_get(zk_watching(zk, NULL), arena, zk_config_path(arena, entity.type, str_of(entity.name)), &node);
+    if (status != ZK_OK && status != ZK_NO_NODE)
+        return status;
+    *config = config_in(arena, &node);
+    *version = status == ZK_OK ? node.stat.version : ZK_CONFIG_ABSENT;
+    return ZK_OK;
+}
+
+static ZkStatus write_config(Zk zk, const char *path, Str data, int32_t version)
+{
+    if (version == ZK_ANY_VERSION)
+        return zk_create_or_set(zk, path, data);
+    bool creates = version == ZK_CONFIG_ABSENT;
+    ZkStatus status = creates ? zk_create(zk, path, data) : zk_set(zk, path, data, version, NULL);
+    return status == (creates ? ZK_NODE_EXISTS : ZK_NO_NODE) ? ZK_BAD_VERSION : status;
+}
+
+ZkStatus zk_change_config_at(Zk zk, ZkEntity entity, const Properties *config, int32_t version)
 {
     g_auto(Arena) arena = {0};
     const char *path = zk_config_path(&arena, entity.type, str_of(entity.name));
-    ZkStatus status = zk_create_or_set(zk, path, znode_encode_config(&arena, config));
+    ZkStatus status = write_config(zk, path, znode_encode_config(&arena, config), version);
     if (status != ZK_OK)
         return status;
     return zk_create_sequential(zk, ZK_CONFIG_CHANGE_PREFIX, znode_encode_config_change(&arena, entity));
+}
+
+ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config)
+{
+    return zk_change_config_at(zk, entity, config, ZK_ANY_VERSION);
 }

@@ -4,10 +4,9 @@
 #include "api/handlers.h"
 #include "cluster/topic_rules.h"
 #include "config/describe.h"
+#include "protocol/config_resource.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
-
-enum { RESOURCE_TOPIC = 2, RESOURCE_BROKER = 4, RESOURCE_BROKER_LOGGER = 8, RESOURCE_CLIENT_METRICS = 16 };
 
 /* A few bytes of request ask for kilobytes of answer, so one request may describe only so much. */
 enum { MAX_TOPICS_PER_REQUEST = 50000, TOPICS_PER_BROKER = 10 };
@@ -43,7 +42,8 @@ static DescribedConfig described(Arena *arena, const DescribeConfigsRequest *in,
         .config_source = entry->source,
         .is_sensitive = entry->is_sensitive,
         .config_type = entry->type,
-        .documentation = str_of(in->include_documentation ? entry->documentation : NULL),
+        .documentation =
+            copy_text(arena, in->include_documentation || entry->source == SOURCE_LOGGER ? entry->documentation : NULL),
     };
     if (!in->include_synonyms)
         return config;
@@ -57,7 +57,7 @@ static DescribedConfig described(Arena *arena, const DescribeConfigsRequest *in,
 
 static bool is_known_topic(const Metadata *metadata, const DescribeConfigsResource *resource)
 {
-    return resource->resource_type == RESOURCE_TOPIC && metadata_topic(metadata, resource->resource_name);
+    return resource->resource_type == CONFIG_RESOURCE_TOPIC && metadata_topic(metadata, resource->resource_name);
 }
 
 static void read_overrides(Describing *describing)
@@ -97,9 +97,9 @@ static Refusal describe_topic(Describing *describing, const DescribeConfigsResou
 /* Kafka words the refusal differently for loggers, where the empty name is no choice. */
 static Refusal check_broker_id(Request *req, Str name, const char *other_choice)
 {
-    gint64 id;
+    int32_t id;
     const char *text = arena_cstr(req->arena, name);
-    if (strlen(text) != name.size || !g_ascii_string_to_signed(text, 10, INT32_MIN, INT32_MAX, &id, NULL))
+    if (!config_resource_broker_id(name, &id))
         return REFUSE(req->arena, KAFKA_INVALID_REQUEST, "Broker id must be an integer, but it is: %.255s", text);
     if (id != req->services->broker_id)
         return REFUSE(req->arena, KAFKA_INVALID_REQUEST, "Unexpected broker id, expected %d%s but received %.255s",
@@ -113,9 +113,9 @@ static Refusal describe(Describing *describing, const DescribeConfigsResource *r
     Request *req = describing->req;
     Str name = resource->resource_name;
     switch (resource->resource_type) {
-    case RESOURCE_TOPIC:
+    case CONFIG_RESOURCE_TOPIC:
         return describe_topic(describing, resource, scratch, entries);
-    case RESOURCE_BROKER:
+    case CONFIG_RESOURCE_BROKER:
         if (name.size == 0) {
             *entries = config_describe_broker_defaults(scratch, req->services->dynamic_config);
             return ACCEPTED;
@@ -123,9 +123,12 @@ static Refusal describe(Describing *describing, const DescribeConfigsResource *r
         RETURN_IF_REFUSED(check_broker_id(req, name, " or empty string,"));
         *entries = config_describe_broker(scratch, req->services->dynamic_config);
         return ACCEPTED;
-    case RESOURCE_BROKER_LOGGER: /* there are no Log4j loggers to list */
-        return name.size == 0 ? REFUSE(req->arena, KAFKA_INVALID_REQUEST, "Broker id must not be empty")
-                              : check_broker_id(req, name, "");
+    case CONFIG_RESOURCE_BROKER_LOGGER:
+        if (name.size == 0)
+            return REFUSE(req->arena, KAFKA_INVALID_REQUEST, "Broker id must not be empty");
+        RETURN_IF_REFUSED(check_broker_id(req, name, ""));
+        *entries = config_describe_loggers(scratch);
+        return ACCEPTED;
     default:
         return name.size == 0
                    ? REFUSE(req->arena, KAFKA_INVALID_REQUEST, "Client metrics subscription name must not be empty")
@@ -139,12 +142,12 @@ static Refusal check_request(Arena *arena, const DescribeConfigsRequest *in)
     size_t topics_worth = 0;
     FOR_EACH (resource, in->resources) {
         int8_t type = resource->resource_type;
-        if (type != RESOURCE_TOPIC && type != RESOURCE_BROKER && type != RESOURCE_BROKER_LOGGER &&
-            type != RESOURCE_CLIENT_METRICS)
+        if (type != CONFIG_RESOURCE_TOPIC && type != CONFIG_RESOURCE_BROKER && type != CONFIG_RESOURCE_BROKER_LOGGER &&
+            type != CONFIG_RESOURCE_CLIENT_METRICS)
             return REFUSE(arena, KAFKA_INVALID_REQUEST,
                           "This most likely occurs because of a request being malformed by the client library or the "
                           "message was sent to an incompatible broker. See the broker logs for more details.");
-        topics_worth += type == RESOURCE_BROKER ? TOPICS_PER_BROKER : 1;
+        topics_worth += type == CONFIG_RESOURCE_BROKER ? TOPICS_PER_BROKER : 1;
     }
     if (topics_worth > MAX_TOPICS_PER_REQUEST)
         return REFUSE(arena, KAFKA_INVALID_REQUEST, "Over the limit of %d topics.", MAX_TOPICS_PER_REQUEST);

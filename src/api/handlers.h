@@ -39,9 +39,11 @@
     X(API_END_TXN, EndTxn, end_txn) \
     X(API_WRITE_TXN_MARKERS, WriteTxnMarkers, write_txn_markers) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
+    X(API_ALTER_CONFIGS, AlterConfigs, alter_configs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
     X(API_DELETE_GROUPS, DeleteGroups, delete_groups) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \
+    X(API_INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigs, incremental_alter_configs) \
     X(API_ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignments, alter_partition_reassignments) \
     X(API_LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignments, list_partition_reassignments) \
     X(API_OFFSET_DELETE, OffsetDelete, offset_delete) \

@@ -1,15 +1,19 @@
 libodradek_a_SOURCES += \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
 	src/api/request.c src/api/request.h \
+	src/api/request_log.c src/api/request_log.h \
 	src/api/serve.c src/api/serve.h
 
 libodradek_a_SOURCES += src/api/add_offsets_to_txn.c
 libodradek_a_SOURCES += src/api/add_partitions_to_txn.c
 libodradek_a_SOURCES += src/api/allocate_producer_ids.c
+libodradek_a_SOURCES += src/api/alter_configs.c
+libodradek_a_SOURCES += src/api/alter_loggers.c
 libodradek_a_SOURCES += src/api/alter_partition.c
 libodradek_a_SOURCES += src/api/alter_partition_reassignments.c
 libodradek_a_SOURCES += src/api/api_versions.c
 libodradek_a_SOURCES += src/api/auto_create.c src/api/auto_create.h
+libodradek_a_SOURCES += src/api/config_admin.c src/api/config_admin.h
 libodradek_a_SOURCES += src/api/consumer_group_describe.c
 libodradek_a_SOURCES += src/api/consumer_group_heartbeat.c
 libodradek_a_SOURCES += src/api/controlled_shutdown.c
@@ -32,6 +36,7 @@ libodradek_a_SOURCES += src/api/fetch_sessions.c src/api/fetch_sessions.h
 libodradek_a_SOURCES += src/api/find_coordinator.c
 libodradek_a_SOURCES += src/api/group_request.c src/api/group_request.h
 libodradek_a_SOURCES += src/api/heartbeat.c
+libodradek_a_SOURCES += src/api/incremental_alter_configs.c
 libodradek_a_SOURCES += src/api/init_producer_id.c
 libodradek_a_SOURCES += src/api/join_group.c
 libodradek_a_SOURCES += src/api/leader_and_isr.c

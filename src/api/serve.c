@@ -6,6 +6,7 @@
 #include "api/serve.h"
 
 #include "api/api_table.h"
+#include "api/request_log.h"
 #include "base/clock.h"
 
 enum { MAX_UNANSWERED_REQUESTS = 64 };
@@ -110,6 +111,7 @@ static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBy
         req->closes_because = arena_printf(req->arena, "requests with key %d are not served", key).data;
         return NULL;
     }
+    request_log(req, frame.size);
     const ApiSchema *api = api_schema(key);
     if (req->header.version < 0 || req->header.version > api->last_version) {
         if (key == API_API_VERSIONS)

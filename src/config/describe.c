@@ -1,5 +1,6 @@
 #include "config/describe.h"
 
+#include "base/loggers.h"
 #include "config/precedence.h"
 
 /* Three names of one setting (ms, minutes, hours), each in four layers, and a topic's override. */
@@ -69,13 +70,18 @@ static void add_synonyms(ConfigEntry *entry, const BrokerLayers *layers, const c
     }
 }
 
+static const char *documentation_of(Arena *arena, const Setting *setting)
+{
+    return setting->doc ?: arena_printf(arena, "Has no effect: %s.", setting_why_unused(setting)).data;
+}
+
 static ConfigEntry new_entry(Arena *arena, const char *name, const Setting *setting)
 {
     ConfigEntry entry = {
         .name = name,
         .type = setting ? setting->type : CONFIG_UNKNOWN,
         .is_sensitive = !setting || setting->type == CONFIG_PASSWORD,
-        .documentation = setting ? setting->doc : NULL,
+        .documentation = setting ? documentation_of(arena, setting) : NULL,
     };
     ARENA_ARRAY_RESERVE(arena, &entry.synonyms, MAX_SYNONYMS);
     return entry;
@@ -183,5 +189,15 @@ ConfigEntryArray config_describe_broker_defaults(Arena *arena, DynamicConfig *dy
     ARENA_ARRAY_RESERVE(arena, &entries, properties_count(layers.all_brokers));
     FOR_EACH_PROPERTY (property, layers.all_brokers)
         add_broker_entry(arena, &entries, &layers, property->name, property->value, true);
+    return entries;
+}
+
+ConfigEntryArray config_describe_loggers(Arena *arena)
+{
+    ConfigEntryArray entries;
+    ARENA_ARRAY_RESERVE(arena, &entries, (size_t)logger_count());
+    for (Logger logger = ROOT_LOGGER; logger < logger_count(); logger++)
+        ARRAY_PUSH(&entries, (ConfigEntry){logger_name(logger), log_level_name(logger_level(logger)), SOURCE_LOGGER,
+                                           .documentation = ""});
     return entries;
 }

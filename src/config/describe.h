@@ -15,6 +15,7 @@ typedef enum {
     SOURCE_ALL_BROKERS,
     SOURCE_FILE,
     SOURCE_DEFAULT,
+    SOURCE_LOGGER,
 } ConfigSource;
 
 typedef struct {
@@ -41,3 +42,5 @@ ConfigEntryArray config_describe_topic(Arena *arena, DynamicConfig *dynamic, con
 ConfigEntryArray config_describe_broker(Arena *arena, DynamicConfig *dynamic);
 /* Only what is set for all brokers in ZooKeeper. */
 ConfigEntryArray config_describe_broker_defaults(Arena *arena, DynamicConfig *dynamic);
+/* The level of each logger. */
+ConfigEntryArray config_describe_loggers(Arena *arena);

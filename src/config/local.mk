@@ -1,5 +1,6 @@
 libodradek_a_SOURCES += \
 	src/config/broker_config.c src/config/broker_config.h \
+	src/config/broker_rules.c src/config/broker_rules.h \
 	src/config/describe.c src/config/describe.h \
 	src/config/dynamic_config.c src/config/dynamic_config.h \
 	src/config/listeners.c src/config/listeners.h \

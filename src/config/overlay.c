@@ -9,12 +9,12 @@ static void release_overlay(void *object)
     arena_release(&config->arena);
 }
 
-static void apply_layer(BrokerConfig *config, const Properties *layer)
+static void apply_layer(BrokerConfig *config, const Properties *layer, DynamicLayer which)
 {
     FOR_EACH_PROPERTY (property, layer) {
         const Setting *setting = setting_find(SCOPE_BROKER, property->name);
         SettingValue value;
-        if (setting_why_not_dynamic(property->name) ||
+        if (setting_why_not_dynamic(property->name) || (setting->is_per_broker && which == DYNAMIC_ALL_BROKERS) ||
             setting_parse(&config->arena, setting, SCOPE_BROKER, property->value, &value))
             continue;
         properties_set(config->written, property->name, property->value);
@@ -30,7 +30,7 @@ const BrokerConfig *config_overlay(Arena *arena, const BrokerLayers *layers, GEr
     config->arena = (Arena){0};
     arena_defer(arena, release_overlay, config);
 
-    apply_layer(config, layers->all_brokers);
-    apply_layer(config, layers->this_broker);
+    apply_layer(config, layers->all_brokers, DYNAMIC_ALL_BROKERS);
+    apply_layer(config, layers->this_broker, DYNAMIC_THIS_BROKER);
     return listeners_resolve(config, error) ? config : NULL;
 }

@@ -80,6 +80,11 @@ static bool check_setting(BrokerConfig *config, const Setting *setting, const ch
 
 bool server_file_check(BrokerConfig *config, GError **error)
 {
+    /* First, since whatever else is wrong with such a file follows from this. */
+    if (*(properties_get(config->written, "process.roles") ?: ""))
+        return server_file_refuse(
+            config, "process.roles", error, CAUSE("this file is for KRaft, and Odradek runs with ZooKeeper"),
+            REMEDY("Remove process.roles and the controller.* settings, and set zookeeper.connect=localhost:2181."));
     FOR_EACH_PROPERTY (property, config->written) {
         const Setting *setting = setting_find(SCOPE_BROKER, property->name);
         if (setting) {

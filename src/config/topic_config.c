@@ -102,6 +102,7 @@ LogConfig topic_config_resolve_stored(DynamicConfig *dynamic, const char *name, 
 }
 
 #define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
+#define REFUSE_VALUE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_MALFORMED, __VA_ARGS__), false)
 
 static bool check_each(Arena *arena, const Properties *overrides, GError **error)
 {
@@ -113,7 +114,8 @@ static bool check_each(Arena *arena, const Properties *overrides, GError **error
         const char *complaint =
             setting_parse(arena, setting_find(SCOPE_TOPIC, override->name), SCOPE_TOPIC, override->value, &value);
         if (complaint)
-            return REFUSE(error, "Invalid value %s for configuration %s: %s", value.text, override->name, complaint);
+            return REFUSE_VALUE(error, "Invalid value %s for configuration %s: %s", value.text, override->name,
+                                complaint);
     }
     return true;
 }
@@ -129,8 +131,8 @@ static bool check_together(TopicLayers *topic, GError **error)
         return REFUSE(error, "It is invalid to set `remote.log.delete.on.disable` or `remote.log.copy.disable` under "
                              "Zookeeper's mode.");
     if (value_of(topic, "remote.storage.enable").number)
-        return REFUSE(error, "Tiered Storage functionality is disabled in the broker. "
-                             "Topic cannot be configured with remote log storage.");
+        return REFUSE_VALUE(error, "Tiered Storage functionality is disabled in the broker. "
+                                   "Topic cannot be configured with remote log storage.");
     return true;
 }
 

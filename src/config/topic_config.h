@@ -14,6 +14,7 @@ LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *name, const P
 /* The same for what a znode held, where NULL means that it was malformed: the topic then keeps all its records. */
 LogConfig topic_config_resolve_stored(DynamicConfig *dynamic, const char *name, const Properties *stored);
 
-/* On failure, the error's message is the one that Kafka sends with INVALID_CONFIG.
+/* On failure, the error's message is the one that Kafka sends with INVALID_CONFIG, and its kind is ERROR_MALFORMED
+ * if one value is at fault by itself.
  * `dynamic` is NULL in a command that writes to ZooKeeper with no broker at hand. */
 bool topic_config_validate(DynamicConfig *dynamic, const Properties *overrides, GError **error);

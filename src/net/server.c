@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/list.h"
 #include "base/lock.h"
 #include "base/logging.h"
@@ -17,9 +18,10 @@ typedef struct {
     Server *server;
     const char *name;
     const char *description;
-    bool is_reserved;
+    atomic_bool is_reserved;
     int socket;
     bool is_accepting;
+    bool is_closed; /* under the server's lock */
     pthread_t thread;
 } Listener;
 
@@ -32,17 +34,19 @@ typedef struct {
 
 struct Server {
     ServerOptions options;
-    Arena arena;
-    GPtrArray *listeners;
     Budget *budget;
-    ServeConnection *serve;
+
+    Mutex setup_lock;
+    Arena arena; /* keeps a closed listener too, for the connections that it accepted */
+    GPtrArray *listeners;
+    ServeConnection *serve; /* NULL until the start */
     void *context;
 
     Mutex lock;
-    Condition connection_ended; /* or the server is stopping */
+    Condition connection_ended; /* or a limit has changed, or a listener is closing */
     ListLink accepted;
     int32_t connection_count;
-    bool stopping;
+    bool stopping; /* set with both locks held */
 };
 
 Server *server_new(const ServerOptions *options)
@@ -53,27 +57,12 @@ Server *server_new(const ServerOptions *options)
         .listeners = g_ptr_array_new(),
         .budget = budget_new(options->max_queued_request_bytes > 0 ? (size_t)options->max_queued_request_bytes
                                                                    : DEFAULT_REQUEST_BUDGET),
+        .setup_lock = MUTEX_INIT(LOCK_CONTROL),
         .lock = MUTEX_INIT(LOCK_LEAF),
         .connection_ended = CONDITION_INIT,
     };
     list_init(&server->accepted);
     return server;
-}
-
-int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error)
-{
-    const char *description = endpoint_format(&server->arena, endpoint);
-    int socket = socket_bind(endpoint->host, endpoint->port, description, error);
-    if (socket < 0)
-        return -1;
-    /* Accepted sockets inherit these. */
-    socket_set_buffer_sizes(socket, server->options.send_buffer_bytes, server->options.receive_buffer_bytes);
-
-    Listener *listener = ARENA_NEW(&server->arena, Listener);
-    *listener =
-        (Listener){server, arena_cstr(&server->arena, str_of(endpoint->listener)), description, is_reserved, socket};
-    g_ptr_array_add(server->listeners, listener);
-    return socket_local_port(socket);
 }
 
 static bool admit(Server *server, Accepted *accepted)
@@ -116,25 +105,26 @@ static void *run_connection(void *argument)
     return NULL;
 }
 
-/* At the limit a new client is kept waiting, not refused, as it is by Kafka. False if the server is stopping. */
+/* At the limit a new client is kept waiting, not refused, as it is by Kafka. False if the listener is closing. */
 static bool wait_for_room(const Listener *listener)
 {
     Server *server = listener->server;
     LOCK_SCOPE(&server->lock);
-    while (!server->stopping && !listener->is_reserved && server->connection_count >= server->options.max_connections) {
+    while (!listener->is_closed && !listener->is_reserved &&
+           server->connection_count >= server->options.max_connections) {
         LOG_LIMITED(LEVEL_WARN, "New connections to %s must wait: all %d are in use. Raise max.connections for more.",
                     listener->description, server->connection_count);
         condition_wait(&server->connection_ended, &server->lock, NO_DEADLINE);
     }
-    return !server->stopping;
+    return !listener->is_closed;
 }
 
-/* False if the server is stopping. */
+/* False if the listener is closing. */
 static bool pause_after_failure(const Listener *listener, const char *action, int failure)
 {
     Server *server = listener->server;
     LOCK_SCOPE(&server->lock);
-    if (server->stopping)
+    if (server->stopping || listener->is_closed)
         return false;
     LOG_LIMITED(LEVEL_ERROR,
                 "Cannot %s a connection to %s: %s. Raise the limits on open files and processes (ulimit -n, -u), or "
@@ -173,18 +163,108 @@ static void *run_listener(void *listener)
     return NULL;
 }
 
+static bool start_accepting(Listener *listener, GError **error)
+{
+    if (!socket_listen(listener->socket, listener->server->options.backlog, listener->description, error))
+        return false;
+    listener->thread = thread_start("listener", run_listener, listener);
+    listener->is_accepting = true;
+    return true;
+}
+
+static void close_listener(Listener *listener)
+{
+    Server *server = listener->server;
+    mutex_lock(&server->lock);
+    listener->is_closed = true;
+    condition_broadcast(&server->connection_ended);
+    mutex_unlock(&server->lock);
+
+    shutdown(listener->socket, SHUT_RDWR);
+    if (listener->is_accepting)
+        pthread_join(listener->thread, NULL);
+    close(listener->socket);
+    g_ptr_array_remove(server->listeners, listener);
+}
+
+bool server_can_bind(const Endpoint *endpoint, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    int socket = socket_bind(endpoint->host, endpoint->port, endpoint_format(&arena, endpoint), error);
+    if (socket >= 0)
+        close(socket);
+    return socket >= 0;
+}
+
+int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error)
+{
+    LOCK_SCOPE(&server->setup_lock);
+    if (server->stopping) {
+        fail(error, ERROR_CANCELLED, CAUSE("The server is stopping"), NO_REMEDY);
+        return -1;
+    }
+    const char *description = endpoint_format(&server->arena, endpoint);
+    int socket = socket_bind(endpoint->host, endpoint->port, description, error);
+    if (socket < 0)
+        return -1;
+    /* Accepted sockets inherit these. */
+    socket_set_buffer_sizes(socket, server->options.send_buffer_bytes, server->options.receive_buffer_bytes);
+
+    Listener *listener = ARENA_NEW(&server->arena, Listener);
+    *listener =
+        (Listener){server, arena_cstr(&server->arena, str_of(endpoint->listener)), description, is_reserved, socket};
+    g_ptr_array_add(server->listeners, listener);
+    if (!server->serve || start_accepting(listener, error))
+        return socket_local_port(socket);
+    close_listener(listener);
+    return -1;
+}
+
 bool server_start(Server *server, ServeConnection *serve, void *context, GError **error)
 {
+    LOCK_SCOPE(&server->setup_lock);
     server->serve = serve;
     server->context = context;
+    for (guint i = 0; i < server->listeners->len; i++)
+        if (!start_accepting(server->listeners->pdata[i], error))
+            return false;
+    return true;
+}
+
+static Listener *find_listener(const Server *server, const char *name)
+{
     for (guint i = 0; i < server->listeners->len; i++) {
         Listener *listener = server->listeners->pdata[i];
-        if (!socket_listen(listener->socket, server->options.backlog, listener->description, error))
-            return false;
-        listener->thread = thread_start("listener", run_listener, listener);
-        listener->is_accepting = true;
+        if (g_str_equal(listener->name, name))
+            return listener;
     }
-    return true;
+    return NULL;
+}
+
+void server_unbind(Server *server, const char *name)
+{
+    LOCK_SCOPE(&server->setup_lock);
+    Listener *listener = find_listener(server, name);
+    if (listener)
+        close_listener(listener);
+}
+
+void server_set_reserved(Server *server, const char *name, bool is_reserved)
+{
+    LOCK_SCOPE(&server->setup_lock);
+    Listener *listener = find_listener(server, name);
+    LOCK_SCOPE(&server->lock);
+    if (listener)
+        listener->is_reserved = is_reserved;
+    condition_broadcast(&server->connection_ended);
+}
+
+void server_hang_up(Server *server, const char *name)
+{
+    LOCK_SCOPE(&server->lock);
+    LIST_FOR_EACH (Accepted, accepted, &server->accepted, link)
+        if (g_str_equal(accepted->listener->name, name))
+            shutdown(accepted->socket, SHUT_RD);
 }
 
 void server_set_max_connections(Server *server, int32_t max_connections)
@@ -206,15 +286,12 @@ static void interrupt_connections(Server *server)
 
 void server_stop(Server *server)
 {
+    mutex_lock(&server->setup_lock);
     interrupt_connections(server);
     budget_close(server->budget);
-    while (server->listeners->len > 0) {
-        Listener *listener = g_ptr_array_steal_index_fast(server->listeners, 0);
-        shutdown(listener->socket, SHUT_RDWR);
-        if (listener->is_accepting)
-            pthread_join(listener->thread, NULL);
-        close(listener->socket);
-    }
+    while (server->listeners->len > 0)
+        close_listener(server->listeners->pdata[0]);
+    mutex_unlock(&server->setup_lock);
 
     LOCK_SCOPE(&server->lock);
     while (server->connection_count > 0)

@@ -1,7 +1,7 @@
 /* server.h - listeners, and a thread for each connection that they accept.
  *
  * Ownership  The server owns its sockets and connections.
- * Threads    One thread sets it up and stops it. Each listener and each connection then has a thread of its own.
+ * Threads    Any that holds no lock. Each listener and each connection has a thread of its own.
  */
 #pragma once
 
@@ -30,11 +30,19 @@ Server *server_new(const ServerOptions *options);
  * until server_start(). A reserved listener, for traffic between brokers, is exempt from the limits on connections and
  * on request memory. */
 int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error);
+/* Tries the address, and gives it up again. */
+bool server_can_bind(const Endpoint *endpoint, GError **error);
 
 G_GNUC_WARN_UNUSED_RESULT
 bool server_start(Server *server, ServeConnection *serve, void *context, GError **error);
 
-/* Any thread. Connections beyond a lowered limit stay. */
+/* These three take the name of a listener. Unbinding leaves its connections open. */
+void server_unbind(Server *server, const char *name);
+void server_set_reserved(Server *server, const char *name, bool is_reserved);
+/* Each connection that a listener of this name accepted answers what it has received, and then closes. */
+void server_hang_up(Server *server, const char *name);
+
+/* Connections beyond a lowered limit stay. */
 void server_set_max_connections(Server *server, int32_t max_connections);
 
 /* Closes every listener and connection, and waits for their threads. A request that waits in connection_sleep() ends

@@ -1,5 +1,7 @@
 #include "protocol/endpoint.h"
 
+#include "base/error.h"
+
 static const char *const protocol_names[] = {"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"};
 
 const char *security_protocol_name(SecurityProtocol protocol)
@@ -65,4 +67,27 @@ BrokerInfo broker_info_copy(Arena *arena, const BrokerInfo *broker)
                    (Endpoint){arena_cstr(arena, str_of(endpoint->listener)), arena_cstr(arena, str_of(endpoint->host)),
                               endpoint->port, endpoint->protocol});
     return copy;
+}
+
+static const Endpoint *find_shared_endpoint(const BrokerInfo *ours, const BrokerInfo *theirs)
+{
+    FOR_EACH (our, ours->endpoints)
+        FOR_EACH (their, theirs->endpoints)
+            if (our->port == their->port && g_ascii_strcasecmp(our->host, their->host) == 0)
+                return our;
+    return NULL;
+}
+
+bool broker_endpoints_are_free(const BrokerInfo *broker, BrokerInfoArray others, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    FOR_EACH (other, others) {
+        const Endpoint *shared = other->id == broker->id ? NULL : find_shared_endpoint(broker, other);
+        if (shared)
+            return fail(error, ERROR_CONFIG,
+                        CAUSE("The advertised listener %s is already registered by broker %d",
+                              endpoint_format(&arena, shared), other->id),
+                        REMEDY("Give each broker its own address in advertised.listeners."));
+    }
+    return true;
 }

@@ -37,3 +37,6 @@ typedef struct {
 typedef ARRAY_OF(BrokerInfo) BrokerInfoArray;
 
 BrokerInfo broker_info_copy(Arena *arena, const BrokerInfo *broker);
+
+/* Fails if a broker with a different id has one of the same addresses. */
+bool broker_endpoints_are_free(const BrokerInfo *broker, BrokerInfoArray others, GError **error);

@@ -1,0 +1,14 @@
+/* config_admin.h - what AlterConfigs and IncrementalAlterConfigs share. */
+#pragma once
+
+#include "api/request.h"
+#include "cluster/refusal.h"
+
+typedef enum { REPLACE_CONFIGS, EDIT_CONFIGS } AlterMode;
+
+/* Each resource succeeds or fails by itself. This broker has applied the changes by the time it returns. */
+AlterConfigsResultArray request_alter_configs(Request *req, EditedResourceArray resources, AlterMode mode,
+                                              bool validate_only);
+
+/* Sets or removes the levels of loggers: all of them, or none. */
+Refusal request_alter_loggers(Request *req, ConfigEditArray edits, bool validate_only);

@@ -1,0 +1,97 @@
+#include "cluster/config_changes.h"
+
+#include "cluster/topic_changes.h"
+#include "zk/paths.h"
+
+/* A NUL would cut the text short, and JSON takes only UTF-8. */
+static char *storable(Str text)
+{
+    return g_utf8_make_valid(text.data ?: "", (gssize)text.size);
+}
+
+/* Adds each item that is not in `seen`, to both. */
+static void append_unseen(GString *list, GHashTable *seen, const char *items)
+{
+    g_auto(GStrv) split = setting_split_list(items);
+    for (char **item = split; *item; item++)
+        if (**item && g_hash_table_add(seen, g_strdup(*item)))
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", *item);
+}
+
+static Refusal edit_list(Arena *arena, SettingScope scope, Properties *config, const char *name, bool appends,
+                         const char *items)
+{
+    const Setting *setting = setting_find(scope, name);
+    if (!setting)
+        return REFUSE(arena, KAFKA_INVALID_CONFIG, "Unknown config name: %.255s", name);
+    if (setting->type != CONFIG_LIST)
+        return REFUSE(arena, KAFKA_INVALID_CONFIG, "Config value %s is not allowed for config key: %s",
+                      appends ? "append" : "subtract", name);
+
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    if (!appends) {
+        append_unseen(list, seen, items);
+        g_string_truncate(list, 0);
+    }
+    append_unseen(list, seen, properties_get(config, name) ?: setting->default_text ?: "");
+    if (appends)
+        append_unseen(list, seen, items);
+    properties_set(config, name, list->str);
+    return ACCEPTED;
+}
+
+static Refusal apply_edit(Arena *arena, SettingScope scope, Properties *config, const ConfigEdit *edit)
+{
+    g_autofree char *name = storable(edit->name), *value = storable(edit->value);
+    switch (edit->config_operation) {
+    case CONFIG_SET:
+        properties_set(config, name, value);
+        return ACCEPTED;
+    case CONFIG_DELETE:
+        properties_remove(config, name);
+        return ACCEPTED;
+    case CONFIG_APPEND:
+    case CONFIG_SUBTRACT:
+        return edit_list(arena, scope, config, name, edit->config_operation == CONFIG_APPEND, value);
+    default:
+        return REFUSE(arena, KAFKA_INVALID_REQUEST, "Unknown operations type %d", edit->config_operation);
+    }
+}
+
+static Refusal try_change(Zk zk, Arena *arena, const ConfigChange *change, bool *was_overtaken)
+{
+    g_auto(Arena) scratch = {0};
+    Properties *before;
+    int32_t version;
+    RETURN_IF_REFUSED(refusal_from_zk(arena, zk_read_config(zk, &scratch, change->entity, &before, &version)));
+    if (!before && !change->starts_empty)
+        return REFUSE(arena, KAFKA_UNKNOWN_SERVER_ERROR,
+                      "The znode " ZK_CONFIG
+                      "/%s/%s is malformed. Replace it, or set all its configs with AlterConfigs.",
+                      change->entity.type, change->entity.name);
+
+    SettingScope scope = g_str_equal(change->entity.type, ZK_ENTITY_TOPICS) ? SCOPE_TOPIC : SCOPE_BROKER;
+    g_autoptr(Properties) after = properties_copy(change->starts_empty ? NULL : before);
+    FOR_EACH (edit, change->edits)
+        RETURN_IF_REFUSED(apply_edit(arena, scope, after, edit));
+    RETURN_IF_REFUSED(change->check(change->context, before, after));
+    if (change->validate_only)
+        return ACCEPTED;
+
+    ZkStatus status = zk_change_config_at(zk, change->entity, after, version);
+    *was_overtaken = status == ZK_BAD_VERSION;
+    if (status == ZK_TOO_LARGE)
+        return REFUSE(arena, KAFKA_INVALID_CONFIG, "The configs are too large for a ZooKeeper node.");
+    return *was_overtaken ? ACCEPTED : refusal_from_zk(arena, status);
+}
+
+Refusal config_change(Zk zk, Arena *arena, const ConfigChange *change)
+{
+    for (;;) {
+        bool was_overtaken = false;
+        Refusal refusal = try_change(zk, arena, change, &was_overtaken);
+        if (!was_overtaken)
+            return refusal;
+    }
+}

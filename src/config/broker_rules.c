@@ -1,0 +1,116 @@
+#include "config/broker_rules.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "config/overlay.h"
+
+#define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
+
+static Properties *news_in(const Properties *after, const Properties *before)
+{
+    Properties *news = properties_new();
+    FOR_EACH_PROPERTY (property, after)
+        if (g_strcmp0(properties_get(before, property->name), property->value) != 0)
+            properties_set(news, property->name, property->value);
+    return news;
+}
+
+static bool is_per_broker(const Setting *setting)
+{
+    return setting->is_per_broker;
+}
+
+static bool refuse_any(const Properties *news, bool (*is_refused)(const Setting *), const char *cause, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    FOR_EACH_PROPERTY (property, news) {
+        const Setting *setting = setting_find(SCOPE_BROKER, property->name);
+        if (setting && is_refused(setting))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", property->name);
+    }
+    return names->len == 0 || REFUSE(error, "%s: Set(%s)", cause, names->str);
+}
+
+static bool check_value(Arena *arena, const Property *property, GError **error)
+{
+    const Setting *setting = setting_find(SCOPE_BROKER, property->name) ?: setting_find_for_listener(property->name);
+    if (!setting)
+        return true;
+    if (setting->type == CONFIG_PASSWORD)
+        return REFUSE(error, "%.255s is a password, and Odradek cannot encrypt one for ZooKeeper yet", property->name);
+    SettingValue value;
+    const char *complaint = setting_parse(arena, setting, SCOPE_BROKER, property->value, &value);
+    if (complaint)
+        return REFUSE(error, "Invalid value %.1000s for configuration %s: %s", value.text, setting->name, complaint);
+    if (g_str_equal(setting->name, "log.retention.ms") && value.number == 0)
+        return REFUSE(error,
+                      "requirement failed: log.retention.ms must be unlimited (-1) or, greater than or equal to 1");
+    return true;
+}
+
+bool broker_settings_check(DynamicLayer which, const Properties *before, const Properties *after, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(Properties) news = news_in(after, before);
+    if (!refuse_any(news, setting_is_read_only, "Cannot update these configs dynamically", error))
+        return false;
+    FOR_EACH_PROPERTY (property, news)
+        if (!check_value(&arena, property, error))
+            return false;
+    return which == DYNAMIC_THIS_BROKER ||
+           refuse_any(news, is_per_broker,
+                      "Cannot update these configs at default cluster level, broker id must be specified", error);
+}
+
+static bool check_effect(const char *name, GError **error)
+{
+    const char *reason = setting_why_not_dynamic(name);
+    if (!reason)
+        return true;
+    const Setting *of_topics = setting_find(SCOPE_TOPIC, name);
+    const char *meant = setting_find(SCOPE_BROKER, name) ? NULL
+                        : of_topics                      ? of_topics->name
+                                                         : setting_suggest(SCOPE_BROKER, name);
+    return fail(error, ERROR_CONFIG, CAUSE("%.255s would have no effect: %s", name, reason),
+                meant ? REMEDY("Did you mean %s?", meant) : NO_REMEDY);
+}
+
+static int32_t thread_count(const BrokerConfig *config, const Setting *setting)
+{
+    int32_t count;
+    memcpy(&count, (const char *)config + setting->broker_field.offset, sizeof count);
+    return count;
+}
+
+static bool check_thread_counts(const BrokerConfig *current, const BrokerConfig *wanted, GError **error)
+{
+    FOR_EACH (setting, all_settings) {
+        if (!setting->is_thread_count)
+            continue;
+        int64_t now = thread_count(current, setting), then = thread_count(wanted, setting);
+        int64_t least = MAX(now / 2, 1), most = MAX(now * 2, 1);
+        if (then != now && (then < least || then > most))
+            return REFUSE(error,
+                          "%s is %" PRId64 ", and one change may at most halve or double it: to between %" PRId64
+                          " and %" PRId64 ", not to %" PRId64,
+                          setting->name, now, least, most, then);
+    }
+    return true;
+}
+
+const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, DynamicLayer which,
+                                        const Properties *before, const Properties *after, GError **error)
+{
+    if (!broker_settings_check(which, before, after, error))
+        return NULL;
+    g_autoptr(Properties) news = news_in(after, before);
+    FOR_EACH_PROPERTY (property, news)
+        if (!check_effect(property->name, error))
+            return NULL;
+
+    BrokerLayers layers = dynamic_config_layers(dynamic, arena);
+    *(which == DYNAMIC_THIS_BROKER ? &layers.this_broker : &layers.all_brokers) = after;
+    const BrokerConfig *wanted = config_overlay(arena, &layers, error);
+    return wanted && check_thread_counts(dynamic_config_current(dynamic, arena), wanted, error) ? wanted : NULL;
+}
