@@ -4,6 +4,7 @@ libodradek_a_SOURCES += \
 	src/record/compress.c src/record/compress.h \
 	src/record/convert.c src/record/convert.h \
 	src/record/decompress.c src/record/decompress.h \
+	src/record/details.c src/record/details.h \
 	src/record/format.h \
 	src/record/framing.h \
 	src/record/inspect.c src/record/inspect.h \

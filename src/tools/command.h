@@ -33,7 +33,17 @@ const Command *command_find(const Command *const *commands, const char *name, GE
 /* Prints each name and summary. */
 void command_print_list(const Command *const *commands, FILE *stream);
 
+extern const Command broker_api_versions_command;
+extern const Command cluster_command;
 extern const Command console_consumer_command;
 extern const Command console_producer_command;
 extern const Command consumer_groups_command;
+extern const Command consumer_perf_test_command;
+extern const Command dump_log_command;
+extern const Command e2e_latency_command;
+extern const Command get_offsets_command;
+extern const Command producer_perf_test_command;
+extern const Command replica_verification_command;
+extern const Command storage_command;
 extern const Command topics_command;
+extern const Command zookeeper_shell_command;

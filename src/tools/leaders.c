@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-enum { AS_A_CONSUMER = -1, UNANSWERED = -2 };
+enum { AS_A_CONSUMER = -1 };
 
 struct Leaders {
     AdminClient *admin;
@@ -111,43 +111,49 @@ static void ask_leader(Leaders *leaders, const MetadataBroker *broker, int64_t t
     }
 }
 
-/* Returns the first position that is still unanswered, or NULL. */
-static const Position *ask_leaders(Leaders *leaders, int64_t time, PositionArray positions)
+/* True once all are answered. */
+static bool ask_leaders(Leaders *leaders, int64_t time, PositionArray positions)
 {
     FOR_EACH (broker, leaders->cluster->brokers)
         ask_leader(leaders, broker, time, positions);
     FOR_EACH (position, positions)
         if (position->offset == UNANSWERED)
-            return position;
-    return NULL;
+            return false;
+    return true;
+}
+
+bool leaders_look_up_within(Leaders *leaders, int64_t time, PositionArray positions, int64_t patience_ms,
+                            GError **error)
+{
+    FOR_EACH (position, positions)
+        position->offset = UNANSWERED;
+    int64_t deadline_ms = deadline_after(patience_ms);
+    while (!ask_leaders(leaders, time, positions) && admin_client_pause(leaders->admin, deadline_ms))
+        if (!leaders_refresh(leaders, error))
+            return false;
+    return true;
 }
 
 bool leaders_look_up(Leaders *leaders, int64_t time, PositionArray positions, GError **error)
 {
-    FOR_EACH (position, positions) {
+    FOR_EACH (position, positions)
         if (!leaders_find_partition(leaders, position->name))
             return fail(error, ERROR_CONFIG,
                         CAUSE("The partition %.*s-%d does not exist", TOPIC_PARTITION_ARGS(position->name)),
                         REMEDY("kafka-topics.sh --describe shows those that do."));
-        position->offset = UNANSWERED;
-    }
-    int64_t deadline_ms = deadline_after(admin_client_timeout_ms(leaders->admin));
-    for (const Position *unanswered; (unanswered = ask_leaders(leaders, time, positions));) {
-        if (!admin_client_pause(leaders->admin, deadline_ms))
+    if (!leaders_look_up_within(leaders, time, positions, admin_client_timeout_ms(leaders->admin), error))
+        return false;
+    FOR_EACH (position, positions)
+        if (position->offset == UNANSWERED)
             return fail(error, ERROR_NETWORK,
-                        CAUSE("No leader answers for the partition %.*s-%d", TOPIC_PARTITION_ARGS(unanswered->name)),
+                        CAUSE("No leader answers for the partition %.*s-%d", TOPIC_PARTITION_ARGS(position->name)),
                         REMEDY("Start a broker that holds it."));
-        if (!leaders_refresh(leaders, error))
-            return false;
-    }
     return true;
 }
 
 void leaders_try_looking_up(Leaders *leaders, int64_t time, PositionArray positions)
 {
-    FOR_EACH (position, positions)
-        position->offset = UNANSWERED;
-    ask_leaders(leaders, time, positions);
+    leaders_look_up_within(leaders, time, positions, 0, NULL);
     FOR_EACH (position, positions)
         position->offset = MAX(position->offset, NO_OFFSET);
 }

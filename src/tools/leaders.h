@@ -30,5 +30,10 @@ size_t leaders_count_partitions(const Leaders *leaders, Str topic);
 /* Sets each position's offset, to NO_OFFSET if every record is older than `time`. Waits out elections. */
 bool leaders_look_up(Leaders *leaders, int64_t time, PositionArray positions, GError **error);
 
+/* The same, but a partition whose leader has not answered in that time gets UNANSWERED. */
+enum { UNANSWERED = -2 };
+bool leaders_look_up_within(Leaders *leaders, int64_t time, PositionArray positions, int64_t patience_ms,
+                            GError **error);
+
 /* Waits for nothing, and gives NO_OFFSET to a partition whose leader does not answer. */
 void leaders_try_looking_up(Leaders *leaders, int64_t time, PositionArray positions);

@@ -26,7 +26,38 @@ odradek_SOURCES = \
 	src/tools/console/membership.c src/tools/console/membership.h \
 	src/tools/console/old_group.c src/tools/console/old_group.h \
 	src/tools/console/printer.c src/tools/console/printer.h \
-	src/tools/console/settings.c src/tools/console/settings.h \
+	src/tools/console/sending.c src/tools/console/sending.h \
+	src/tools/console/settings.c src/tools/console/settings.h src/tools/console/translation.c \
+	src/tools/cluster/broker_api_versions.c \
+	src/tools/cluster/cluster.c \
+	src/tools/cluster/get_offsets.c \
+	src/tools/cluster/known_apis.c src/tools/cluster/known_apis.h \
+	src/tools/cluster/replica_verification.c \
+	src/tools/cluster/storage.c \
+	src/tools/cluster/versions.c src/tools/cluster/versions.h \
+	src/tools/dump_log/command.c \
+	src/tools/dump_log/decoders.c src/tools/dump_log/decoders.h \
+	src/tools/dump_log/dump.h \
+	src/tools/dump_log/files.c src/tools/dump_log/files.h \
+	src/tools/dump_log/findings.c \
+	src/tools/dump_log/indexes.c \
+	src/tools/dump_log/log.c \
+	src/tools/dump_log/producers.c \
+	src/tools/dump_log/report.c src/tools/dump_log/report.h \
+	src/tools/internal_topics/formatters.c src/tools/internal_topics/formatters.h \
+	src/tools/internal_topics/stored_record.c src/tools/internal_topics/stored_record.h \
+	src/tools/zookeeper_shell/command.c \
+	src/tools/zookeeper_shell/session.c \
+	src/tools/zookeeper_shell/shell.h \
+	src/tools/zookeeper_shell/syntax.c \
+	src/tools/zookeeper_shell/verbs.c \
+	src/tools/perf/consumer.c \
+	src/tools/perf/date_format.c src/tools/perf/date_format.h \
+	src/tools/perf/end_to_end.c \
+	src/tools/perf/latencies.c src/tools/perf/latencies.h \
+	src/tools/perf/metrics.c src/tools/perf/metrics.h \
+	src/tools/perf/payloads.c src/tools/perf/payloads.h \
+	src/tools/perf/producer.c \
 	src/tools/groups/coordinators.c src/tools/groups/coordinators.h \
 	src/tools/groups/in_zookeeper.c \
 	src/tools/groups/plan_file.c src/tools/groups/plan_file.h \

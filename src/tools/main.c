@@ -5,10 +5,20 @@
 
 /* clang-format off */
 static const Command *const commands[] = {
+    &broker_api_versions_command,
+    &cluster_command,
     &console_consumer_command,
     &console_producer_command,
     &consumer_groups_command,
+    &consumer_perf_test_command,
+    &dump_log_command,
+    &e2e_latency_command,
+    &get_offsets_command,
+    &producer_perf_test_command,
+    &replica_verification_command,
+    &storage_command,
     &topics_command,
+    &zookeeper_shell_command,
     NULL,
 };
 /* clang-format on */

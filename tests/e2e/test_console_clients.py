@@ -1,7 +1,6 @@
 """kafka-console-producer.sh and kafka-console-consumer.sh, against the broker under test."""
 
 import signal
-import socket
 import struct
 
 import pytest
@@ -30,13 +29,6 @@ def produce(topic, text, *flags, check=True, tools=TOOLS):
 
 def consume(topic, count, *flags, check=True, tools=TOOLS):
     return tools.run("kafka-console-consumer", *addressed(topic), "--max-messages", count, *flags, check=check)
-
-
-@pytest.fixture
-def dead_address():
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{deaf.getsockname()[1]}"
 
 
 def test_every_byte_of_a_line_comes_back_from_a_new_topic(cluster, cleanup):

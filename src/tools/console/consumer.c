@@ -39,7 +39,10 @@ static const Option consumer_options[] = {
      "default), or its Short, Integer, Long, Float or Double sibling, with its package.",
      .may_repeat = true},
     {"formatter-config", "file", "A file of such properties. --property overrides it."},
-    {"formatter", "class", "Only Kafka's DefaultMessageFormatter, which is the default."},
+    {"formatter", "class",
+     "One of org.apache.kafka.tools.consumer, by this or an older name: DefaultMessageFormatter,\n"
+     "NoOpMessageFormatter, or for the internal topics OffsetsMessageFormatter,\n"
+     "GroupMetadataMessageFormatter or TransactionLogMessageFormatter."},
     {"key-deserializer", "class", "The same as the property key.deserializer."},
     {"value-deserializer", "class", "The same as the property value.deserializer."},
     {"skip-message-on-error", NULL, "Go on after a record that does not suit its deserializer."},
@@ -77,12 +80,6 @@ static bool check_flags(const Options *options, GError **error)
         return refuse("The partition is required when offset is specified", error);
     if (options_has(options, "offset") && options_has(options, "from-beginning"))
         return refuse("Options from-beginning and offset cannot be specified together", error);
-    const char *formatter = options_get(options, "formatter");
-    if (formatter && !g_str_equal(formatter, "kafka.tools.DefaultMessageFormatter") &&
-        !g_str_equal(formatter, "org.apache.kafka.tools.consumer.DefaultMessageFormatter"))
-        return fail(error, ERROR_CONFIG,
-                    CAUSE("--formatter cannot be %s, since this program loads no Java classes", formatter),
-                    REMEDY("Shape the output with --property."));
     if (options_has(options, "zookeeper"))
         return connect_check_one_way(options, error) &&
                options_forbid_together(options, "new-consumer", "zookeeper", error);
@@ -192,7 +189,8 @@ static bool set_up_printer(Printer *printer, const Options *options, GError **er
         settings_default(properties, "key.deserializer", options_get(options, "key-deserializer"));
     if (options_has(options, "value-deserializer"))
         settings_default(properties, "value.deserializer", options_get(options, "value-deserializer"));
-    return printer_init(printer, properties, error);
+    return printer_init(printer, properties, error) &&
+           printer_choose_formatter(printer, options_get(options, "formatter"), error);
 }
 
 /* librdkafka retries by itself after the others, which come and go with leaders and connections. */

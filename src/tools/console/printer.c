@@ -35,6 +35,27 @@ bool printer_init(Printer *printer, Properties *properties, GError **error)
     return true;
 }
 
+static bool names_formatter(const char *class_name, const char *simple_name)
+{
+    const char *dot = strrchr(class_name, '.');
+    return dot && g_str_equal(dot + 1, simple_name) &&
+           (g_str_has_prefix(class_name, "kafka.tools.") ||
+            g_str_has_prefix(class_name, "org.apache.kafka.tools.consumer."));
+}
+
+bool printer_choose_formatter(Printer *printer, const char *class_name, GError **error)
+{
+    if (!class_name || names_formatter(class_name, "DefaultMessageFormatter"))
+        return true;
+    printer->prints_timestamp = printer->prints_partition = printer->prints_offset = false;
+    printer->prints_headers = printer->prints_key = printer->prints_value = false;
+    printer->formatter = internal_formatter_find(class_name);
+    return printer->formatter || names_formatter(class_name, "NoOpMessageFormatter") ||
+           fail(error, ERROR_CONFIG,
+                CAUSE("--formatter cannot be %s, since this program loads no Java classes", class_name),
+                REMEDY("Shape the output with --property, or see --help for the formatters that are built in."));
+}
+
 void printer_clear(Printer *printer)
 {
     g_free(printer->column_separator);
@@ -109,8 +130,21 @@ static bool start_column(const Printer *printer, bool is_wanted, int *columns)
     return is_wanted;
 }
 
+static bool print_internal(const InternalFormatter *formatter, const rd_kafka_message_t *record, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    return internal_formatter_print(formatter, (Bytes){record->key, record->key_len},
+                                    (Bytes){record->payload, record->len}, &fault) ||
+           fail(error, ERROR_MALFORMED,
+                CAUSE("The record at offset %" PRId64 " of %s-%d does not suit the formatter. %s", record->offset,
+                      rd_kafka_topic_name(record->rkt), record->partition, fault->message),
+                NO_REMEDY);
+}
+
 bool printer_print(const Printer *printer, const rd_kafka_message_t *record, GError **error)
 {
+    if (printer->formatter)
+        return print_internal(printer->formatter, record, error);
     if (!is_printable(printer, record))
         return fail(error, ERROR_MALFORMED,
                     CAUSE("The record at offset %" PRId64 " of %s-%d has the wrong size for its deserializer",

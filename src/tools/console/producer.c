@@ -4,22 +4,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
 #include "tools/command.h"
-#include "tools/console/client.h"
 #include "tools/console/line_format.h"
 #include "tools/console/line_reader.h"
+#include "tools/console/sending.h"
 
-enum {
-    FULL_QUEUE_PAUSE_MS = 2,
-    DEFAULT_MAX_BLOCK_MS = 60000,
-    IDEMPOTENT_REQUESTS_IN_FLIGHT = 5,
-    FIRST_BATCH_BYTES = 16384,
-    LARGEST_BATCH_BYTES = 512 * KIB,
-    BULK_INPUT_BYTES = MIB,
-};
+enum { FIRST_BATCH_BYTES = 16384, BULK_INPUT_BYTES = MIB };
 
 static const Option producer_options[] = {
     {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first."},
@@ -66,7 +58,7 @@ static const struct {
     {"timeout", "linger.ms"},
     {"batch-size", "batch.size"},
     {"max-partition-memory-bytes", "batch.size"},
-    {"max-memory-bytes", "buffer.memory", "33554432"},
+    {"max-memory-bytes", "buffer.memory"},
     {"max-block-ms", "max.block.ms"},
     {"metadata-expiry-ms", "metadata.max.age.ms"},
     {"socket-buffer-size", "send.buffer.bytes"},
@@ -85,16 +77,6 @@ typedef struct {
     rd_kafka_resp_err_t last_failure;
 } Producer;
 
-/* As in Java, idempotence gives way to a setting that rules it out, unless it was asked for. */
-static bool allows_idempotence(const Properties *settings)
-{
-    const char *acks = properties_get(settings, "acks");
-    const char *in_flight = properties_get(settings, "max.in.flight.requests.per.connection");
-    return (g_str_equal(acks, "-1") || g_str_equal(acks, "all")) &&
-           !g_str_equal(properties_get(settings, "retries"), "0") &&
-           (!in_flight || g_ascii_strtoll(in_flight, NULL, 10) <= IDEMPOTENT_REQUESTS_IN_FLIGHT);
-}
-
 static Properties *gather_settings(const Options *options, GError **error)
 {
     Properties *settings = settings_gather(options, "producer.config", "producer-property", error);
@@ -109,10 +91,7 @@ static Properties *gather_settings(const Options *options, GError **error)
     if (g_strcmp0(options_get(options, "compression-codec"), "") == 0)
         properties_set(settings, "compression.type", "gzip");
     settings_default(settings, "client.id", "console-producer");
-    settings_default(settings, "enable.idempotence", allows_idempotence(settings) ? "true" : "false");
-    settings_default(settings, "partitioner", "murmur2_random");
-    settings_default(settings, "max.request.size", "1048576");
-    settings_default(settings, "delivery.timeout.ms", "120000");
+    sending_add_defaults(settings);
     /* Reports of success cost time, but are what wakes a synchronous sender. */
     properties_set(settings, "delivery.report.only.error", options_has(options, "sync") ? "false" : "true");
     return settings;
@@ -149,39 +128,13 @@ static void close_client(Producer *producer)
     client_close(&producer->client);
 }
 
-static void set_batch_size(Producer *producer, int64_t bytes)
-{
-    g_autofree char *text = g_strdup_printf("%" PRId64, bytes);
-    properties_set(producer->settings, "batch.size", text);
-}
-
 static bool await_topic(Producer *producer, GError **error)
 {
-    int64_t deadline_ms = deadline_after(producer->max_block_ms);
-    do {
-        g_autoptr(ClusterView) view = client_describe(&producer->client, producer->topic, deadline_ms);
-        if (!view)
-            return client_fail_unreachable(&producer->client, error);
-        if (view->topic_cnt > 0 && !client_check_topic(view->topics, error))
-            return false;
-        if (view->topic_cnt > 0 && view->topics->partition_cnt > 0)
-            return producer->has_found_topic = true;
-        rd_kafka_poll(producer->client.handle, CLIENT_TICK_MS);
-    } while (monotonic_ms() < deadline_ms);
-    return fail(
-        error, ERROR_CONFIG,
-        CAUSE("Topic %s not present in metadata after %" PRId64 " ms", producer->topic_name, producer->max_block_ms),
-        REMEDY("Create it with kafka-topics.sh --create."));
+    return producer->has_found_topic =
+               sending_await_topic(&producer->client, producer->topic, producer->max_block_ms, error);
 }
 
-static void await_acknowledgements(Producer *producer)
-{
-    while (rd_kafka_flush(producer->client.handle, CLIENT_TICK_MS) == RD_KAFKA_RESP_ERR__TIMED_OUT)
-        continue;
-}
-
-/* An idempotent librdkafka sends a partition one batch at a time, so small ones are slow. But it cannot split one that
- * is refused, nor change their size while it runs. */
+/* librdkafka cannot split a batch that is refused, nor change their size while it runs. */
 static bool enlarge_batches_for_bulk(Producer *producer, Str line, GError **error)
 {
     if (producer->bytes_until_bulk <= 0 || (producer->bytes_until_bulk -= (int64_t)line.size + 1) > 0)
@@ -189,9 +142,9 @@ static bool enlarge_batches_for_bulk(Producer *producer, Str line, GError **erro
     int64_t safe_bytes = client_ask_batch_limit(&producer->client, producer->topic_name) / 2;
     if (safe_bytes <= FIRST_BATCH_BYTES)
         return true;
-    await_acknowledgements(producer);
+    sending_await_acknowledgements(&producer->client);
     close_client(producer);
-    set_batch_size(producer, MIN(safe_bytes, LARGEST_BATCH_BYTES));
+    settings_set_number(producer->settings, "batch.size", MIN(safe_bytes, LARGEST_BATCH_BYTES));
     return open_client(producer, error) && await_topic(producer, error);
 }
 
@@ -214,7 +167,7 @@ static void send_record(Producer *producer, const ParsedLine *line)
             rd_kafka_headers_destroy(line->headers);
     }
     if (producer->is_synchronous)
-        await_acknowledgements(producer);
+        sending_await_acknowledgements(&producer->client);
 }
 
 static bool send_lines(Producer *producer, LineReader *reader, const LineFormat *format, GError **error)
@@ -260,7 +213,7 @@ static bool produce(Producer *producer, LineReader *reader, const LineFormat *fo
 {
     bool succeeded = send_lines(producer, reader, format, error);
     if (producer->client.handle)
-        await_acknowledgements(producer);
+        sending_await_acknowledgements(&producer->client);
     if (!succeeded || producer->failure_count == 0)
         return succeeded;
     return fail(error, ERROR_NETWORK,
@@ -303,7 +256,7 @@ static bool run_producer(const Options *options, GError **error)
     /* A record that is larger than the whole buffer would wait for room for ever. */
     g_auto(LineReader) reader = {.max_line_bytes = (size_t)MIN(max_request_bytes, memory_bytes / 1024 * 1024)};
     if (!properties_get(settings, "batch.size")) {
-        set_batch_size(&producer, FIRST_BATCH_BYTES);
+        settings_set_number(settings, "batch.size", FIRST_BATCH_BYTES);
         producer.bytes_until_bulk = BULK_INPUT_BYTES;
     }
     bool succeeded = open_client(&producer, error) && produce(&producer, &reader, &format, error);

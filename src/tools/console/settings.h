@@ -10,6 +10,7 @@
 Properties *settings_gather(const Options *options, const char *file_flag, const char *pair_flag, GError **error);
 
 void settings_default(Properties *settings, const char *name, const char *value);
+void settings_set_number(Properties *settings, const char *name, int64_t value);
 /* Leaves `value` alone if the setting is absent. */
 bool settings_get_number(const Properties *settings, const char *name, int64_t *value, GError **error);
 

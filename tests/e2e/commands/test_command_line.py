@@ -85,7 +85,9 @@ def test_bash_completes_commands_and_flags(typed, offers):
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
         [[ $(complete -p "${1##*/}") =~ -F\\ ([^ ]+) ]] && "${BASH_REMATCH[1]}" "$1" "${*: -1}" && echo "${COMPREPLY[*]}"
     """
-    result = run("bash", "-c", press_tab, CHECKOUT / "bin/odradek", *typed.split(" "), environment=odradek().environment)
+    result = run(
+        "bash", "-c", press_tab, CHECKOUT / "bin/odradek", *typed.split(" "), environment=odradek().environment
+    )
     assert (result.stdout, result.stderr) == (f"{offers}\n", "")
 
 

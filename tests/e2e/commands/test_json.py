@@ -61,7 +61,9 @@ def test_groups_in_json(cluster, cleanup):
         "offsets": [{**offset, "consumer_id": None}],
     }
 
-    consumer = launch(cleanup, "kafka-console-consumer", *way, "--new-consumer", "--topic", topic.name, "--group", group.id)
+    consumer = launch(
+        cleanup, "kafka-console-consumer", *way, "--new-consumer", "--topic", topic.name, "--group", group.id
+    )
     assert next_line(consumer.stdout) == b"2\n"
     busy = wait_until(lambda: (now := described())["state"] == "Stable" and now, "a stable group")
     (member,) = busy["members"]

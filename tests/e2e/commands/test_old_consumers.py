@@ -101,7 +101,12 @@ def test_what_zookeeper_cannot_do_is_refused(cluster, flags):
 def test_it_prints_what_the_command_of_kafka_0_10_printed(make_cluster):
     cluster = make_cluster()
     cluster.create_topic("t", partitions=2).write([b"1", b"2", b"3"])
-    script = ["--describe --group live", "--delete --group live --group gone --topic t", "--delete --group gone", "--list"]
+    script = [
+        "--describe --group live",
+        "--delete --group live --group gone --topic t",
+        "--delete --group gone",
+        "--list",
+    ]
 
     def transcript(tools):
         plant_group(cluster, "live", "t", is_active=True)
