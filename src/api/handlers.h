@@ -40,6 +40,8 @@
     X(API_WRITE_TXN_MARKERS, WriteTxnMarkers, write_txn_markers) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_ALTER_CONFIGS, AlterConfigs, alter_configs) \
+    X(API_ALTER_REPLICA_LOG_DIRS, AlterReplicaLogDirs, alter_replica_log_dirs) \
+    X(API_DESCRIBE_LOG_DIRS, DescribeLogDirs, describe_log_dirs) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions) \
     X(API_DELETE_GROUPS, DeleteGroups, delete_groups) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders) \

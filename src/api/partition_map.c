@@ -25,6 +25,11 @@ void partition_map_put(PartitionMap *map, TopicPartition name, const void *value
     g_tree_insert(map->members, arena_copy(map->arena, &name, sizeof name), (void *)value);
 }
 
+bool partition_map_contains(const PartitionMap *map, TopicPartition name)
+{
+    return g_tree_lookup_node(map->members, &name) != NULL;
+}
+
 size_t partition_map_count(const PartitionMap *map)
 {
     return (size_t)g_tree_nnodes(map->members);

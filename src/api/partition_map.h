@@ -23,6 +23,7 @@ typedef ARRAY_OF(PartitionGroup) PartitionGroups;
 PartitionMap *partition_map_new(Arena *arena);
 /* As in Kafka, the last value given for a partition counts. */
 void partition_map_put(PartitionMap *map, TopicPartition name, const void *value);
+bool partition_map_contains(const PartitionMap *map, TopicPartition name);
 size_t partition_map_count(const PartitionMap *map);
 /* Sorted by topic, then by partition. */
 PartitionGroups partition_map_by_topic(PartitionMap *map);

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Far above any checkpoint, index or snapshot, and below what could exhaust memory. */
@@ -73,6 +74,22 @@ DiskError disk_stat(Disk *disk, const char *path, struct stat *status)
 {
     DISK_TRY(disk_injected_fault(disk, DISK_STAT, path));
     return outcome(stat(path, status));
+}
+
+static int64_t bytes_of_blocks(uint64_t count, uint64_t block_size)
+{
+    int64_t bytes;
+    return __builtin_mul_overflow(count, block_size, &bytes) ? INT64_MAX : bytes;
+}
+
+DiskError disk_space(Disk *disk, const char *path, int64_t *total_bytes, int64_t *usable_bytes)
+{
+    struct statvfs status;
+    DISK_TRY(disk_injected_fault(disk, DISK_STAT, path));
+    DISK_TRY(outcome(statvfs(path, &status)));
+    *total_bytes = bytes_of_blocks(status.f_blocks, status.f_frsize);
+    *usable_bytes = bytes_of_blocks(status.f_bavail, status.f_frsize);
+    return 0;
 }
 
 DiskError disk_rename(Disk *disk, const char *from, const char *to)

@@ -55,6 +55,7 @@ void disk_init(Disk *disk, size_t max_open_files, DiskFault *fault);
 /* By path. These keep no descriptor. */
 DiskError disk_open(Disk *disk, const char *path, int flags, int *descriptor);
 DiskError disk_stat(Disk *disk, const char *path, struct stat *status);
+DiskError disk_space(Disk *disk, const char *path, int64_t *total_bytes, int64_t *usable_bytes);
 DiskError disk_rename(Disk *disk, const char *from, const char *to);
 DiskError disk_resize(Disk *disk, const char *path, size_t size);
 DiskError disk_make_directory(Disk *disk, const char *path);

@@ -16,16 +16,20 @@ libodradek_a_SOURCES += \
 	src/storage/log_directory.c src/storage/log_directory.h \
 	src/storage/log_files.c \
 	src/storage/log_flush.c \
+	src/storage/log_handover.c \
 	src/storage/log_identity.c \
 	src/storage/log_isolation.c \
 	src/storage/log_load.c \
+	src/storage/log_move.c src/storage/log_move.h \
 	src/storage/log_private.h \
 	src/storage/log_read.c src/storage/log_read.h \
 	src/storage/log_snapshots.c \
 	src/storage/log_store.c src/storage/log_store.h \
 	src/storage/log_store_load.c \
+	src/storage/log_store_moves.c \
 	src/storage/log_store_open.c \
 	src/storage/log_store_private.h \
+	src/storage/log_store_report.c \
 	src/storage/log_time.c \
 	src/storage/log_trim.c \
 	src/storage/newcomers.c src/storage/newcomers.h \
@@ -46,5 +50,6 @@ unit_test_files += \
 	tests/unit/log_fixture.c tests/unit/log_fixture.h \
 	tests/unit/log_fault_test.c \
 	tests/unit/log_model_test.c \
+	tests/unit/log_move_test.c \
 	tests/unit/log_store_test.c \
 	tests/unit/log_test.c

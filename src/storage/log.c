@@ -12,13 +12,14 @@ Log *log_new(LogDirectory *directory, TopicPartition name)
         .topic = str_dup(name.topic),
         .partition = name.partition,
         .path = g_strdup_printf("%s/%.*s-%d", directory->path, TOPIC_PARTITION_ARGS(name)),
+        .label = g_strdup_printf("%.*s-%d", TOPIC_PARTITION_ARGS(name)),
+        .moving.cut_to = NOT_CUT,
         .flush_turn = TURN_INIT,
         .lock = MUTEX_INIT(LOCK_LOG),
         .segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
         .cleaning.tombstones_due_ms = INT64_MAX,
         .snapshots = g_array_new(false, false, sizeof(int64_t)),
     };
-    log->label = log->path + strlen(directory->path) + 1;
     refcount_init(&log->refs);
     return log;
 }
@@ -41,7 +42,9 @@ void log_unref(Log *log)
     g_free(log->saved_epochs);
     g_free(log->drafted_epochs);
     g_free(log->topic);
+    g_free(log->label);
     g_free(log->path);
+    g_slist_free_full(log->moving.former_paths, g_free);
     g_free(log);
 }
 
@@ -67,6 +70,12 @@ KafkaError log_check(Log *log, DiskError error, const char *action)
                     "move that directory away and let it be copied again.",
                     action, log->path);
         return KAFKA_CORRUPT_MESSAGE;
+    }
+    if (log->is_future && (error == ENOSPC || error == EDQUOT)) {
+        /* Giving up the move frees the room that the directory's own logs need. */
+        LOG_WARN("Cannot %s %s: %s.", action, log->path, disk_error_text(error));
+        log->is_closed = true;
+        return KAFKA_STORAGE_ERROR;
     }
     log_directory_check(log->directory, error, action, log->path);
     return KAFKA_STORAGE_ERROR;
@@ -221,7 +230,7 @@ EpochEnd log_end_of_epoch(Log *log, int32_t leader_epoch)
     return epochs_end_of(&log->epochs, leader_epoch, log->offsets.end);
 }
 
-static void retire_segments(Log *log)
+void log_retire_segments(Log *log)
 {
     for (guint i = 0; i < log->segments->len; i++)
         segment_retire(log_segment(log, i));
@@ -230,19 +239,28 @@ static void retire_segments(Log *log)
 void log_abandon(Log *log)
 {
     LOCK_SCOPE(&log->lock);
-    retire_segments(log);
+    log_retire_segments(log);
 }
 
-static char *deleted_path(const Log *log)
+char *log_unique_path(const Log *log, const LogDirectory *directory, const char *suffix)
 {
     Uuid unique = uuid_random();
     g_autoptr(GString) ending = g_string_new(NULL);
     g_string_printf(ending, "-%d.", log->partition);
     for (size_t i = 0; i < sizeof unique.bytes; i++)
         g_string_append_printf(ending, "%02x", unique.bytes[i]);
-    g_string_append(ending, "-delete");
-    return g_strdup_printf("%s/%.*s%s", log->directory->path, MAX_FILE_NAME_BYTES - (int)ending->len, log->topic,
+    g_string_append(ending, suffix);
+    return g_strdup_printf("%s/%.*s%s", directory->path, MAX_FILE_NAME_BYTES - (int)ending->len, log->topic,
                            ending->str);
+}
+
+bool log_delete_files(const Log *log, LogDirectory *directory, const char *path)
+{
+    g_autofree char *deleted = log_unique_path(log, directory, "-delete");
+    if (!log_directory_check(directory, disk_unless_missing(disk_rename(log_disk(log), path, deleted)), "delete", path))
+        return false;
+    log_directory_remove_later(directory, g_steal_pointer(&deleted), log->config.file_delete_delay_ms);
+    return true;
 }
 
 KafkaError log_delete(Log *log)
@@ -251,11 +269,19 @@ KafkaError log_delete(Log *log)
     if (!log_is_usable(log))
         return KAFKA_STORAGE_ERROR;
     log->is_closed = true;
-    retire_segments(log);
-    g_autofree char *path = deleted_path(log);
-    DiskError error = disk_unless_missing(disk_rename(log_disk(log), log->path, path));
-    if (!log_directory_check(log->directory, error, "delete", log->path))
-        return KAFKA_STORAGE_ERROR;
-    log_directory_remove_later(log->directory, g_steal_pointer(&path), log->config.file_delete_delay_ms);
-    return KAFKA_NONE;
+    log_retire_segments(log);
+    log_delete_left_behind(log);
+    return log_delete_files(log, log->directory, log->path) ? KAFKA_NONE : KAFKA_STORAGE_ERROR;
+}
+
+bool log_discard_future(Log *future)
+{
+    LOCK_SCOPE(&future->lock);
+    bool was_in_use = !atomic_exchange(&future->is_closed, true);
+    log_retire_segments(future);
+    if (!log_is_offline(future))
+        log_delete_files(future, future->directory, future->path);
+    log_directory_remove(future->directory, future);
+    log_directory_note_truncation(future->directory);
+    return was_in_use;
 }

@@ -83,7 +83,7 @@ static DiskError measure(Log *log, Backlog *backlog)
 static double judge(Log *log, Backlog *backlog)
 {
     *backlog = (Backlog){0};
-    if (!log->config.compacts || !log_is_usable(log) || log->cleaning.is_under_way ||
+    if (!log->config.compacts || !log_is_usable(log) || log->cleaning.is_under_way || log->moving.is_under_way ||
         monotonic_ms() < log->cleaning.paused_until_ms || log_check(log, measure(log, backlog), "compact"))
         return NOT_DUE;
     size_t bytes = backlog->clean_bytes + backlog->dirty_bytes;

@@ -74,13 +74,14 @@ bool log_directory_check(LogDirectory *directory, DiskError error, const char *a
 void log_directory_add(LogDirectory *directory, Log *log)
 {
     LOCK_SCOPE(&directory->lock);
-    g_hash_table_insert(directory->logs, (char *)log->label, log);
+    g_hash_table_replace(directory->logs, log->label, log);
 }
 
 void log_directory_remove(LogDirectory *directory, Log *log)
 {
     LOCK_SCOPE(&directory->lock);
-    g_hash_table_remove(directory->logs, log->label);
+    if (g_hash_table_lookup(directory->logs, log->label) == log)
+        g_hash_table_remove(directory->logs, log->label);
 }
 
 size_t log_directory_count(LogDirectory *directory)

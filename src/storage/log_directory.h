@@ -35,7 +35,7 @@ typedef struct {
     bool failure_was_reported; /* on the upkeep thread */
 
     Mutex lock;
-    GHashTable *logs; /* the name of a log's directory -> Log, which the store keeps alive */
+    GHashTable *logs; /* label -> Log, or the copy of one that is moving here, which the store keeps alive */
 
     Turn checkpoint_turn;
     atomic_bool has_changed[CHECKPOINT_KINDS];

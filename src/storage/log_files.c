@@ -3,7 +3,7 @@
  * Compaction writes "*.cleaned", renames those to "*.swap" from the highest offset down, renames the segments
  * they replace to "*.deleted", and drops ".swap". So a swap below every cleaned file is complete, and goes ahead.
  */
-#include "storage/log_private.h"
+#include "storage/log_move.h"
 #include "storage/scanner.h"
 
 static bool is_index_suffix(const char *suffix)
@@ -111,6 +111,9 @@ static DiskError sort_other_files(Log *log, const GPtrArray *names)
     for (guint i = 0; i < names->len; i++) {
         int64_t offset;
         const char *suffix = offset_file_parse(names->pdata[i], &offset);
+        /* No newer copy was found, so from now on this one must not give way to any. */
+        if (g_str_equal(names->pdata[i], SUPERSEDED_FILE))
+            DISK_TRY(remove_file(log, SUPERSEDED_FILE) ?: disk_sync(log_disk(log), log->path));
         if (!suffix)
             continue;
         bool has_segment =

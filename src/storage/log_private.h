@@ -11,15 +11,19 @@
 
 #define TOPIC_ID_FILE "partition.metadata"
 
-enum { MAX_FILE_NAME_BYTES = 255 };
+#define NOT_CUT INT64_MAX
+
+enum { MAX_FILE_NAME_BYTES = 255, UNIQUE_NAME_DIGITS = 32 };
 
 struct Log {
     RefCount refs;
-    LogDirectory *directory;
     char *topic;
     int32_t partition;
-    char *path;
-    const char *label;                      /* "<topic>-<partition>", the end of `path` */
+    char *label;    /* "<topic>-<partition>" */
+    bool is_future; /* it is the copy of a log that is moving */
+    /* A move changes these two, holding the lock and the flush turn. An earlier path stays valid. */
+    LogDirectory *_Atomic directory;
+    char *_Atomic path;
     int64_t checkpointed[CHECKPOINT_KINDS]; /* as found at the start */
     atomic_bool is_loaded, is_closed;
     Turn flush_turn;
@@ -51,6 +55,14 @@ struct Log {
         int64_t paused_until_ms;   /* after a failure */
         bool is_under_way;         /* retention waits, so only a truncation can move the sealed segments */
     } cleaning;
+
+    struct {
+        bool is_under_way;
+        int64_t cut_to;        /* the lowest truncation that the copy has yet to follow. In a copy, the mover's own */
+        GSList *former_paths;  /* the latest first */
+        LogDirectory *left_in; /* until the files at the latest of those have been deleted */
+        ListLink in_queue;     /* of a copy, under the store's lock */
+    } moving;
 };
 
 static inline Disk *log_disk(const Log *log)
@@ -81,6 +93,11 @@ static inline bool log_keeps_epochs(const Log *log)
 /* log.c */
 Log *log_new(LogDirectory *directory, TopicPartition name);
 char *log_file_path(const Log *log, const char *name);
+/* "<directory>/<topic>-<partition>.<random digits><suffix>", with the topic cut short if need be. */
+char *log_unique_path(const Log *log, const LogDirectory *directory, const char *suffix);
+void log_retire_segments(Log *log);
+/* Renames a directory of the log's files at once, and removes it after file.delete.delay.ms. */
+bool log_delete_files(const Log *log, LogDirectory *directory, const char *path);
 /* The last segment that starts at or before the offset, or else the first. */
 guint log_segment_number(const Log *log, int64_t offset);
 /* Inspects the segment, and rebuilds its indexes if they are missing or wrong. */
@@ -127,6 +144,9 @@ void log_note_unsynced(Log *log, const char *path);
 void log_sync_sealed_segments_soon(Log *log);
 void log_schedule_flush(Log *log);
 
+/* log_handover.c: deletes the files that a move has left in the former directory, if there are any. */
+void log_delete_left_behind(Log *log);
+
 /* log_files.c: settles what compaction and deletion left behind, then fills `segments` and `snapshots`. */
 DiskError log_find_files(Log *log);
 
@@ -141,7 +161,8 @@ void log_expire_producers(Log *log);
 KafkaError log_flush_sealed_segments(Log *log);
 bool log_sync_truncation(Log *log);
 KafkaError log_delete(Log *log);
-void log_abandon(Log *log); /* closes its descriptors */
+bool log_discard_future(Log *future); /* false if it was no longer in use */
+void log_abandon(Log *log);           /* closes its descriptors */
 /* A close is these two, each followed by a sync of the file system. */
 bool log_close_begin(Log *log);
 bool log_close_finish(Log *log);

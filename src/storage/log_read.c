@@ -10,7 +10,7 @@ DiskError segment_view_open(SegmentView *view, Log *log, guint number)
     Segment *segment = log_segment(log, number);
     segment_view_clear(view);
     DISK_TRY(log_inspect(log, segment));
-    *view = (SegmentView){segment_ref(segment), segment->cuts, segment->index_builds};
+    *view = (SegmentView){segment_ref(segment), segment->cuts, segment->index_builds, log->directory};
     return 0;
 }
 
@@ -22,7 +22,7 @@ void segment_view_clear(SegmentView *view)
 DiskError segment_view_judge(const SegmentView *view, Log *log, DiskError error)
 {
     Segment *segment = view->segment;
-    if (segment && segment->cuts != view->cuts)
+    if (segment && (segment->cuts != view->cuts || (error && view->directory != log->directory)))
         return DISK_STALE;
     if (!segment || error != DISK_DAMAGED)
         return error;
@@ -59,7 +59,7 @@ static bool was_cut(const LogSlice *slice)
 /* Sets errno. */
 static bool slice_check(const LogSlice *slice, DiskError error)
 {
-    if (was_cut(slice))
+    if (was_cut(slice) || (error && slice->view.directory != slice->log->directory))
         error = DISK_STALE;
     if (error != DISK_STALE)
         log_check(slice->log, error, "read");

@@ -9,6 +9,7 @@ enum { MAX_READ_ATTEMPTS = 8 };
 typedef struct {
     Segment *segment;
     unsigned cuts, index_builds;
+    const LogDirectory *directory; /* once the log has moved, this one's faults are not held against it */
 } SegmentView;
 
 /* With the log's lock held. Releases the segment that was viewed before. */

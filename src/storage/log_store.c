@@ -67,9 +67,10 @@ KafkaError log_store_create(LogStore *store, TopicPartition name, Uuid topic_id,
 
     LOCK_SCOPE(&store->lock);
     Log *found = log_store_lookup(store, name);
+    LogDirectory *chosen = found || store->is_closed ? NULL : log_store_forget_moves(store, name);
     while (!found) {
-        LogDirectory *directory = store->is_closed ? NULL : emptiest_live_directory(store);
-        if (!directory)
+        LogDirectory *directory = chosen && !chosen->is_offline ? chosen : emptiest_live_directory(store);
+        if (!directory || store->is_closed)
             return KAFKA_STORAGE_ERROR;
         if ((found = create_in(directory, name, topic_id, config))) {
             log_store_add(store, found);
@@ -88,11 +89,12 @@ KafkaError log_store_delete(LogStore *store, TopicPartition name)
 {
     LOCK_SCOPE(&store->lock);
     Log *log = log_store_lookup(store, name);
-    if (!log)
-        return KAFKA_NONE;
-    KafkaError error = log_delete(log);
+    KafkaError error = log ? log_delete(log) : KAFKA_NONE;
     if (error)
         return error;
+    log_store_forget_moves(store, name);
+    if (!log)
+        return KAFKA_NONE;
     log_directory_remove(log->directory, log);
     log_directory_note_truncation(log->directory);
 
@@ -109,7 +111,15 @@ KafkaError log_store_delete(LogStore *store, TopicPartition name)
 char **log_store_topics(LogStore *store)
 {
     LOCK_SCOPE(&store->lock);
-    g_autofree gpointer *names = g_hash_table_get_keys_as_array(store->topics, NULL);
+    g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, store->topics);
+    for (void *topic; g_hash_table_iter_next(&each, &topic, NULL);)
+        g_hash_table_add(topics, topic);
+    g_hash_table_iter_init(&each, store->moves.futures);
+    for (void *future; g_hash_table_iter_next(&each, NULL, &future);)
+        g_hash_table_add(topics, ((Log *)future)->topic);
+    g_autofree gpointer *names = g_hash_table_get_keys_as_array(topics, NULL);
     return g_strdupv((char **)names);
 }
 
@@ -259,6 +269,7 @@ void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *cont
                     store);
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         scheduler_every(upkeep, tasks[i].interval_ms, tasks[i].interval_ms, tasks[i].task, store);
+    log_store_start_moves(store);
     store->cleaner = cleaner_start(store, &options->cleaner);
 }
 
@@ -268,6 +279,9 @@ void log_store_stop_background(LogStore *store)
     store->is_closed = true;
     mutex_unlock(&store->lock);
     g_clear_pointer(&store->cleaner, cleaner_stop);
+    throttle_stop(&store->moves.throttle);
+    if (store->moves.scheduler)
+        scheduler_stop(store->moves.scheduler);
     scheduler_stop(store->services.upkeep);
     scheduler_stop(store->services.flusher.scheduler);
     scheduler_stop(store->services.remover.scheduler);

@@ -70,7 +70,7 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
 /* Runs on a background thread with no lock held, once for each directory that fails, or had failed before the start. */
 typedef void LogDirectoryFailed(void *context, const char *path, size_t directories_left);
 
-/* Starts retention, compaction, checkpoints and the expiry of producers. */
+/* Starts retention, compaction, moves, checkpoints and the expiry of producers. */
 void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *context);
 
 /* Stops background work, makes everything durable and marks the directories clean. No callback runs afterwards, and
@@ -83,15 +83,42 @@ void log_store_free(LogStore *store);
 /* A new reference, or NULL. A log whose directory failed while the broker ran is still found. */
 Log *log_store_find(LogStore *store, TopicPartition name);
 
-/* Sets `*log` to a new reference: to the log of that name if there is one, or else to a new one in the live directory
- * with the fewest. `topic_id` may be zero. While a directory is offline, a log that is not found may be in it, so
- * create only those that the controller calls new. */
+/* Sets `*log` to a new reference: to the log of that name if there is one, or else to a new one: in the directory that
+ * was chosen for it, or in the live one with the fewest. `topic_id` may be zero. While a directory is offline, a log
+ * that is not found may be in it, so create only those that the controller calls new. */
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError log_store_create(LogStore *store, TopicPartition name, Uuid topic_id, const LogConfig *config, Log **log);
 
 /* Renames the log's directory at once, and removes it after file.delete.delay.ms. No such log is no error. Call
  * log_store_checkpoint_truncations() after the last of a request, so that a namesake inherits no offsets. */
 KafkaError log_store_delete(LogStore *store, TopicPartition name);
+
+enum { MAX_DIRECTORY_CHOICES = 100000 };
+
+/* Begins to move the log to the directory with that path, in place of any other move. Naming the one that it is in
+ * cancels a move. With no such log, the directory is remembered for its creation, and the answer is
+ * KAFKA_REPLICA_NOT_AVAILABLE; or KAFKA_POLICY_VIOLATION if too many are remembered already. */
+KafkaError log_store_move(LogStore *store, TopicPartition name, Str path);
+/* For all moves together. INT64_MAX for no limit. */
+void log_store_limit_moves(LogStore *store, int64_t bytes_per_second);
+
+typedef struct {
+    TopicPartition name;
+    int64_t bytes;
+    bool is_future;     /* the copy of a log that is moving here */
+    int64_t offset_lag; /* of such a copy, or -1 if its original is missing */
+} LogReport;
+
+typedef struct {
+    const char *path;
+    bool is_offline;
+    int64_t total_bytes, usable_bytes; /* of its file system, or -1 */
+    ARRAY_OF(LogReport) logs;
+} DirectoryReport;
+
+typedef ARRAY_OF(DirectoryReport) DirectoryReports;
+
+DirectoryReports log_store_report(LogStore *store, Arena *arena);
 
 void log_store_set_topic_config(LogStore *store, Str topic, const LogConfig *config);
 

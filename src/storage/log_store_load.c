@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/logging.h"
 #include "base/thread.h"
+#include "storage/log_move.h"
 #include "storage/log_store_private.h"
 
 enum { PROGRESS_INTERVAL_MS = 5000, MAX_THREADS = 256 };
@@ -98,6 +99,29 @@ static bool begin_load(LogDirectory *directory, GError **error)
     return true;
 }
 
+static void configure_futures(LogStore *store, LogConfigLookup *config_of, void *context)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, store->moves.futures);
+    for (void *future; g_hash_table_iter_next(&each, NULL, &future);) {
+        LogConfig original = config_of(context, ((Log *)future)->topic);
+        LogConfig config = future_config(&original);
+        log_set_config(future, &config);
+    }
+}
+
+static bool delete_surplus(LogStore *store, GError **error)
+{
+    for (guint i = 0; i < store->surplus->len; i++) {
+        Log *log = store->surplus->pdata[i];
+        LOG_INFO("Deleting %s, which a move between directories has left.", log->path);
+        if (log_delete(log) != KAFKA_NONE && !log_is_offline(log))
+            return fail_for_shortage(error, ENOMEM);
+    }
+    g_ptr_array_set_size(store->surplus, 0);
+    return true;
+}
+
 bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, const atomic_bool *cancelled,
                     GError **error)
 {
@@ -107,6 +131,9 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
         LogConfig config = config_of(context, *topic);
         log_store_set_topic_config(store, str_of(*topic), &config);
     }
+    configure_futures(store, config_of, context);
+    if (!delete_surplus(store, error))
+        return false;
     for (guint i = 0; i < store->directories->len; i++)
         if (!begin_load(log_store_directory(store, i), error))
             return false;
@@ -119,6 +146,7 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
     if (*cancelled)
         return fail(error, ERROR_CANCELLED, CAUSE("the broker was stopped while it loaded its logs"), NO_REMEDY);
 
+    log_store_resume_moves(store);
     /* The checkpoints may claim more than recovery found, and must not when appends begin. */
     log_store_checkpoint_truncations(store);
     for (guint i = 0; i < store->directories->len; i++)

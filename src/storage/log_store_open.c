@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/logging.h"
 #include "storage/checkpoint.h"
+#include "storage/log_move.h"
 #include "storage/log_store_private.h"
 
 /* The rest is for connections. */
@@ -27,10 +28,15 @@ static LogStore *store_new(const LogStoreOptions *options)
                      .store = store},
         .options = *options,
         .directories = g_ptr_array_new_with_free_func((GDestroyNotify)log_directory_free),
+        .surplus = g_ptr_array_new_with_free_func((GDestroyNotify)log_unref),
+        .moves = {.throttle = throttle_new(0),
+                  .futures = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)log_unref),
+                  .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)},
         .lock = MUTEX_INIT(LOCK_LOG_STORE),
         .topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref),
     };
     store->options.directories = NULL;
+    list_init(&store->moves.queue);
     disk_init(&store->services.disk, options->max_open_files ?: share_of_descriptors(), options->fault);
     chores_init(&store->services.flusher, "log-flusher");
     chores_init(&store->services.remover, "log-remover");
@@ -45,6 +51,10 @@ void log_store_free(LogStore *store)
     chores_clear(&store->services.flusher);
     chores_clear(&store->services.remover);
     scheduler_free(store->services.upkeep);
+    g_clear_pointer(&store->moves.scheduler, scheduler_free);
+    g_hash_table_unref(store->moves.futures);
+    g_hash_table_unref(store->moves.choices);
+    g_ptr_array_unref(store->surplus);
     g_hash_table_unref(store->topics);
     g_ptr_array_unref(store->directories);
     g_free(store);
@@ -60,21 +70,59 @@ static bool parse_partition_name(const char *text, TopicPartition *name)
     return topic_name_is_legal(name->topic);
 }
 
-static bool sort_subdirectory(LogStore *store, LogDirectory *directory, const char *entry, GError **error)
+static bool is_superseded(const Log *log)
+{
+    g_autofree char *marker = log_file_path(log, SUPERSEDED_FILE);
+    return disk_stat(log_disk(log), marker, &(struct stat){0}) == 0;
+}
+
+/* A partition is in two places if a move was cut short at its very end. */
+static bool add_found_log(LogStore *store, LogDirectory *directory, TopicPartition name, GError **error)
+{
+    g_autoptr(Log) log = log_new(directory, name);
+    Log *twin = log_store_lookup(store, name);
+    bool is_older = twin && is_superseded(log);
+    if (twin && is_older == is_superseded(twin))
+        return fail(error, ERROR_STORAGE,
+                    CAUSE("partition %s is in both %s and %s", log->label, twin->directory->path, directory->path),
+                    REMEDY("Move the older copy out of log.dirs."));
+    if (twin) {
+        Log *older = is_older ? log : twin;
+        log_directory_remove(older->directory, older);
+        g_ptr_array_add(store->surplus, log_ref(older));
+    }
+    if (!is_older)
+        log_store_add(store, g_steal_pointer(&log));
+    return true;
+}
+
+/* Once every log is known: a partition may have one copy, in another directory than its own. */
+static void add_found_future(LogStore *store, Log *future)
+{
+    Log *log = log_store_lookup(store, (TopicPartition){str_of(future->topic), future->partition});
+    if ((log && log->directory == future->directory) || g_hash_table_contains(store->moves.futures, future->label))
+        g_ptr_array_add(store->surplus, log_ref(future));
+    else
+        log_store_add_future(store, log_ref(future));
+}
+
+static bool sort_subdirectory(LogStore *store, LogDirectory *directory, const char *entry, GPtrArray *futures,
+                              GError **error)
 {
     TopicPartition name;
     if (g_str_equal(entry, "__cluster_metadata-0") || g_str_equal(entry, "remote-log-index-cache"))
         return true;
-    if (parse_partition_name(entry, &name)) {
-        Log *twin = log_store_lookup(store, name);
-        if (twin)
-            return fail(error, ERROR_STORAGE,
-                        CAUSE("partition %s is in both %s and %s", entry, twin->directory->path, directory->path),
-                        REMEDY("Move the older copy out of log.dirs."));
-        log_store_add(store, log_new(directory, name));
+    if (parse_partition_name(entry, &name))
+        return add_found_log(store, directory, name, error);
+
+    g_autofree char *stem = g_str_has_suffix(entry, FUTURE_SUFFIX) && strchr(entry, '.')
+                                ? g_strndup(entry, (size_t)(strrchr(entry, '.') - entry))
+                                : NULL;
+    if (stem && parse_partition_name(stem, &name)) {
+        g_ptr_array_add(futures, future_new(directory, name, entry));
     } else if (g_regex_match_simple("-[0-9]+\\.[0-9a-f]{32}-delete$", entry, 0, 0)) {
         g_ptr_array_add(directory->deleted_paths, g_build_filename(directory->path, entry, NULL));
-    } else if (g_str_has_suffix(entry, "-future") || g_str_has_suffix(entry, "-stray")) {
+    } else if (g_str_has_suffix(entry, "-stray")) {
         LOG_LIMITED(LEVEL_INFO, "Leaving %s/%s as it is: such a copy is not served.", directory->path, entry);
     } else {
         LOG_LIMITED(LEVEL_WARN,
@@ -93,7 +141,7 @@ static bool check_open_step(LogDirectory *directory, DiskError failure, const ch
     return true;
 }
 
-static bool find_logs(LogStore *store, LogDirectory *directory, GError **error)
+static bool find_logs(LogStore *store, LogDirectory *directory, GPtrArray *futures, GError **error)
 {
     Disk *disk = &store->services.disk;
     g_autoptr(GPtrArray) entries = NULL;
@@ -104,13 +152,13 @@ static bool find_logs(LogStore *store, LogDirectory *directory, GError **error)
         struct stat status = {0};
         if (!check_open_step(directory, disk_unless_missing(disk_stat(disk, path, &status)), path, error))
             return false;
-        if (S_ISDIR(status.st_mode) && !sort_subdirectory(store, directory, entries->pdata[i], error))
+        if (S_ISDIR(status.st_mode) && !sort_subdirectory(store, directory, entries->pdata[i], futures, error))
             return false;
     }
     return true;
 }
 
-static bool open_directory(LogStore *store, LogDirectory *directory, GError **error)
+static bool open_directory(LogStore *store, LogDirectory *directory, GPtrArray *futures, GError **error)
 {
     DiskError failure = log_directory_lock(directory);
     if (failure == EAGAIN)
@@ -120,15 +168,18 @@ static bool open_directory(LogStore *store, LogDirectory *directory, GError **er
                     REMEDY("Stop that broker, or give this one log.dirs of its own."));
     return check_open_step(directory, failure, directory->path, error) &&
            (directory->is_offline || log_directory_read_identity(directory, error)) &&
-           (directory->is_offline || find_logs(store, directory, error));
+           (directory->is_offline || find_logs(store, directory, futures, error));
 }
 
 LogStore *log_store_open(const LogStoreOptions *options, GError **error)
 {
     LogStore *store = store_new(options);
+    g_autoptr(GPtrArray) futures = g_ptr_array_new_with_free_func((GDestroyNotify)log_unref);
     bool is_open = true;
     for (guint i = 0; is_open && i < store->directories->len; i++)
-        is_open = open_directory(store, log_store_directory(store, i), error);
+        is_open = open_directory(store, log_store_directory(store, i), futures, error);
+    for (guint i = 0; i < futures->len; i++)
+        add_found_future(store, futures->pdata[i]);
     if (is_open && log_store_require_live_directory(store, error) &&
         log_store_check_identity(store, log_store_identity(store), error))
         return store;

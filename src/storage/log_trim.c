@@ -40,6 +40,7 @@ static void move_end_back(Log *log, int64_t end)
     log->cleaning.cleaned_offset = MIN(log->cleaning.cleaned_offset, log_active_segment(log)->base_offset);
     log->cleaning.paused_until_ms = 0; /* the damage may be gone */
     epochs_drop_from(&log->epochs, end);
+    log->moving.cut_to = MIN(log->moving.cut_to, log->is_future ? NOT_CUT : end);
     log->truncations++;
     log_directory_note_truncation(log->directory);
 }

@@ -106,6 +106,15 @@ void segment_retire(Segment *segment)
     cached_file_retire(&segment->times.file);
 }
 
+void segment_relocate(Segment *segment, const char *directory)
+{
+    CachedFile *files[] = {&segment->file, &segment->offsets.file, &segment->times.file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *before = files[i]->path;
+        files[i]->path = g_strconcat(directory, strrchr(before, '/'), NULL);
+    }
+}
+
 static void note_bounds(Segment *segment, const BatchHeader *header)
 {
     segment->end_offset = header->last_offset + 1;

@@ -74,6 +74,9 @@ DiskError segment_modified_ms(const Segment *segment, int64_t *time_ms);
 /* Call before its files are renamed. Those who still hold the segment can go on reading its batches. */
 void segment_retire(Segment *segment);
 
+/* After its directory has been renamed. Nobody else may be using the segment. */
+void segment_relocate(Segment *segment, const char *directory);
+
 /* Whether the index can express the offset. */
 static inline bool segment_can_hold(const Segment *segment, int64_t offset)
 {

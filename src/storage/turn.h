@@ -30,4 +30,5 @@ static inline void turn_end(Turn **turn)
 }
 
 /* Holds the turn until the end of the enclosing block. */
-#define TURN_SCOPE(turn) __attribute__((cleanup(turn_end), unused)) Turn *held_turn = turn_take(turn)
+#define TURN_SCOPE(turn) \
+    __attribute__((cleanup(turn_end), unused)) Turn *G_PASTE(held_turn_, __LINE__) = turn_take(turn)

@@ -45,6 +45,8 @@ UNORDERED = {
     "DeleteRecords.topics.partitions": "partition_index",
     "DeleteTopics.responses": "name",
     "DescribeConfigs.results.configs": "name",
+    "DescribeLogDirs.results.topics": "name",
+    "DescribeLogDirs.results.topics.partitions": "partition_index",
     "ElectLeaders.replica_election_results": "topic",
     "ElectLeaders.replica_election_results.partition_result": "partition_id",
     "LeaderAndIsr.partition_errors": "partition_index",

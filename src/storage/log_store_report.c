@@ -1,0 +1,43 @@
+/* log_store_report.c - what is in each directory, and how much room it has. */
+#include "storage/log_store_private.h"
+
+static LogReport report_log(LogStore *store, Log *log, Arena *arena)
+{
+    LogReport report = {{arena_str(arena, str_of(log->topic)), log->partition}, .is_future = log->is_future};
+    g_autoptr(Log) original = log->is_future ? log_store_find(store, report.name) : NULL;
+    int64_t goal = original && !log_is_offline(original) ? log_offsets(original).end : -1;
+
+    LOCK_SCOPE(&log->lock);
+    for (guint i = 0; i < log->segments->len; i++)
+        report.bytes += (int64_t)log_segment(log, i)->size;
+    if (log->is_future)
+        report.offset_lag = goal < 0 ? -1 : MAX(goal - log->offsets.end, 0);
+    return report;
+}
+
+static DirectoryReport report_directory(LogStore *store, LogDirectory *directory, Arena *arena)
+{
+    DirectoryReport report = {directory->path, .total_bytes = -1, .usable_bytes = -1};
+    Disk *disk = &store->services.disk;
+    report.is_offline =
+        directory->is_offline ||
+        !log_directory_check(directory, disk_space(disk, directory->path, &report.total_bytes, &report.usable_bytes),
+                             "measure", directory->path);
+    if (report.is_offline)
+        return report;
+
+    g_autoptr(GPtrArray) logs = log_directory_logs(directory);
+    ARENA_ARRAY_RESERVE(arena, &report.logs, logs->len);
+    for (guint i = 0; i < logs->len; i++)
+        ARRAY_PUSH(&report.logs, report_log(store, logs->pdata[i], arena));
+    return report;
+}
+
+DirectoryReports log_store_report(LogStore *store, Arena *arena)
+{
+    DirectoryReports reports;
+    ARENA_ARRAY_RESERVE(arena, &reports, store->directories->len);
+    for (guint i = 0; i < store->directories->len; i++)
+        ARRAY_PUSH(&reports, report_directory(store, log_store_directory(store, i), arena));
+    return reports;
+}
