@@ -23,8 +23,9 @@ typedef struct {
     /* The latest pass. */
     const Metadata *metadata;
     FetchReads reads;
-    size_t bytes;
-    bool may_wait; /* something could arrive, and nothing needs saying at once */
+    size_t bytes, throttled_bytes;
+    int64_t held_until_ms; /* when the throttle will let more be read, or NO_DEADLINE */
+    bool may_wait;         /* something could arrive, and nothing needs saying at once */
 } Fetch;
 
 static KafkaError locate(const Fetch *fetch, FetchRead *read, Partition **partition)
@@ -57,6 +58,7 @@ static FetchRead read_entry(const Fetch *fetch, FetchEntry *entry, ReadRequest r
     size_t left = fetch->max_bytes - MIN(fetch->bytes, fetch->max_bytes);
     request.topic_id = entry->key.topic_id;
     request.asked = &entry->asked;
+    request.throttled_bytes = fetch->throttled_bytes;
     if (read.preferred_replica < 0) {
         request.max_bytes = MIN(left, (size_t)MAX(entry->asked.partition_max_bytes, 0));
         request.wants_whole_batch = !limits_are_hard && fetch->bytes == 0;
@@ -76,12 +78,28 @@ static bool start_has_moved(const FetchRead *read)
            start != entry->told_log_start;
 }
 
+static void note_throttling(Fetch *fetch, const ReadResult *result)
+{
+    if (result->read.slice)
+        fetch->throttled_bytes += result->read.slice->size;
+    if (result->held_back_ms)
+        fetch->held_until_ms = MIN(fetch->held_until_ms, deadline_after(result->held_back_ms));
+}
+
+static void charge_throttle(const Fetch *fetch)
+{
+    FOR_EACH (read, fetch->reads)
+        if (read->result.throttling != NOT_THROTTLED && read->result.read.slice)
+            partition_charge_read(read->entry->partition, &read->result);
+}
+
 static void read_pass(Fetch *fetch, bool is_first)
 {
     arena_reset(fetch->scratch);
     fetch_session_begin_pass(fetch->session, fetch->min_bytes);
     fetch->metadata = metadata_cache_borrow(fetch->req->services->metadata, fetch->scratch);
-    fetch->bytes = 0;
+    fetch->bytes = fetch->throttled_bytes = 0;
+    fetch->held_until_ms = NO_DEADLINE;
 
     int32_t replica_id = fetch_replica_id(fetch->in);
     ReadRequest request = {.replica_id = replica_id,
@@ -96,6 +114,8 @@ static void read_pass(Fetch *fetch, bool is_first)
         const FetchRead *read = ARRAY_PUSH(&fetch->reads, read_entry(fetch, entry, request));
         const FileSlice *slice = read->result.read.slice;
         fetch->bytes += slice ? slice->size : 0;
+        if (G_UNLIKELY(read->result.throttling != NOT_THROTTLED))
+            note_throttling(fetch, &read->result);
         /* A consumer's unknown topic must not turn its long poll for the others into a busy loop. A follower backs off,
          * and asks again sooner than the poll would end, since the topic is most likely just being created. */
         if (!read->is_in_metadata && replica_id < 0)
@@ -115,9 +135,10 @@ static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
     WatchSet *watches = &fetch->session->watches;
     bool may_go_on = wakeup != NULL;
     while (may_go_on && watch_set_await(watches, fetch->min_bytes - fetch->bytes, wakeup))
-        may_go_on = request_sleep(fetch->req, deadline_ms);
+        may_go_on = request_sleep(fetch->req, MIN(deadline_ms, fetch->held_until_ms));
     watch_set_stop_awaiting(watches);
-    return may_go_on && monotonic_ms() < deadline_ms;
+    int64_t now_ms = monotonic_ms();
+    return (may_go_on || now_ms >= fetch->held_until_ms) && now_ms < deadline_ms;
 }
 
 void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
@@ -143,6 +164,8 @@ void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
         read_pass(&fetch, false);
     }
 
+    if (fetch.throttled_bytes > 0)
+        charge_throttle(&fetch);
     fetch_answer(req, in, fetch.metadata, fetch.session, fetch.reads, out);
     out->session_id = fetch_sessions_give_back(req->services->fetch_sessions, fetch.session,
                                                in->session_epoch != FETCH_WITHOUT_SESSION);

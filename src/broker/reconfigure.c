@@ -1,6 +1,7 @@
 #include "broker/reconfigure.h"
 
 #include "broker/broker.h"
+#include "replica/replicas.h"
 
 /* Each of these calls does nothing if its values are those that it was given before. */
 void reconfigure(void *context)
@@ -9,5 +10,8 @@ void reconfigure(void *context)
     g_auto(Arena) arena = {0};
     const BrokerConfig *current = dynamic_config_current(broker->services.dynamic_config, &arena);
 
+    replicas_set_throttles(broker->services.replicas, current->leader_replication_throttled_rate,
+                           current->follower_replication_throttled_rate);
+    log_store_limit_moves(broker->logs, current->replica_alter_log_dirs_io_max_bytes_per_second);
     server_set_max_connections(broker->server, current->max_connections);
 }

@@ -6,6 +6,9 @@
 
 #include "record/validate.h"
 
+#define LEADER_THROTTLED_REPLICAS "leader.replication.throttled.replicas"
+#define FOLLOWER_THROTTLED_REPLICAS "follower.replication.throttled.replicas"
+
 typedef struct {
     int32_t segment_bytes;
     int64_t segment_ms, segment_jitter_ms;
@@ -20,5 +23,6 @@ typedef struct {
     int32_t min_insync_replicas;
     bool unclean_leader_election_enable;
     bool message_downconversion_enable;
-    RecordRules record_rules; /* all but now_ms */
+    bool lists_throttled_replicas; /* replica/ reads which, from the topic's overrides */
+    RecordRules record_rules;      /* all but now_ms */
 } LogConfig;

@@ -83,6 +83,8 @@ LogConfig topic_config_resolve(DynamicConfig *dynamic, const char *name, const P
     const char *policy = value_of(&topic, "cleanup.policy").text;
     config.deletes = strstr(policy, "delete") != NULL;
     config.compacts = strstr(policy, "compact") != NULL;
+    config.lists_throttled_replicas =
+        properties_get(overrides, LEADER_THROTTLED_REPLICAS) || properties_get(overrides, FOLLOWER_THROTTLED_REPLICAS);
     config.record_rules.requires_keys = config.compacts;
     resolve_record_rules(&topic, &config.record_rules);
 

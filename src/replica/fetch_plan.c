@@ -9,6 +9,7 @@ enum {
     FIRST_BACKOFF_MS = 5,
     QUIET_FAILURES = 10,
     FAILURES_PER_WARNING = 60,
+    MAX_HOLD_MS = 250, /* so that a change to the throttle is noticed */
 };
 
 static guint hash_id(gconstpointer id)
@@ -29,6 +30,7 @@ void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config)
     list_init(&plan->rotation);
     list_init(&plan->changed);
     list_init(&plan->set_aside);
+    list_init(&plan->behind);
 }
 
 static void set_membership(ListLink *list, size_t *count, ListLink *link, bool is_member)
@@ -59,6 +61,7 @@ static void drop(FetchPlan *plan, Followed *followed)
     set_changed(plan, followed, false);
     set_aside(plan, followed, false);
     list_unlink(&followed->in_rotation);
+    list_unlink(&followed->in_behind);
     if (g_hash_table_lookup(plan->by_id, &followed->id) == followed)
         g_hash_table_remove(plan->by_id, &followed->id);
     g_hash_table_remove(plan->by_name, &followed->partition->name);
@@ -103,6 +106,8 @@ void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
     if (!uuid_is_zero(following.topic_id))
         g_hash_table_replace(plan->by_id, &followed->id, followed);
     list_append(&plan->rotation, &followed->in_rotation);
+    if (!partition->was_in_isr)
+        list_append(&plan->behind, &followed->in_behind);
     fetch_plan_advance(plan, followed, need);
 }
 
@@ -120,6 +125,27 @@ void fetch_plan_advance(FetchPlan *plan, Followed *followed, Need need)
     set_changed(plan, followed, true);
     list_unlink(&followed->in_rotation);
     list_append(&plan->rotation, &followed->in_rotation);
+}
+
+void fetch_plan_note_progress(FetchPlan *plan, Followed *followed, const FetchPartitionResult *fetched)
+{
+    Partition *partition = followed->partition;
+    size_t bytes = fetched->records.bytes.size;
+    if (G_LIKELY(!partition->is_throttled_as_follower)) {
+        list_unlink(&followed->in_behind);
+        return;
+    }
+    bool was_behind = list_is_linked(&followed->in_behind);
+    bool is_behind = log_offsets(partition->log).end < fetched->high_watermark;
+    if (was_behind || is_behind)
+        throttle_charge(partition->host->follower_throttle, bytes);
+    else
+        throttle_charge_exempt(partition->host->follower_throttle, bytes);
+    /* One that got nothing keeps its place in the queue. */
+    if (bytes > 0 || !is_behind)
+        list_unlink(&followed->in_behind);
+    if (is_behind && !list_is_linked(&followed->in_behind))
+        list_append(&plan->behind, &followed->in_behind);
 }
 
 int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures)
@@ -142,6 +168,26 @@ void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error)
     set_changed(plan, followed, true);
 }
 
+/* Returns when they are to be taken up again, or NO_DEADLINE if there are none. */
+static int64_t hold_back_throttled(FetchPlan *plan)
+{
+    int64_t until_ms = NO_DEADLINE;
+    LIST_FOR_EACH (Followed, followed, &plan->behind, in_behind) {
+        if (!followed->partition->is_throttled_as_follower || list_is_linked(&followed->in_set_aside))
+            continue;
+        if (until_ms == NO_DEADLINE) {
+            int64_t delay_ms = throttle_delay_ms(followed->partition->host->follower_throttle, 0);
+            if (delay_ms == 0)
+                break;
+            until_ms = deadline_after(MIN(delay_ms, MAX_HOLD_MS));
+        }
+        followed->retry_ms = until_ms;
+        set_aside(plan, followed, true);
+        set_changed(plan, followed, true);
+    }
+    return until_ms;
+}
+
 int64_t fetch_plan_resume(FetchPlan *plan)
 {
     int64_t next_ms = NO_DEADLINE;
@@ -152,7 +198,8 @@ int64_t fetch_plan_resume(FetchPlan *plan)
         else
             next_ms = MIN(next_ms, followed->retry_ms);
     }
-    return next_ms;
+    int64_t held_until_ms = hold_back_throttled(plan);
+    return MIN(next_ms, held_until_ms);
 }
 
 /* False if its role has changed. It is then set aside until the review that is on its way. */

@@ -30,7 +30,7 @@ typedef struct {
     int64_t leader_start; /* while it needs the range; -1 until the leader has said */
     int64_t told_start;   /* of our log, as the leader last heard it */
     bool is_in_session;
-    ListLink in_rotation, in_changed, in_set_aside;
+    ListLink in_rotation, in_changed, in_set_aside, in_behind;
 } Followed;
 
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
     ListLink rotation;  /* all of them; the one that waited longest for records comes first */
     ListLink changed;   /* since the last request */
     ListLink set_aside; /* not being fetched */
+    ListLink behind;    /* short of the leader's high watermark, and so out of sync */
     size_t changed_count, set_aside_count;
     int32_t session_id, session_epoch;
     bool was_answered;    /* since the session was last lost */
@@ -56,6 +57,8 @@ Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32
 
 /* Its log has changed, or something else must be done before it is fetched again. */
 void fetch_plan_advance(FetchPlan *plan, Followed *followed, Need need);
+/* After an append: charges the throttle if it applies, and notes whether the partition has caught up. */
+void fetch_plan_note_progress(FetchPlan *plan, Followed *followed, const FetchPartitionResult *fetched);
 /* Sets it aside for a while, with the same need, and logs an error that is more than a passing state. */
 void fetch_plan_fail(FetchPlan *plan, Followed *followed, KafkaError error);
 
@@ -64,7 +67,8 @@ int64_t fetch_plan_backoff_ms(const FetchPlan *plan, int failures);
 /* Whether that is worth a line in the log: not at first, and then only now and again. */
 bool is_time_to_warn(int failures);
 
-/* Takes up the partitions whose time has come. Returns when the next one's does, or NO_DEADLINE. */
+/* Takes up the partitions whose time has come, and sets aside those that the throttle holds back. Returns when the next
+ * one's time comes, or NO_DEADLINE. */
 int64_t fetch_plan_resume(FetchPlan *plan);
 
 /* Fills in the session and the partitions, and may shorten the wait. Returns the version to send it at, or -1 if there

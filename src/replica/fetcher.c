@@ -111,6 +111,7 @@ static void take_result(FetchPlan *plan, Followed *followed, const FetchPartitio
         return;
     }
     followed->failures = 0;
+    fetch_plan_note_progress(plan, followed, result);
     if (result->records.bytes.size > 0 || result->log_start_offset > followed->told_start)
         fetch_plan_advance(plan, followed, NEEDS_RECORDS);
 }

@@ -82,6 +82,12 @@ static bool is_lagging(const Isr *isr, const IsrFollower *follower, int64_t now_
     return follower->end_offset != isr->end_offset && now_ms - follower->caught_up_ms > isr->max_lag_ms;
 }
 
+bool isr_awaits(const Isr *isr, const IsrFollower *follower, int64_t now_ms)
+{
+    /* A follower that keeps pace is waited for too, or it might never reach the high watermark and join. */
+    return is_in_maximal_isr(isr, follower->id) || (follower->is_alive && !is_lagging(isr, follower, now_ms));
+}
+
 static bool advance_high_watermark(Isr *isr, int64_t now_ms)
 {
     /* Below the minimum, records would count as committed on too few disks. */
@@ -89,11 +95,9 @@ static bool advance_high_watermark(Isr *isr, int64_t now_ms)
         return false;
 
     int64_t lowest = isr->end_offset;
-    FOR_EACH (follower, isr->followers) {
-        /* A follower that keeps pace is waited for too, or it might never reach the high watermark and join. */
-        if (is_in_maximal_isr(isr, follower->id) || (follower->is_alive && !is_lagging(isr, follower, now_ms)))
+    FOR_EACH (follower, isr->followers)
+        if (isr_awaits(isr, follower, now_ms))
             lowest = MIN(lowest, follower->end_offset);
-    }
     if (lowest <= isr->high_watermark)
         return false;
     isr->high_watermark = lowest;

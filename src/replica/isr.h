@@ -97,6 +97,9 @@ const IsrFollower *isr_follower(const Isr *isr, int32_t id);
 /* Whether further fetches at this offset can go unreported. A follower gets into the ISR, or back, only by fetching. */
 bool isr_is_settled(const Isr *isr, int32_t id, int64_t fetch_offset);
 
+/* Whether the high watermark waits for this follower: it is in the ISR, or about to be. */
+bool isr_awaits(const Isr *isr, const IsrFollower *follower, int64_t now_ms);
+
 /* Whether an acks=all write may begin, and whether one that the high watermark has passed may be called a success. */
 bool isr_has_quorum(const Isr *isr);
 bool isr_maximal_has_quorum(const Isr *isr);

@@ -11,6 +11,7 @@ libodradek_a_SOURCES += \
 	src/replica/partition_trim.c \
 	src/replica/reconcile.c src/replica/reconcile.h \
 	src/replica/replicas.c src/replica/replicas.h src/replica/replicas_private.h \
+	src/replica/throttled.c src/replica/throttled.h \
 	src/replica/truncation.h \
 	src/replica/watch.c src/replica/watch.h
 

@@ -63,20 +63,26 @@ static KafkaError screen(const Replicas *replicas, const RoleOrder *order)
                                                                              : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
 }
 
-/* A new topic's config is announced by no notice, so it is read when the first log is about to be made. */
-static GHashTable *read_configs_for_new_logs(Replicas *replicas, RoleOrders orders, Arena *arena)
+/* A new topic's config is announced by no notice, and a log does not keep the lists of throttled replicas. */
+static bool needs_config(Replicas *replicas, const RoleOrder *order)
+{
+    if (order->result != KAFKA_NONE || g_hash_table_contains(replicas->table, &order->name))
+        return false;
+    g_autoptr(Log) log = log_store_find(replicas->options.logs, order->name);
+    return !log || log_config(log).lists_throttled_replicas;
+}
+
+static GHashTable *read_needed_configs(Replicas *replicas, RoleOrders orders, Arena *arena)
 {
     GHashTable *by_topic = g_hash_table_new(str_key_hash, str_key_equal);
     arena_defer(arena, (GDestroyNotify)g_hash_table_unref, by_topic);
     StrArray topics;
     ARENA_ARRAY_RESERVE(arena, &topics, orders.count);
-    FOR_EACH (order, orders) {
-        g_autoptr(Log) log = order->result == KAFKA_NONE ? log_store_find(replicas->options.logs, order->name) : NULL;
-        if (order->result == KAFKA_NONE && !log && g_hash_table_insert(by_topic, &order->name.topic, NULL))
+    FOR_EACH (order, orders)
+        if (needs_config(replicas, order) && g_hash_table_insert(by_topic, &order->name.topic, NULL))
             ARRAY_PUSH(&topics, order->name.topic);
-    }
 
-    LogConfig *configs = NULL;
+    TopicSettings *configs = NULL;
     ZkStatus status = topics.count > 0 ? ZK_EXPIRED : ZK_OK;
     while (status == ZK_EXPIRED)
         status = replicas_read_configs(replicas, topics, arena, &configs);
@@ -90,17 +96,19 @@ static GHashTable *read_configs_for_new_logs(Replicas *replicas, RoleOrders orde
 static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *configs, Partition **partition)
 {
     LogStore *logs = replicas->options.logs;
+    const TopicSettings *settings = g_hash_table_lookup(configs, &order->name.topic);
     Log *log = log_store_find(logs, order->name);
     if (!log) {
         /* Its records may be in the directory that failed, and an empty log must not take their place. */
         if (!order->is_new && log_store_has_offline_directory(logs))
             return KAFKA_STORAGE_ERROR;
-        KafkaError error = log_store_create(logs, order->name, order->topic_id,
-                                            g_hash_table_lookup(configs, &order->name.topic), &log);
+        KafkaError error = log_store_create(logs, order->name, order->topic_id, &settings->log, &log);
         if (error != KAFKA_NONE)
             return error;
     }
     *partition = partition_new(&replicas->host, order->name, log);
+    if (settings)
+        partition_apply_throttles(*partition, settings);
     if (log_is_offline(log))
         partition_step_down(*partition, ROLE_OFFLINE, NO_LEADER, NO_EPOCH);
 
@@ -129,6 +137,7 @@ static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *pa
     }
 
     int32_t leader = order->state.leader;
+    partition->was_in_isr = replica_list_contains(&order->state.isr, replicas->host.broker_id);
     if (leader == replicas->host.broker_id) {
         leave_fetcher(replicas, partition);
         partition_lead(partition, &order->state, &order->replicas);
@@ -167,7 +176,7 @@ KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrder
         if (order->result == KAFKA_NONE)
             order->result = screen(replicas, order);
     g_auto(Arena) arena = {0};
-    GHashTable *configs = read_configs_for_new_logs(replicas, orders, &arena);
+    GHashTable *configs = read_needed_configs(replicas, orders, &arena);
     if (!configs)
         return KAFKA_BROKER_NOT_AVAILABLE;
 

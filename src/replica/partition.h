@@ -106,19 +106,30 @@ typedef struct {
     const FetchPartition *asked;
     size_t max_bytes;
     bool wants_whole_batch;
+    size_t throttled_bytes; /* that the same answer holds already */
 } ReadRequest;
+
+typedef enum {
+    NOT_THROTTLED,
+    THROTTLED_BUT_IN_SYNC, /* its bytes count towards the rate, but are never held back */
+    THROTTLED,
+} Throttling;
 
 typedef struct {
     LogRead read;
     bool has_diverged;
     EpochEnd diverging_epoch;
-    bool is_settled; /* until the watch fires, reading again would give and change nothing */
+    Throttling throttling;
+    int64_t held_back_ms; /* if not 0, the throttle lets nothing be read for that long */
+    bool is_settled;      /* until the watch fires, reading again would give and change nothing */
 } ReadResult;
 
 /* Arms the watch first, so that nothing which the read misses goes unnoticed. */
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError partition_read(Partition *partition, const ReadRequest *request, Watch *watch, Arena *arena,
                           ReadResult *result);
+/* For a read that is throttled in either way, once it is sure to be sent. */
+void partition_charge_read(Partition *partition, const ReadResult *result);
 void partition_unwatch(Partition *partition, Watch *watch);
 
 /* The in-sync follower in the client's rack that has the offset, if this broker leads from another rack; else -1. */

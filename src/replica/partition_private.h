@@ -5,6 +5,7 @@
 #include "replica/isr.h"
 #include "replica/partition.h"
 #include "replica/truncation.h"
+#include "storage/throttle.h"
 
 typedef enum {
     ROLE_STANDBY, /* it has no leader to follow, was told to stop following, or its broker is stopping */
@@ -19,6 +20,7 @@ typedef struct {
     int32_t broker_id;
     int64_t max_lag_ms;
     struct IsrSender *isr_sender;
+    Throttle *leader_throttle, *follower_throttle;
 } PartitionHost;
 
 struct Partition {
@@ -29,6 +31,8 @@ struct Partition {
     Log *log;
     /* Counts the times that the role has changed, so that work done outside the lock can tell if it still stands. */
     _Atomic uint32_t role_changes;
+    atomic_bool is_throttled_as_leader, is_throttled_as_follower; /* by the topic's lists */
+    atomic_bool was_in_isr;                                       /* by the controller's latest order */
 
     Mutex lock;
     Role role;

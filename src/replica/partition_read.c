@@ -53,6 +53,15 @@ static void arm(Partition *partition, Watch *watch, bool sees_uncommitted)
         list_append(&partition->watches, &watch->in_partition);
 }
 
+static void apply_throttle(const Partition *partition, const ReadRequest *request, ReadResult *result)
+{
+    const Isr *isr = &partition->isr;
+    bool is_in_sync = isr_awaits(isr, isr_follower(isr, request->replica_id), monotonic_ms());
+    result->throttling = is_in_sync ? THROTTLED_BUT_IN_SYNC : THROTTLED;
+    if (!is_in_sync)
+        result->held_back_ms = throttle_delay_ms(partition->host->leader_throttle, request->throttled_bytes);
+}
+
 static KafkaError begin_read(Partition *partition, const ReadRequest *request, Watch *watch, ReadResult *result,
                              uint32_t *role_changes)
 {
@@ -67,6 +76,8 @@ static KafkaError begin_read(Partition *partition, const ReadRequest *request, W
 
     if (is_from_follower(request) && request->reports_progress)
         count_progress(partition, request, &wakeups);
+    if (is_from_follower(request) && G_UNLIKELY(partition->is_throttled_as_leader))
+        apply_throttle(partition, request, result);
     arm(partition, watch, is_from_follower(request));
     result->is_settled = !is_from_follower(request) ||
                          isr_is_settled(&partition->isr, request->replica_id, request->asked->fetch_offset);
@@ -83,8 +94,8 @@ KafkaError partition_read(Partition *partition, const ReadRequest *request, Watc
         return error;
 
     LogReadRequest wanted = {.offset = request->asked->fetch_offset,
-                             .max_bytes = request->max_bytes,
-                             .wants_whole_batch = request->wants_whole_batch,
+                             .max_bytes = result->held_back_ms ? 0 : request->max_bytes,
+                             .wants_whole_batch = request->wants_whole_batch && !result->held_back_ms,
                              .committed_only = !is_from_follower(request),
                              .stable_only = !is_from_follower(request) && request->stable_only};
     error = log_read(partition->log, &wanted, arena, &result->read);
@@ -94,6 +105,14 @@ KafkaError partition_read(Partition *partition, const ReadRequest *request, Watc
 
     result->is_settled &= wanted.offset >= log_read_limit(&wanted, &result->read);
     return error;
+}
+
+void partition_charge_read(Partition *partition, const ReadResult *result)
+{
+    if (result->throttling == THROTTLED)
+        throttle_charge(partition->host->leader_throttle, result->read.slice->size);
+    else
+        throttle_charge_exempt(partition->host->leader_throttle, result->read.slice->size);
 }
 
 void partition_unwatch(Partition *partition, Watch *watch)

@@ -30,7 +30,12 @@ Replicas *replicas_new(const ReplicasOptions *options, GError **error)
     g_autofree Replicas *replicas = g_new(Replicas, 1);
     *replicas = (Replicas){
         .options = *options,
-        .host = {.broker_id = options->broker_id, .max_lag_ms = options->config->replica_lag_time_max_ms},
+        .host = {.broker_id = options->broker_id,
+                 .max_lag_ms = options->config->replica_lag_time_max_ms,
+                 .leader_throttle = &replicas->leader_throttle,
+                 .follower_throttle = &replicas->follower_throttle},
+        .leader_throttle = throttle_new(0),
+        .follower_throttle = throttle_new(0),
         .control = MUTEX_INIT(LOCK_CONTROL),
         .table_lock = MUTEX_INIT(LOCK_REPLICA_TABLE),
     };
@@ -91,16 +96,37 @@ KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPart
     return KAFKA_NONE;
 }
 
-ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, LogConfig **configs)
+void replicas_set_throttles(Replicas *replicas, int64_t leader_rate, int64_t follower_rate)
+{
+    throttle_set_rate(&replicas->leader_throttle, leader_rate);
+    throttle_set_rate(&replicas->follower_throttle, follower_rate);
+}
+
+void partition_apply_throttles(Partition *partition, const TopicSettings *settings)
+{
+    int32_t index = partition->name.partition;
+    partition->is_throttled_as_leader = throttled_partitions_contain(settings->as_leader, index);
+    partition->is_throttled_as_follower = throttled_partitions_contain(settings->as_follower, index);
+}
+
+static TopicSettings resolve(const Replicas *replicas, Arena *arena, Str topic, const Properties *stored)
+{
+    int32_t broker_id = replicas->host.broker_id;
+    return (TopicSettings){
+        topic_config_resolve_stored(replicas->options.dynamic_config, arena_cstr(arena, topic), stored),
+        throttled_partitions_parse(arena, properties_get(stored, LEADER_THROTTLED_REPLICAS), broker_id),
+        throttled_partitions_parse(arena, properties_get(stored, FOLLOWER_THROTTLED_REPLICAS), broker_id)};
+}
+
+ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, TopicSettings **configs)
 {
     ZkEntityConfigs stored;
     ZkStatus status = zk_read_configs(zk_of(replicas->options.zookeeper), arena, ZK_ENTITY_TOPICS, topics, &stored);
     if (status != ZK_OK)
         return status;
-    *configs = ARENA_NEW_ARRAY(arena, LogConfig, topics.count);
+    *configs = ARENA_NEW_ARRAY(arena, TopicSettings, topics.count);
     for (size_t i = 0; i < topics.count; i++)
-        (*configs)[i] = topic_config_resolve_stored(replicas->options.dynamic_config,
-                                                    arena_cstr(arena, topics.items[i]), stored.items[i].config);
+        (*configs)[i] = resolve(replicas, arena, topics.items[i], stored.items[i].config);
     return ZK_OK;
 }
 
@@ -108,23 +134,25 @@ ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena
 static ZkStatus reload_configs(Replicas *replicas, StrArray topics)
 {
     g_auto(Arena) arena = {0};
-    LogConfig *configs;
+    TopicSettings *configs;
     ZkStatus status = replicas_read_configs(replicas, topics, &arena, &configs);
     if (status != ZK_OK)
         return status;
 
     g_autoptr(GHashTable) by_topic = g_hash_table_new(str_key_hash, str_key_equal);
     for (size_t i = 0; i < topics.count; i++) {
-        log_store_set_topic_config(replicas->options.logs, topics.items[i], &configs[i]);
+        log_store_set_topic_config(replicas->options.logs, topics.items[i], &configs[i].log);
         g_hash_table_insert(by_topic, &topics.items[i], &configs[i]);
     }
     g_autoptr(GPtrArray) partitions = list_partitions(replicas);
     for (guint i = 0; i < partitions->len; i++) {
         Partition *partition = partitions->pdata[i];
-        const LogConfig *config = g_hash_table_lookup(by_topic, &partition->name.topic);
-        if (config)
-            partition_tell_isr(partition,
-                               (IsrEvent){ISR_RECONFIGURED, .min_insync_replicas = config->min_insync_replicas});
+        const TopicSettings *config = g_hash_table_lookup(by_topic, &partition->name.topic);
+        if (!config)
+            continue;
+        partition_apply_throttles(partition, config);
+        partition_tell_isr(partition,
+                           (IsrEvent){ISR_RECONFIGURED, .min_insync_replicas = config->log.min_insync_replicas});
     }
     return ZK_OK;
 }

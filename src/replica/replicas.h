@@ -38,6 +38,9 @@ void replicas_begin_leaving(Replicas *replicas);
 void replicas_stop(Replicas *replicas);
 void replicas_free(Replicas *replicas);
 
+/* Bytes a second, for all the partitions that their topics list as throttled. INT64_MAX for no limit. */
+void replicas_set_throttles(Replicas *replicas, int64_t leader_rate, int64_t follower_rate);
+
 LogStore *replicas_log_store(const Replicas *replicas);
 
 /* Reads the topics' settings from ZooKeeper again, and applies them to their logs and partitions. Those that have no

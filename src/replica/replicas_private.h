@@ -5,10 +5,12 @@
 #include "replica/fetchers.h"
 #include "replica/partition_private.h"
 #include "replica/replicas.h"
+#include "replica/throttled.h"
 
 struct Replicas {
     ReplicasOptions options;
     PartitionHost host;
+    Throttle leader_throttle, follower_throttle;
     Scheduler *ticker;
     atomic_bool is_leaving;
 
@@ -21,8 +23,15 @@ struct Replicas {
     GHashTable *table; /* TopicPartition -> Partition, with a reference */
 };
 
+typedef struct {
+    LogConfig log;
+    ThrottledPartitions as_leader, as_follower;
+} TopicSettings;
+
+void partition_apply_throttles(Partition *partition, const TopicSettings *settings);
+
 /* With LOCK_CONTROL held: gives each of the topics' settings, in order. Returns ZK_OK or an interruption. */
-ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, LogConfig **configs);
+ZkStatus replicas_read_configs(Replicas *replicas, StrArray topics, Arena *arena, TopicSettings **configs);
 
 /* With LOCK_CONTROL held: changes the role, and notes it for the fetchers. fetchers_commit() must follow. */
 void replicas_step_down(Replicas *replicas, Partition *partition, Role role, int32_t leader, int32_t leader_epoch);
