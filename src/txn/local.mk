@@ -10,3 +10,5 @@ libodradek_a_SOURCES += \
 	src/txn/requests.c \
 	src/txn/transaction.c src/txn/transaction.h \
 	src/txn/views.c
+
+EXTRA_DIST += src/txn/README.md

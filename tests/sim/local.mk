@@ -5,3 +5,5 @@ sim_sources = \
 	tests/sim/random.c tests/sim/random.h
 include tests/sim/cluster/local.mk
 include tests/sim/groups/local.mk
+include tests/sim/transactions/local.mk
+EXTRA_DIST += tests/sim/README.md tests/sim/remove-rules

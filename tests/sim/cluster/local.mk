@@ -14,4 +14,3 @@ sim_cluster_SOURCES = $(sim_sources) \
 	tests/sim/cluster/term.c \
 	tests/sim/cluster/world.h \
 	tests/sim/cluster/zookeeper.c
-EXTRA_DIST += tests/sim/README.md tests/sim/cluster/remove-rules
