@@ -26,6 +26,7 @@ include zk/local.mk
 include src/net/local.mk
 include src/client/local.mk
 include src/storage/local.mk
+include src/migration/local.mk
 include src/cluster/local.mk
 include src/replica/local.mk
 include src/controller/local.mk

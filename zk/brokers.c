@@ -18,26 +18,10 @@ static int compare_ids(const void *a, const void *b)
 
 ZkStatus zk_read_brokers(Zk zk, Arena *arena, BrokerInfoArray *brokers)
 {
-    *brokers = (BrokerInfoArray){0};
-    StrArray names;
-    ZkStatus status = zk_list(zk, arena, ZK_BROKER_IDS, &names);
-    if (status != ZK_OK)
-        return status == ZK_NO_NODE ? ZK_OK : status;
-
     ZkNodeArray nodes;
-    ARENA_ARRAY_RESERVE(arena, &nodes, names.count);
-    FOR_EACH (name, names)
-        ARRAY_PUSH(&nodes, (ZkNode){.path = zk_child_path(arena, ZK_BROKER_IDS, *name)});
-    status = zk_get_many(zk, arena, nodes);
-    if (status != ZK_OK)
-        return status;
-
+    ZkStatus status = zk_get_children(zk, arena, ZK_BROKER_IDS, &nodes);
     ARENA_ARRAY_RESERVE(arena, brokers, nodes.count);
     FOR_EACH (node, nodes) {
-        if (node->status == ZK_NO_NODE)
-            continue;
-        if (node->status != ZK_OK)
-            return node->status;
         g_autoptr(GError) error = NULL;
         BrokerInfo broker = {.epoch = node->stat.czxid};
         if (znode_decode_number(zk_path_below(node->path, ZK_BROKER_IDS), &broker.id, &error) &&
@@ -48,7 +32,7 @@ ZkStatus zk_read_brokers(Zk zk, Arena *arena, BrokerInfoArray *brokers)
     }
     if (brokers->count > 1)
         qsort(brokers->items, brokers->count, sizeof(BrokerInfo), compare_ids);
-    return ZK_OK;
+    return status;
 }
 
 static bool check_endpoints_are_free(Zk zk, Arena *arena, const BrokerInfo *broker, GError **error)
@@ -59,15 +43,20 @@ static bool check_endpoints_are_free(Zk zk, Arena *arena, const BrokerInfo *brok
 }
 
 /* ZK_NODE_EXISTS if another session holds the node. */
-static ZkStatus try_to_register(Zk zk, const BrokerInfo *broker, const Ibp *ibp, int64_t *broker_epoch)
+static ZkStatus try_to_register(Zk zk, const BrokerInfo *broker, const BrokerNote *note, int64_t *broker_epoch)
 {
     g_auto(Arena) arena = {0};
     const char *path = zk_broker_path(&arena, broker->id);
     ZkNode node;
     ZkStatus status = zk_get(zk, &arena, path, &node);
     if (status == ZK_NO_NODE) {
-        ZkWrite create = {ZK_CREATE_EPHEMERAL, path, znode_encode_broker(&arena, broker, ibp, wall_ms())};
-        status = zk_multi(zk, &create, 1);
+        ZkWrite writes[] = {
+            {ZK_CREATE_EPHEMERAL, path, znode_encode_broker(&arena, broker, note->lineage.protocol, wall_ms())},
+            {ZK_SET, zk_broker_note_path(&arena, broker->id), znode_encode_broker_note(&arena, note), ZK_ANY_VERSION},
+        };
+        status = zk_multi(zk, writes, G_N_ELEMENTS(writes));
+        if (writes[1].status == ZK_NO_NODE && (status = zk_create_broker_note(zk, note)) == ZK_OK)
+            status = zk_multi(zk, writes, G_N_ELEMENTS(writes));
         if (status == ZK_OK)
             status = zk_get(zk, &arena, path, &node);
     }
@@ -79,8 +68,8 @@ static ZkStatus try_to_register(Zk zk, const BrokerInfo *broker, const Ibp *ibp,
     return ZK_OK;
 }
 
-bool zk_register_broker(Zk zk, const BrokerInfo *broker, const Ibp *ibp, int64_t patience_ms, int64_t *broker_epoch,
-                        GError **error)
+bool zk_register_broker(Zk zk, const BrokerInfo *broker, const BrokerNote *note, int64_t patience_ms,
+                        int64_t *broker_epoch, GError **error)
 {
     g_auto(Arena) arena = {0};
     const char *path = zk_broker_path(&arena, broker->id);
@@ -88,14 +77,14 @@ bool zk_register_broker(Zk zk, const BrokerInfo *broker, const Ibp *ibp, int64_t
         return false;
 
     int64_t give_up_ms = deadline_after(patience_ms);
-    ZkStatus status = try_to_register(zk, broker, ibp, broker_epoch);
+    ZkStatus status = try_to_register(zk, broker, note, broker_epoch);
     if (status == ZK_NODE_EXISTS && patience_ms > 0)
         LOG_INFO("Broker %d is still registered by another session. If that is a process that was killed, the session "
                  "will expire: waiting up to %" G_GINT64_FORMAT " ms",
                  broker->id, patience_ms);
     while (status == ZK_NODE_EXISTS && monotonic_ms() < give_up_ms) {
         g_usleep(PREDECESSOR_POLL_MS * G_TIME_SPAN_MILLISECOND);
-        status = try_to_register(zk, broker, ibp, broker_epoch);
+        status = try_to_register(zk, broker, note, broker_epoch);
     }
     if (status == ZK_NODE_EXISTS)
         return fail(

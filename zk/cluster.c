@@ -18,6 +18,18 @@ ZkStatus zk_ensure_base_paths(Zk zk)
     return zk_ensure_paths(zk, paths, G_N_ELEMENTS(paths));
 }
 
+bool zk_check_write_access(Zk zk, GError **error)
+{
+    static const char *const paths[] = {ZK_BROKER_IDS, ZK_TOPICS, ZK_CONTROLLER_EPOCH, ZK_CONFIG_CHANGES};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        /* ZooKeeper looks at the ACL before the version, and no node has this one. */
+        ZkStatus status = zk_set(zk, paths[i], (Str){0}, INT32_MIN, NULL);
+        if (status != ZK_BAD_VERSION && status != ZK_NO_NODE && !zk_check(status, "write", paths[i], error))
+            return false;
+    }
+    return true;
+}
+
 bool zk_read_cluster_id(Zk zk, Arena *arena, const char **cluster_id, GError **error)
 {
     *cluster_id = NULL;
@@ -44,7 +56,8 @@ bool zk_create_cluster_id(Zk zk, Arena *arena, const char **cluster_id, GError *
 bool zk_generate_broker_id(Zk zk, int32_t reserved_max_id, int32_t *broker_id, GError **error)
 {
     int32_t version;
-    if (!zk_check(zk_set(zk, ZK_BROKER_SEQUENCE, STR(""), ZK_ANY_VERSION, &version), "write", ZK_BROKER_SEQUENCE,
+    if (!zk_check(zk_ensure_paths(zk, &(const char *){ZK_BROKER_SEQUENCE}, 1), "create", ZK_BROKER_SEQUENCE, error) ||
+        !zk_check(zk_set(zk, ZK_BROKER_SEQUENCE, STR(""), ZK_ANY_VERSION, &version), "write", ZK_BROKER_SEQUENCE,
                   error))
         return false;
     if (__builtin_add_overflow(reserved_max_id, version, broker_id))
@@ -88,8 +101,9 @@ ZkStatus zk_align_feature(Zk zk, const Ibp *ibp)
     ZkNode node;
     if (zk_get(zk_watching(zk, NULL), &arena, ZK_FEATURE, &node) != ZK_OK && node.status != ZK_NO_NODE)
         return node.status;
-    bool is_enabled;
-    if (znode_decode_feature(node.data, &is_enabled, NULL) && is_enabled == (ibp->feature_znode != IBP_NEVER))
+    FeatureZnode feature;
+    if (znode_decode_feature(node.data, &feature, NULL) &&
+        (feature.is_enabled ? feature.version : IBP_NEVER) == ibp->feature_znode)
         return ZK_OK;
     Str data = znode_encode_feature(&arena, ibp);
     return node.status == ZK_NO_NODE ? zk_create(zk, ZK_FEATURE, data)

@@ -6,6 +6,9 @@
 
 ZkStatus zk_ensure_base_paths(Zk zk);
 
+/* Fails if the nodes that a broker must write are closed to this session. Changes nothing. */
+bool zk_check_write_access(Zk zk, GError **error);
+
 /* Sets `cluster_id` to NULL if there is none yet. */
 bool zk_read_cluster_id(Zk zk, Arena *arena, const char **cluster_id, GError **error);
 /* Gives the id that won, which may be another broker's. */

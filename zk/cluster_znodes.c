@@ -105,6 +105,13 @@ bool znode_decode_controller(Str data, int32_t *broker_id, GError **error)
     return root && znode_int32(root, "brokerid", broker_id, error);
 }
 
+bool znode_names_kraft_controller(Str data)
+{
+    g_autoptr(json_t) root = znode_parse(data, NULL);
+    int32_t epoch;
+    return root && znode_int32(root, "kraftControllerEpoch", &epoch, NULL) && epoch >= 0;
+}
+
 bool znode_decode_number(Str data, int32_t *number, GError **error)
 {
     g_autofree char *text = str_dup(data);
@@ -171,14 +178,18 @@ Str znode_encode_feature(Arena *arena, const Ibp *ibp)
                                          is_enabled, "features"));
 }
 
-bool znode_decode_feature(Str data, bool *is_enabled, GError **error)
+bool znode_decode_feature(Str data, FeatureZnode *feature, GError **error)
 {
     g_autoptr(json_t) root = znode_parse(data, error);
     int32_t version, status;
     if (!root || !znode_int32(root, "version", &version, error) || !znode_int32(root, "status", &status, error))
         return false;
-    if (version < 1 || version > 2 || status < 0 || status > 1)
+    if (version < 1 || status < 0)
         return MALFORMED(error, "version %d with status %d is not known", version, status);
-    *is_enabled = status == 1;
+    *feature = (FeatureZnode){
+        .version = version,
+        .is_enabled = status == 1,
+        .is_too_new = version > 2 || status > 1 || json_object_size(json_object_get(root, "features")) > 0,
+    };
     return true;
 }

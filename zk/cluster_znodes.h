@@ -14,6 +14,7 @@ bool znode_decode_broker(Arena *arena, Str data, BrokerInfo *broker, GError **er
 
 Str znode_encode_controller(Arena *arena, int32_t broker_id, int64_t now_ms);
 bool znode_decode_controller(Str data, int32_t *broker_id, GError **error);
+bool znode_names_kraft_controller(Str data);
 
 /* A bare decimal that is not negative: the content of /controller_epoch, or the name of a broker's node. */
 bool znode_decode_number(Str data, int32_t *number, GError **error);
@@ -35,4 +36,11 @@ bool znode_decode_producer_id_block(Str data, int64_t *next_id, GError **error);
 
 /* /feature. A broker in ZooKeeper mode supports no feature, so it writes none. */
 Str znode_encode_feature(Arena *arena, const Ibp *ibp);
-bool znode_decode_feature(Str data, bool *is_enabled, GError **error);
+
+typedef struct {
+    int32_t version;
+    bool is_enabled;
+    bool is_too_new; /* in its version or status, or because it has finalized a feature */
+} FeatureZnode;
+
+bool znode_decode_feature(Str data, FeatureZnode *feature, GError **error);

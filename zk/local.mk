@@ -1,5 +1,6 @@
 libodradek_a_SOURCES += \
 	zk/address.c zk/address.h \
+	zk/broker_notes.c zk/broker_notes.h \
 	zk/brokers.c zk/brokers.h \
 	zk/client.c zk/client.h \
 	zk/cluster.c zk/cluster.h \

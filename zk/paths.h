@@ -15,6 +15,10 @@
 #define ZK_PRODUCER_ID_BLOCK "/latest_producer_id_block"
 #define ZK_FEATURE "/feature"
 #define ZK_CONFIG "/config"
+#define ZK_KRAFT_MIGRATION "/migration"
+
+/* The only nodes that are not Kafka's. */
+#define ZK_BROKER_NOTES "/odradek/brokers"
 
 /* Queues of sequential nodes, and the prefix that a new one is created with. */
 #define ZK_ISR_CHANGES "/isr_change_notification"
@@ -37,6 +41,11 @@ static inline const char *zk_child_path(Arena *arena, const char *parent, Str na
 static inline const char *zk_broker_path(Arena *arena, int32_t broker_id)
 {
     return arena_printf(arena, ZK_BROKER_IDS "/%d", broker_id).data;
+}
+
+static inline const char *zk_broker_note_path(Arena *arena, int32_t broker_id)
+{
+    return arena_printf(arena, ZK_BROKER_NOTES "/%d", broker_id).data;
 }
 
 static inline const char *zk_topic_path(Arena *arena, Str topic)

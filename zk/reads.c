@@ -1,6 +1,7 @@
 #include "zk/reads.h"
 
 #include "zk/exchange.h"
+#include "zk/paths.h"
 
 static ZkStatus read_many(Zk zk, Arena *arena, ZkRequestKind kind, ZkNodeArray nodes)
 {
@@ -51,4 +52,30 @@ ZkStatus zk_list(Zk zk, Arena *arena, const char *path, StrArray *children)
     ZkStatus status = read_or_await(zk, arena, ZK_REQUEST_LIST, &node);
     *children = node.children;
     return status;
+}
+
+ZkStatus zk_get_children(Zk zk, Arena *arena, const char *parent, ZkNodeArray *children)
+{
+    *children = (ZkNodeArray){0};
+    StrArray names;
+    ZkStatus status = zk_list(zk, arena, parent, &names);
+    if (status != ZK_OK)
+        return status == ZK_NO_NODE ? ZK_OK : status;
+
+    ZkNodeArray nodes;
+    ARENA_ARRAY_RESERVE(arena, &nodes, names.count);
+    FOR_EACH (name, names)
+        ARRAY_PUSH(&nodes, (ZkNode){.path = zk_child_path(arena, parent, *name)});
+    status = zk_get_many(zk, arena, nodes);
+    if (status != ZK_OK)
+        return status;
+
+    ARENA_ARRAY_RESERVE(arena, children, nodes.count);
+    FOR_EACH (node, nodes) {
+        if (node->status == ZK_OK)
+            ARRAY_PUSH(children, *node);
+        else if (node->status != ZK_NO_NODE)
+            return node->status;
+    }
+    return ZK_OK;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     int32_t version;
-    int64_t czxid;
+    int64_t czxid, mzxid;
     int64_t created_ms; /* by the server's wall clock */
     int64_t owner;      /* the session of an ephemeral node, or 0 */
 } ZkStat;
@@ -32,6 +32,9 @@ ZkStatus zk_list(Zk zk, Arena *arena, const char *path, StrArray *children);
  * watches of one connection must fit one packet, so it spreads them over as many connections as that takes. */
 ZkStatus zk_get_many(Zk zk, Arena *arena, ZkNodeArray nodes);
 ZkStatus zk_list_many(Zk zk, Arena *arena, ZkNodeArray nodes);
+
+/* Lists and reads them. A missing parent has none, and a child that goes meanwhile is left out. */
+ZkStatus zk_get_children(Zk zk, Arena *arena, const char *parent, ZkNodeArray *children);
 
 /* Whether the node is an ephemeral one of the present session. */
 bool zk_owns(Zk zk, const ZkStat *stat);

@@ -306,6 +306,8 @@ static bool enter_chroot(ZkSession *session, GError **error)
     g_auto(Arena) arena = {0};
     ZkStatus status =
         session->settings.creates_chroot ? zk_ensure_paths(zk, &chroot, 1) : zk_get(zk, &arena, chroot, &(ZkNode){0});
+    if (status == ZK_NO_NODE && session->settings.tolerates_missing_chroot)
+        status = ZK_OK;
     if (status == ZK_NO_NODE)
         return fail(error, ERROR_ZOOKEEPER, CAUSE("ZooKeeper has no path %s", chroot),
                     REMEDY("Use the same address as zookeeper.connect in the brokers' settings."));

@@ -14,7 +14,8 @@ typedef struct {
     const char *connect; /* "host[:port],host[:port]/chroot" */
     int32_t session_timeout_ms;
     int32_t connection_timeout_ms; /* for the first connection only: later ones are tried without limit */
-    bool creates_chroot;           /* otherwise a missing chroot is an error */
+    bool creates_chroot;           /* otherwise a missing chroot is an error, */
+    bool tolerates_missing_chroot; /* or with this, a place where no node exists */
 } ZkSettings;
 
 /* Copies the settings and does no I/O, so that another thread can already cancel zk_session_connect(). */

@@ -12,14 +12,16 @@
 #include "cluster/controller_link.h"
 #include "net/server.h"
 #include "storage/log_store.h"
+#include "zk/broker_notes.h"
 
 typedef struct {
-    const BrokerConfig *config;
+    BrokerConfig *config; /* the first step of the start completes it */
     Lifecycle *lifecycle;
 
     Arena arena;
     Services services;
     BrokerInfo advertised;
+    BrokerNote note;
     _Atomic int64_t epoch;
     LogStore *logs;
     Server *server;

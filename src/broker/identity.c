@@ -1,28 +1,17 @@
 #include "broker/identity.h"
 
 #include "base/logging.h"
+#include "migration/survey.h"
 #include "zk/cluster.h"
-
-enum { UNKNOWN_BROKER_ID = -1 };
-
-bool identity_check_settings(const Broker *broker, GError **error)
-{
-    return log_store_check_identity(broker->logs, (LogStoreIdentity){broker->config->broker_id, NULL}, error);
-}
+#include "zk/paths.h"
 
 /* `found_id` is ZooKeeper's, or NULL. */
 static bool check_cluster_id(const Broker *broker, const char *found_id, GError **error)
 {
     const char *stored_id = log_store_identity(broker->logs).cluster_id;
     if (found_id || !stored_id)
-        return log_store_check_identity(broker->logs, (LogStoreIdentity){UNKNOWN_BROKER_ID, found_id}, error);
-    return fail(error, ERROR_CONFIG,
-                CAUSE("InconsistentClusterIdException: meta.properties says that the logs belong to cluster %s, but "
-                      "ZooKeeper at %s has no cluster id. Either zookeeper.connect names the wrong servers or chroot, "
-                      "or ZooKeeper has lost its data",
-                      stored_id, broker->config->zookeeper_connect),
-                REMEDY("Correct zookeeper.connect, or restore ZooKeeper's data; to start a new cluster, point log.dirs "
-                       "at an empty directory. Editing meta.properties does not bring the topics back."));
+        return log_store_check_identity(broker->logs, (LogStoreIdentity){NO_BROKER_ID, found_id}, error);
+    return survey_refuse_empty_zookeeper(broker->config, stored_id, error);
 }
 
 bool identity_confirm_cluster(const Broker *broker, GError **error)
@@ -44,18 +33,20 @@ static bool settle_broker_id(Broker *broker, Zk zk, GError **error)
 {
     const BrokerConfig *config = broker->config;
     int32_t *broker_id = &broker->services.broker_id;
-    *broker_id =
-        config->broker_id != UNKNOWN_BROKER_ID ? config->broker_id : log_store_identity(broker->logs).broker_id;
-    return *broker_id != UNKNOWN_BROKER_ID ||
-           zk_generate_broker_id(zk, config->reserved_broker_max_id, broker_id, error);
+    *broker_id = config->broker_id != NO_BROKER_ID ? config->broker_id : log_store_identity(broker->logs).broker_id;
+    return *broker_id != NO_BROKER_ID || zk_generate_broker_id(zk, config->reserved_broker_max_id, broker_id, error);
 }
 
 bool identity_settle(Broker *broker, GError **error)
 {
     const Services *services = &broker->services;
     Zk zk = zk_of(services->zookeeper);
-    if (!settle_cluster_id(broker, zk, error) ||
-        !zk_check(zk_ensure_base_paths(zk), "create", "the base paths", error) || !settle_broker_id(broker, zk, error))
+    if (!settle_broker_id(broker, zk, error))
+        return false;
+    /* The note goes first, because what follows would look like the traces of a later Kafka. */
+    broker->note.broker_id = services->broker_id;
+    if (!zk_check(zk_create_broker_note(zk, &broker->note), "write under", ZK_BROKER_NOTES, error) ||
+        !settle_cluster_id(broker, zk, error) || !zk_check(zk_ensure_base_paths(zk), "create", "the base paths", error))
         return false;
     LOG_INFO("This is broker %d. Cluster ID = %s", services->broker_id, services->cluster_id);
     return log_store_write_identity(broker->logs, (LogStoreIdentity){services->broker_id, services->cluster_id}, error);

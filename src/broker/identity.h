@@ -3,9 +3,6 @@
 
 #include "broker/broker.h"
 
-/* The part that needs no ZooKeeper. */
-bool identity_check_settings(const Broker *broker, GError **error);
-
 /* Sets both ids in the broker's services and records them on disk. Leaves another cluster's znodes as they are. */
 bool identity_settle(Broker *broker, GError **error);
 

@@ -13,8 +13,8 @@ enum {
 static bool register_once(Broker *broker, int64_t patience_ms, GError **error)
 {
     int64_t epoch;
-    if (!zk_register_broker(zk_of(broker->services.zookeeper), &broker->advertised, broker->config->ibp, patience_ms,
-                            &epoch, error))
+    if (!zk_register_broker(zk_of(broker->services.zookeeper), &broker->advertised, &broker->note, patience_ms, &epoch,
+                            error))
         return false;
     if (atomic_exchange(&broker->epoch, epoch) != epoch)
         LOG_INFO("Registered broker %d in ZooKeeper, with broker epoch %" G_GINT64_FORMAT, broker->advertised.id,

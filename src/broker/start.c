@@ -9,6 +9,7 @@
 #include "broker/logs.h"
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
+#include "broker/takeover.h"
 #include "cluster/peer_pool.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
@@ -36,7 +37,6 @@ static bool connect_to_zookeeper(Broker *broker, GError **error)
         .creates_chroot = true,
     });
     lifecycle_interrupt_on_stop(broker->lifecycle, broker->services.zookeeper);
-    LOG_INFO("Connecting to ZooKeeper at %s", config->zookeeper_connect);
     return zk_session_connect(broker->services.zookeeper, error);
 }
 
@@ -57,6 +57,7 @@ static Controller *new_controller(Broker *broker)
     ControllerOptions options = {
         .broker_id = broker->services.broker_id,
         .ibp = config->ibp,
+        .abstains = !config->odradek_controller_eligible,
         .inter_broker_listener = config->inter_broker_listener_name,
         .control_plane_listener = config->control_plane_listener_name,
         .socket_timeout_ms = config->controller_socket_timeout_ms,
@@ -173,8 +174,8 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving = check_zookeeper_address(broker, error) && logs_open(broker, error) &&
-                      identity_check_settings(broker, error) && listeners_bind(broker, error) &&
+    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
+                      logs_open(broker, error) && listeners_bind(broker, error) &&
                       connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
                       read_dynamic_config(broker, error) && logs_load(broker, error) &&
                       assemble_services(broker, error) && register_and_serve(broker, error);

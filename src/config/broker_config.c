@@ -60,9 +60,7 @@ static bool resolve_versions(BrokerConfig *config, GError **error)
 
     const char *format_name = "log.message.format.version";
     const Ibp *format = ibp_parse(server_file_value(config, format_name).text);
-    if (config->ibp->magic_is_fixed)
-        server_file_note_unused(config, format_name, "from inter-broker version 3.0 on, records are in format 2");
-    else if (server_file_has(config, format_name) && format->magic > config->ibp->magic)
+    if (!config->ibp->magic_is_fixed && server_file_has(config, format_name) && format->magic > config->ibp->magic)
         return server_file_refuse(
             config, format_name, error,
             CAUSE("brokers at inter.broker.protocol.version %s cannot read it", config->ibp->name),
@@ -172,6 +170,19 @@ BrokerConfig *broker_config_load(const char *path, const Properties *overrides, 
     FOR_EACH_PROPERTY (override, overrides)
         properties_set(written, override->name, override->value);
     return broker_config_new(path, written, error);
+}
+
+bool broker_config_complete(BrokerConfig *config, const Properties *lines, GError **error)
+{
+    FOR_EACH_PROPERTY (line, lines)
+        properties_set(config->written, line->name, line->value);
+    store_fields(config);
+    if (!resolve_versions(config, error) || !resolve_replication(config, error))
+        return false;
+    if (config->ibp->magic_is_fixed)
+        server_file_note_unused(config, "log.message.format.version",
+                                "from inter-broker version 3.0 on, records are in format 2");
+    return true;
 }
 
 void broker_config_free(BrokerConfig *config)

@@ -16,6 +16,7 @@ typedef struct {
     int32_t reserved_broker_max_id;
     const char *broker_rack; /* or NULL */
     const Ibp *ibp;
+    bool odradek_controller_eligible;
 
     const char *zookeeper_connect;
     int32_t zookeeper_session_timeout_ms, zookeeper_connection_timeout_ms;
@@ -87,6 +88,10 @@ typedef struct {
 BrokerConfig *broker_config_load(const char *path, const Properties *overrides, GError **error);
 /* The same for settings in memory, which are copied. `path` names them in messages. */
 BrokerConfig *broker_config_new(const char *path, const Properties *written, GError **error);
+
+/* Adds lines that the file lacks, as if it had them. For what only the cluster can tell, before the config is shared.
+ */
+bool broker_config_complete(BrokerConfig *config, const Properties *lines, GError **error);
 
 void broker_config_free(BrokerConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BrokerConfig, broker_config_free)

@@ -59,7 +59,7 @@ static const char *remedy_for(const Setting *setting, const char *text)
     return "Correct it, or remove it to get the default.";
 }
 
-static bool check_setting(BrokerConfig *config, const Setting *setting, const char *text, GError **error)
+bool server_file_check_setting(BrokerConfig *config, const Setting *setting, const char *text, GError **error)
 {
     SettingValue value;
     const char *complaint = setting_parse(&config->arena, setting, SCOPE_BROKER, text, &value);
@@ -88,7 +88,7 @@ bool server_file_check(BrokerConfig *config, GError **error)
     FOR_EACH_PROPERTY (property, config->written) {
         const Setting *setting = setting_find(SCOPE_BROKER, property->name);
         if (setting) {
-            if (!check_setting(config, setting, property->value, error))
+            if (!server_file_check_setting(config, setting, property->value, error))
                 return false;
         } else if (setting_find_for_listener(property->name)) {
             server_file_note_unused(config, property->name, "Odradek has no settings for a single listener yet");

@@ -7,6 +7,7 @@
 
 /* Checks each written setting by itself, and logs those that are unknown or have no effect. */
 bool server_file_check(BrokerConfig *config, GError **error);
+bool server_file_check_setting(BrokerConfig *config, const Setting *setting, const char *text, GError **error);
 
 /* The written value or the default, once the file has been checked. It lives as long as the config. */
 SettingValue server_file_value(BrokerConfig *config, const char *name);

@@ -117,7 +117,10 @@ static const Setting rows[] = {
     {"broker.rack", CONFIG_STRING, NULL, WORKS, BROKER_FIELD(broker_rack),
      .doc = "The replicas of a partition are spread over racks."},
     {"inter.broker.protocol.version", CONFIG_STRING, "3.9-IV0", WORKS, .form = FORM_VERSION,
-     .doc = "The release whose requests and stored formats are used; 0.10.2 or later."},
+     .doc = "The release whose requests and stored formats are used; 0.10.2 or later. "
+     "If not set, the cluster's."},
+    {"odradek.controller.eligible", CONFIG_BOOLEAN, "true", WORKS, FOREIGN, BROKER_FIELD(odradek_controller_eligible),
+     .doc = "With `false`, this broker never becomes the controller. Kafka ignores the line."},
     {"zookeeper.connect", CONFIG_STRING, NULL, WORKS, BROKER_FIELD(zookeeper_connect),
      .doc = "`host:port,host:port/chroot`. Required."},
     {"zookeeper.session.timeout.ms", CONFIG_INT, "18000", WORKS, AT_LEAST(1),

@@ -250,6 +250,8 @@ Controller *controller_new(const ControllerOptions *options, ZkSession *session)
 
 void controller_start(Controller *controller)
 {
+    if (controller->options.abstains)
+        return;
     controller->watcher = zk_watcher_new(controller->session, post_zookeeper_event, controller);
     controller->thread = thread_start("controller", run_controller, controller);
 }

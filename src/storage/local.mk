@@ -17,7 +17,7 @@ libodradek_a_SOURCES += \
 	src/storage/log_files.c \
 	src/storage/log_flush.c \
 	src/storage/log_handover.c \
-	src/storage/log_identity.c \
+	src/storage/log_identity.c src/storage/log_identity.h \
 	src/storage/log_isolation.c \
 	src/storage/log_load.c \
 	src/storage/log_move.c src/storage/log_move.h \

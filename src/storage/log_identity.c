@@ -1,4 +1,5 @@
-/* log_identity.c - meta.properties, which says whose a log directory is. */
+#include "storage/log_identity.h"
+
 #include "base/error.h"
 #include "storage/checkpoint.h"
 #include "storage/log_directory.h"
@@ -15,6 +16,24 @@ static bool is_well_formed(const Properties *identity)
            (!broker_id || checkpoint_parse_number(broker_id, INT32_MAX, &(int64_t){0}));
 }
 
+Properties *log_identity_parse(const char *path, Str text, GError **error)
+{
+    g_autoptr(Properties) identity = properties_parse(text, NULL);
+    int64_t version;
+    if (identity && is_well_formed(identity))
+        return g_steal_pointer(&identity);
+    if (!checkpoint_parse_number(properties_get(identity, "version") ?: "0", INT32_MAX, &version) || version == 0)
+        fail(error, ERROR_MALFORMED, CAUSE("%s is damaged", path),
+             REMEDY("It should hold version=0, broker.id=<number> and cluster.id=<id>, one to a line."));
+    else
+        fail(error, ERROR_CONFIG,
+             CAUSE("%s has version=%d, %s", path, (int)version,
+                   version == 1 ? "so a broker in KRaft mode wrote it"
+                                : "which is newer than any format that Odradek knows"),
+             REMEDY("Point log.dirs at the data of a ZooKeeper-mode broker, or at an empty directory."));
+    return NULL;
+}
+
 bool log_directory_read_identity(LogDirectory *directory, GError **error)
 {
     g_autofree char *path = identity_path(directory);
@@ -24,42 +43,47 @@ bool log_directory_read_identity(LogDirectory *directory, GError **error)
     if (!text)
         return true;
 
-    g_autoptr(Properties) identity = properties_parse((Str){text->str, text->len}, NULL);
-    if (g_strcmp0(properties_get(identity, "version"), "1") == 0)
-        return fail(error, ERROR_CONFIG, CAUSE("%s has version=1, so a broker in KRaft mode wrote it", path),
-                    REMEDY("Point log.dirs at the data of a ZooKeeper-mode broker, or at an empty directory."));
-    if (!identity || !is_well_formed(identity))
-        return fail(error, ERROR_MALFORMED, CAUSE("%s is damaged", path),
-                    REMEDY("It should hold version=0, broker.id=<number> and cluster.id=<id>, one to a line."));
+    Properties *identity = log_identity_parse(path, (Str){text->str, text->len}, error);
+    if (!identity)
+        return false;
     properties_free(directory->identity);
-    directory->identity = g_steal_pointer(&identity);
+    directory->identity = identity;
     return true;
+}
+
+LogStoreIdentity log_identity_of(const Properties *stored)
+{
+    const char *broker_id = properties_get(stored, "broker.id");
+    return (LogStoreIdentity){
+        .broker_id = broker_id ? (int32_t)g_ascii_strtoll(broker_id, NULL, 10) : -1,
+        .cluster_id = properties_get(stored, "cluster.id"),
+    };
 }
 
 LogStoreIdentity log_directory_identity(const LogDirectory *directory)
 {
-    const char *broker_id = properties_get(directory->identity, "broker.id");
-    return (LogStoreIdentity){
-        .broker_id = broker_id ? (int32_t)g_ascii_strtoll(broker_id, NULL, 10) : -1,
-        .cluster_id = properties_get(directory->identity, "cluster.id"),
-    };
+    return log_identity_of(directory->identity);
 }
 
 bool log_directory_check_identity(const LogDirectory *directory, LogStoreIdentity identity, GError **error)
 {
-    LogStoreIdentity stored = log_directory_identity(directory);
+    return log_identity_check(directory->path, log_directory_identity(directory), identity, error);
+}
+
+bool log_identity_check(const char *directory, LogStoreIdentity stored, LogStoreIdentity identity, GError **error)
+{
     if (stored.cluster_id && identity.cluster_id && !g_str_equal(stored.cluster_id, identity.cluster_id))
         return fail(error, ERROR_CONFIG,
                     CAUSE("InconsistentClusterIdException: log directory \"%s\" belongs to cluster %s, but this broker "
                           "is joining cluster %s",
-                          directory->path, stored.cluster_id, identity.cluster_id),
+                          directory, stored.cluster_id, identity.cluster_id),
                     REMEDY("Check log.dirs, and zookeeper.connect with its chroot. If ZooKeeper has lost its data, "
                            "restore that: editing meta.properties does not bring the topics back."));
     if (stored.broker_id >= 0 && identity.broker_id >= 0 && stored.broker_id != identity.broker_id)
         return fail(error, ERROR_CONFIG,
                     CAUSE("InconsistentBrokerIdException: log directory \"%s\" belongs to broker %d, but this is "
                           "broker %d",
-                          directory->path, stored.broker_id, identity.broker_id),
+                          directory, stored.broker_id, identity.broker_id),
                     REMEDY("Set broker.id=%d, or point log.dirs at this broker's own data or at an empty directory.",
                            stored.broker_id));
     return true;

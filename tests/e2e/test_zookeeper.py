@@ -54,7 +54,8 @@ def test_znodes_have_the_content_and_lifetime_of_kafkas(cluster, kafka_cluster, 
 
 @pytest.mark.parametrize("path", ["/", "/brokers", "/config", "/admin"])
 def test_the_tree_has_the_branches_of_kafkas(cluster, kafka_cluster, path):
-    assert sorted(cluster.znodes.get_children(path)) == sorted(kafka_cluster.znodes.get_children(path))
+    our_own = {"odradek"} if path == "/" else set()
+    assert set(cluster.znodes.get_children(path)) - our_own == set(kafka_cluster.znodes.get_children(path))
 
 
 def test_a_new_cluster_gets_its_chroot_an_id_and_a_controller(make_cluster):

@@ -74,15 +74,18 @@ static void a_write_whose_reply_is_lost_succeeds_once(Scene *scene)
     ck_assert_int_eq(zk_multi(scene->zk, &writes[0], 1), ZK_NODE_EXISTS);
 }
 
+#define NOTE (&(BrokerNote){1, "1.0", true, {ibp_latest(), ibp_latest()}})
+
 static void a_registration_or_an_election_whose_reply_is_lost_is_known_for_our_own(Scene *scene)
 {
     BrokerInfo broker = {.id = 1, .endpoints = {&(Endpoint){"PLAINTEXT", "h", 9092}, 1}};
     int64_t epoch, epoch_again;
     ASSERT_OK(zk_ensure_base_paths(scene->other));
+    ASSERT_OK(zk_create_broker_note(scene->other, NOTE));
     zookeeper_rig_set_relay(scene->rig, RELAY_LOSE_A_REPLY);
-    ck_assert(zk_register_broker(scene->zk, &broker, ibp_latest(), 0, &epoch, NULL));
+    ck_assert(zk_register_broker(scene->zk, &broker, NOTE, 0, &epoch, NULL));
     ck_assert_int_eq(zookeeper_rig_relay_mode(scene->rig), RELAY_OPEN);
-    ck_assert(zk_register_broker(scene->zk, &broker, ibp_latest(), 0, &epoch_again, NULL));
+    ck_assert(zk_register_broker(scene->zk, &broker, NOTE, 0, &epoch_again, NULL));
     ck_assert_int_eq(epoch_again, epoch);
 
     ZkElection election;
@@ -110,17 +113,17 @@ static void an_expired_session_is_replaced_and_its_controller_fenced(Scene *scen
     int64_t first_epoch, second_epoch;
     ZkElection first, second;
     ASSERT_OK(zk_ensure_base_paths(scene->zk));
-    ck_assert(zk_register_broker(scene->zk, &broker, ibp_latest(), 0, &first_epoch, NULL));
-    ck_assert(!zk_register_broker(scene->other, &broker, ibp_latest(), 0, &second_epoch, NULL));
+    ck_assert(zk_register_broker(scene->zk, &broker, NOTE, 0, &first_epoch, NULL));
+    ck_assert(!zk_register_broker(scene->other, &broker, NOTE, 0, &second_epoch, NULL));
     g_autoptr(GError) error = NULL;
-    ck_assert(!zk_register_broker(scene->other, &rival, ibp_latest(), 0, &second_epoch, &error));
+    ck_assert(!zk_register_broker(scene->other, &rival, NOTE, 0, &second_epoch, &error));
     ck_assert_ptr_nonnull(strstr(error->message, "already registered by broker 1"));
     ASSERT_OK(zk_elect(scene->zk, 1, &first));
     ASSERT_OK(zk_elect(scene->other, 2, &second));
     ck_assert(first.has_won && first.epoch == 1 && !second.has_won && second.controller_id == 1);
 
     zookeeper_rig_set_relay(scene->rig, RELAY_CUT);
-    ck_assert(zk_register_broker(scene->other, &broker, ibp_latest(), PATIENCE_MS, &second_epoch, NULL));
+    ck_assert(zk_register_broker(scene->other, &broker, NOTE, PATIENCE_MS, &second_epoch, NULL));
     ck_assert_int_gt(second_epoch, first_epoch);
     ASSERT_OK(zk_elect(scene->other, 2, &second));
     ck_assert(second.has_won && second.epoch == 2);
