@@ -42,6 +42,7 @@ extern const Command consumer_perf_test_command;
 extern const Command dump_log_command;
 extern const Command e2e_latency_command;
 extern const Command get_offsets_command;
+extern const Command migrate_command;
 extern const Command producer_perf_test_command;
 extern const Command replica_verification_command;
 extern const Command storage_command;

@@ -14,6 +14,7 @@ static const Command *const commands[] = {
     &dump_log_command,
     &e2e_latency_command,
     &get_offsets_command,
+    &migrate_command,
     &producer_perf_test_command,
     &replica_verification_command,
     &storage_command,

@@ -1,0 +1,104 @@
+/* check_settings.c - the settings in the file and in ZooKeeper that Odradek refuses, ignores or cannot load. */
+#include "config/server_file.h"
+#include "tools/migrate/report.h"
+#include "zk/paths.h"
+#include "zk/reads.h"
+
+static bool names_java_class(const Setting *setting, const char *value)
+{
+    bool takes_class = setting->type == CONFIG_CLASS || setting->effect == NO_PLUG_INS ||
+                       g_str_has_suffix(setting->name, ".class.name") ||
+                       g_str_equal(setting->name, "security.providers");
+    return takes_class && *value && g_strcmp0(value, setting->default_text) != 0;
+}
+
+/* Only a class's name is shown, since any other value may be a secret. */
+static void describe_line(Report *report, const Property *line, bool is_refused)
+{
+    const Setting *setting = setting_find(SCOPE_BROKER, line->name);
+    const Setting *general = setting ?: setting_find_for_listener(line->name);
+    if (general && names_java_class(general, line->value)) {
+        report_add(report, PLUG_INS, "%s=%s", line->name, line->value);
+    } else if (!general) {
+        const char *meant = setting_suggest(SCOPE_BROKER, line->name);
+        report_add(report, NO_EFFECT, "%s: it is not a broker setting%s%s%s", line->name,
+                   meant ? ". Did you mean " : "", meant ?: "", meant ? "?" : "");
+    } else if (!is_refused && (!setting || setting->effect != WORKS)) {
+        report_add(report, NO_EFFECT, "%s: %s", line->name, setting_why_not_dynamic(line->name));
+    }
+}
+
+BrokerConfig *check_file_settings(Report *report, const char *path, Properties *written)
+{
+    g_autoptr(BrokerConfig) as_written = g_new(BrokerConfig, 1);
+    *as_written = (BrokerConfig){.path = g_strdup(path), .written = properties_copy(written)};
+    GError *error = NULL;
+    FOR_EACH_PROPERTY (line, as_written->written) {
+        const Setting *setting = setting_find(SCOPE_BROKER, line->name);
+        bool is_refused = setting && !server_file_check_setting(as_written, setting, line->value, &error);
+        describe_line(report, line, is_refused);
+        if (is_refused) {
+            report_take_error(report, &error);
+            properties_remove(written, line->name);
+        }
+    }
+    BrokerConfig *config = broker_config_new(path, written, &error);
+    if (!config)
+        report_take_error(report, &error);
+    return config;
+}
+
+static void check_topic_settings(Report *report, const ClusterState *state)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (topic, state->topics) {
+        FOR_EACH_PROPERTY (override, topic->config) {
+            if (!g_hash_table_add(seen, (char *) override->name))
+                continue;
+            const Setting *setting = setting_find(SCOPE_TOPIC, override->name);
+            if (!setting || setting->effect != WORKS)
+                report_add(report, NO_EFFECT, "%s, on topics such as %.*s: %s", override->name, STR_ARGS(topic->name),
+                           setting ? setting_why_unused(setting) : "it is not a topic setting");
+        }
+    }
+}
+
+static bool check_broker_settings(Report *report, Zk zk, GError **error)
+{
+    Str names[] = {STR(ZK_DEFAULT_ENTITY), arena_printf(&report->arena, "%d", report->broker_id)};
+    ZkEntityConfigs layers;
+    if (!zk_check(
+            zk_read_configs(zk, &report->arena, ZK_ENTITY_BROKERS, (StrArray){names, G_N_ELEMENTS(names)}, &layers),
+            "read", ZK_CONFIG "/" ZK_ENTITY_BROKERS, error))
+        return false;
+    FOR_EACH (layer, layers) {
+        const char *path = zk_config_path(&report->arena, ZK_ENTITY_BROKERS, layer->name);
+        if (!layer->config)
+            report_add(report, UNREADABLE, "The znode %s cannot be read: it is malformed or closed.", path);
+        FOR_EACH_PROPERTY (line, layer->config)
+            if (setting_why_not_dynamic(line->name))
+                report_add(report, NO_EFFECT, "%s, in %s: %s", line->name, path, setting_why_not_dynamic(line->name));
+    }
+    return true;
+}
+
+static bool check_quotas(Report *report, Zk zk, GError **error)
+{
+    static const char *const parents[] = {ZK_CONFIG "/clients", ZK_CONFIG "/users", ZK_CONFIG "/ips"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        StrArray names = {0};
+        ZkStatus status = zk_list(zk, &report->arena, parents[i], &names);
+        if (status != ZK_NO_NODE && !zk_check(status, "list", parents[i], error))
+            return false;
+        if (names.count > 0)
+            report_add(report, NO_EFFECT, "All that is under %s: Odradek has no client quotas or credentials yet",
+                       parents[i]);
+    }
+    return true;
+}
+
+bool check_stored_settings(Report *report, Zk zk, const ClusterState *state, GError **error)
+{
+    check_topic_settings(report, state);
+    return check_broker_settings(report, zk, error) && check_quotas(report, zk, error);
+}

@@ -1,0 +1,54 @@
+/* report.h - what `odradek migrate check` has found, and the parts of it that find things.
+ *
+ * Ownership  Text lives in the report's arena.
+ */
+#pragma once
+
+#include "migration/lineage.h"
+#include "migration/survey.h"
+#include "tools/migrate/cluster_state.h"
+
+/* In the order of the output. Anything in the last two means no-go. */
+typedef enum { LINES_TO_ADD, NO_EFFECT, PLUG_INS, WARNINGS, UNREADABLE, OBSTACLES, SECTION_COUNT } Section;
+
+/* What limits a broker's connections. */
+typedef struct {
+    const char *name; /* as the operator knows it */
+    int64_t allowed, needed;
+} Limit;
+
+enum { MAX_LIMITS = 8, NOT_MEASURED = -1 };
+
+typedef struct {
+    Arena arena;
+    GPtrArray *sections[SECTION_COUNT]; /* of sentences */
+
+    int32_t broker_id;
+    Verdict verdict; /* without a protocol until one is settled */
+    int64_t connections;
+    Limit limits[MAX_LIMITS];
+    size_t limit_count;
+    int64_t verified_segments, verified_bytes;
+} Report;
+
+Report report_new(void);
+void report_clear(Report *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)
+
+void report_add(Report *report, Section section, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Adds it as an obstacle, and clears it. */
+void report_take_error(Report *report, GError **error);
+
+bool report_is_go(const Report *report);
+void report_print(Report *report);
+void report_print_json(Report *report);
+
+/* check_settings.c. Reports every bad line, and returns the config that the others make, or NULL. */
+BrokerConfig *check_file_settings(Report *report, const char *path, Properties *written);
+bool check_stored_settings(Report *report, Zk zk, const ClusterState *state, GError **error);
+
+/* check_files.c */
+void check_files(Report *report, const Survey *survey, bool verifies_segments);
+
+/* check_limits.c. `process` is the running broker's, or 0 or less if that is not known. */
+void check_limits(Report *report, const Survey *survey, bool is_running, pid_t process);

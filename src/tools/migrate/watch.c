@@ -1,0 +1,130 @@
+#include "tools/migrate/watch.h"
+
+#include <stdio.h>
+
+#include "base/logging.h"
+#include "tools/progress.h"
+#include "tools/table.h"
+#include "zk/cluster.h"
+
+enum { POLL_MS = 500 };
+
+static char *find_address(const Options *options, GError **error)
+{
+    const char *path = options_get(options, "config");
+    if (!options_forbid_together(options, "zookeeper", "config", error))
+        return NULL;
+    g_autoptr(Properties) file = path ? properties_load(path, error) : NULL;
+    const char *address = path ? properties_get(file, "zookeeper.connect") : options_get(options, "zookeeper");
+    if (!address && file)
+        fail(error, ERROR_CONFIG, CAUSE("%s does not set zookeeper.connect", path), REMEDY("Name a broker's file."));
+    if (!address && !path)
+        fail(error, ERROR_CONFIG, CAUSE("No cluster is named"),
+             REMEDY("Add --zookeeper host:port/chroot, or --config server.properties."));
+    return g_strdup(address);
+}
+
+/* An empty place would pass for a cluster in perfect health. */
+static bool check_is_cluster(Zk zk, const char *address, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const char *cluster_id;
+    return zk_read_cluster_id(zk, &arena, &cluster_id, error) &&
+           (cluster_id || fail(error, ERROR_ZOOKEEPER, CAUSE("ZooKeeper has no Kafka cluster at %s", address),
+                               REMEDY("Use the brokers' zookeeper.connect, with its /chroot.")));
+}
+
+static bool look(Zk zk, Arena *arena, ClusterState *state, GError **error)
+{
+    PeerSearch search = {.skipped_id = NO_BROKER_ID, .asks_everyone = true};
+    Peers brokers;
+    return peers_find(zk, arena, search, &brokers, &(BrokerNotes){0}, error) &&
+           cluster_state_read(zk, arena, brokers, state, error);
+}
+
+bool watch_cluster(const Options *options, CountHindrances *count, const void *context, Arena *arena,
+                   ClusterState *state, GError **error)
+{
+    /* Malformed znodes are part of the answer. */
+    logging_configure(fileno(stderr), LEVEL_ERROR);
+    int64_t timeout_s = -1;
+    if (!options_get_number(options, "timeout", 0, INT32_MAX, &timeout_s, error) ||
+        (timeout_s >= 0 && !options_require(options, "wait", error)))
+        return false;
+    g_autofree char *address = find_address(options, error);
+    g_autoptr(ZkSession) session = address ? connect_to_zookeeper(address, error) : NULL;
+    if (!session || !check_is_cluster(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), address, error))
+        return false;
+
+    int64_t deadline_ms = timeout_s < 0 ? NO_DEADLINE : deadline_after(timeout_s * 1000);
+    for (size_t most = 0;; arena_reset(arena)) {
+        bool was_read = look(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), arena, state, error);
+        size_t left = was_read && options_has(options, "wait") ? count(state, context) : 0;
+        if (left == 0 || monotonic_ms() >= deadline_ms) {
+            progress_clear();
+            return was_read;
+        }
+        most = MAX(most, left);
+        progress_show((int64_t)(most - left), (int64_t)most, arena_printf(arena, "waiting for %zu more", left).data);
+        /* A large cluster is asked less often: each round reads a znode for every partition. */
+        g_usleep((POLL_MS + state->partitions.count / 4) * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+static Str list_text(Arena *arena, const ReplicaList *list)
+{
+    return list->count ? arena_str(arena, str_of(replica_list_format(list).text)) : STR("-");
+}
+
+void partition_problems_print(const ClusterState *state, PartitionProblems problems)
+{
+    if (problems.count == 0)
+        return;
+    g_auto(Arena) arena = {0};
+    Column columns[] = {{"PARTITION", 10, true}, {"LEADER", 7, true}, {"REPLICAS", 9, true},
+                        {"IN-SYNC", 8, true},    {"PROBLEM"},         {0}};
+    Table table = table_new(&arena, columns);
+    FOR_EACH (each, problems) {
+        const PartitionStanding *partition = each->partition;
+        ReplicaList in_sync = cluster_state_in_sync(state, partition);
+        TABLE_ADD(&table, arena_printf(&arena, "%.*s-%d", TOPIC_PARTITION_ARGS(partition->name)),
+                  table_number(&table, partition->leader), list_text(&arena, &partition->replicas),
+                  list_text(&arena, &in_sync), str_of(each->problem));
+    }
+    table_print(&table);
+}
+
+json_t *partition_problems_to_json(const ClusterState *state, PartitionProblems problems)
+{
+    g_auto(Arena) arena = {0};
+    json_t *list = json_array();
+    FOR_EACH (each, problems) {
+        const PartitionStanding *partition = each->partition;
+        ReplicaList in_sync = cluster_state_in_sync(state, partition);
+        json_array_append_new(
+            list, json_pack("{s:o, s:i, s:o, s:o, s:o, s:s}", "topic", json_of_text(partition->name.topic), "partition",
+                            partition->name.partition, "leader", json_of_count(partition->leader), "replicas",
+                            json_of_ids(replica_list_to_array(&arena, &partition->replicas)), "in_sync",
+                            json_of_ids(replica_list_to_array(&arena, &in_sync)), "problem", each->problem));
+    }
+    return list;
+}
+
+void sentences_print(const char *prefix, const GPtrArray *sentences)
+{
+    for (guint i = 0; i < sentences->len; i++) {
+        fputs(prefix, stdout);
+        /* They quote files and znodes, which must not command the terminal. */
+        for (const char *c = sentences->pdata[i]; *c; c++)
+            putchar(g_ascii_iscntrl(*c) ? ' ' : *c);
+        putchar('\n');
+    }
+}
+
+json_t *sentences_to_json(const GPtrArray *sentences)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < sentences->len; i++)
+        json_array_append_new(list, json_of_text(str_of(sentences->pdata[i])));
+    return list;
+}
