@@ -40,9 +40,8 @@ def topics(*arguments, check=True):
 
 
 def without_accidents(output):
-    """Ids are random, Kafka lists settings in the order of a hash table, and 3.9 leaks a Java type into a message."""
+    """Ids are random, and 3.9 leaks a Java type into a message."""
     output = re.sub(r"TopicId: \S+", "TopicId: ID", output)
-    output = re.sub(r"(?<=Configs: )\S+", lambda settings: ",".join(sorted(settings[0].split(","))), output)
     return re.sub(r"Optional\[(.*)\]", r"\1", output)
 
 
@@ -118,6 +117,19 @@ def test_changes_made_in_zookeeper_reach_the_broker(cluster):
 
     topics(*in_zookeeper, "--delete")
     wait_until(lambda: not described(), "the deletion")
+
+
+def test_each_change_shows_in_the_next_command(make_cluster):
+    cluster = make_cluster(2)
+    bystander = next(broker for broker in cluster.brokers if broker != cluster.controller())
+
+    for way in (["--zookeeper", cluster.zookeeper_connect], ["--bootstrap-server", bystander.address]):
+        topics(*way, "--topic", "t", "--create", "--partitions", 20, "--replication-factor", 2)
+        assert len(re.findall(r"Leader: \d", topics(*way, "--describe").stdout)) == 20
+        topics(*way, "--topic", "t", "--alter", "--partitions", 30)
+        assert len(re.findall(r"Leader: \d", topics(*way, "--describe").stdout)) == 30
+        topics(*way, "--topic", "t", "--delete")
+        assert not topics(*way, "--list").stdout.strip()
 
 
 def test_filters_show_only_the_partitions_in_trouble(make_cluster):

@@ -13,6 +13,10 @@ typedef enum { TOPICS_CREATE, TOPICS_LIST, TOPICS_DESCRIBE, TOPICS_ALTER, TOPICS
 
 enum { NOT_GIVEN = -1 };
 
+/* Scripts count on a change being in effect by their next command, because a JVM takes this long to start. So a change
+ * waits until it shows, but for no longer. */
+enum { SETTLING_MS = 2000 };
+
 /* The command line, checked. */
 typedef struct {
     Arena *arena; /* lasts as long as the command */

@@ -1,10 +1,11 @@
 /* with_broker.c - kafka-topics --bootstrap-server. */
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/invariant.h"
 #include "config/describe.h"
 #include "protocol/topic.h"
-#include "tools/admin_client.h"
+#include "tools/leaders.h"
 #include "tools/topics/topics.h"
 
 enum { RESOURCE_TYPE_TOPIC = 2 };
@@ -53,6 +54,28 @@ static KafkaError reassignments_error(const void *response)
     return ((const ListPartitionReassignmentsResponse *)response)->error_code;
 }
 
+static bool shows_change(const TopicsCommand *command, const Leaders *leaders, MetadataTopicResultArray topics)
+{
+    FOR_EACH (topic, topics) {
+        size_t count = leaders_count_partitions(leaders, topic->name);
+        if (command->action == TOPICS_DELETE ? count > 0 : count <= topic->partitions.count)
+            return false;
+    }
+    return true;
+}
+
+/* The controller has answered, but the broker that the next command asks may not have heard yet. `topics` are as they
+ * were before. */
+static bool let_settle(const TopicsCommand *command, AdminClient *admin, MetadataTopicResultArray topics)
+{
+    int64_t deadline_ms = deadline_after(SETTLING_MS);
+    Leaders *leaders = leaders_new(admin, command->arena, NULL);
+    while (leaders && !shows_change(command, leaders, topics) && admin_client_pause(admin, deadline_ms) &&
+           leaders_refresh(leaders, NULL))
+        continue;
+    return true;
+}
+
 static bool create(const TopicsCommand *command, AdminClient *admin, GError **error)
 {
     CreatableTopic topic = {.name = str_of(command->topic),
@@ -75,7 +98,7 @@ static bool create(const TopicsCommand *command, AdminClient *admin, GError **er
             return false;
         printf("Created topic %s.\n", command->topic);
     }
-    return true;
+    return let_settle(command, admin, (MetadataTopicResultArray){&(MetadataTopicResult){.name = topic.name}, 1});
 }
 
 static bool list(const TopicsCommand *command, MetadataTopicResultArray topics)
@@ -102,7 +125,7 @@ static bool alter(const TopicsCommand *command, AdminClient *admin, MetadataTopi
     FOR_EACH (result, response->results)
         if (!check_result(result->error_code, result->error_message, error))
             return false;
-    return true;
+    return let_settle(command, admin, topics);
 }
 
 static bool remove_topics(const TopicsCommand *command, AdminClient *admin, MetadataTopicResultArray topics,
@@ -123,7 +146,7 @@ static bool remove_topics(const TopicsCommand *command, AdminClient *admin, Meta
     FOR_EACH (result, response->responses)
         if (!check_result(result->error_code, result->error_message, error))
             return false;
-    return true;
+    return let_settle(command, admin, topics);
 }
 
 /* Maps each topic's name to its DescribeConfigsResult. */

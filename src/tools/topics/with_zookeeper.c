@@ -10,10 +10,13 @@
 #include "zk/paths.h"
 #include "zk/topics.h"
 
+enum { POLL_US = 2000 };
+
 typedef struct {
     const TopicsCommand *command;
     TopicEditor editor;
     StrArray marked_for_deletion;
+    int64_t settling_deadline_ms;
 } Run;
 
 typedef bool TopicAction(Run *run, Str topic, GError **error);
@@ -85,6 +88,20 @@ static bool check_rack_information(const Run *run, GError **error)
     return true;
 }
 
+/* Until the controller has made the node, or removed it. */
+static void let_settle(Run *run, const char *path, ZkStatus before)
+{
+    g_auto(Arena) scratch = {0};
+    while (run->editor.brokers.count && monotonic_ms() < run->settling_deadline_ms &&
+           zk_get(run->editor.zk, &scratch, path, &(ZkNode){0}) == before)
+        g_usleep(POLL_US);
+}
+
+static void await_partitions(Run *run, Str topic, int32_t count)
+{
+    let_settle(run, zk_partition_state_path(run->editor.arena, topic, count - 1), ZK_NO_NODE);
+}
+
 /* The topic gets no id here: the controller adds one if the cluster's version has them. */
 static bool create(Run *run, GError **error)
 {
@@ -94,8 +111,10 @@ static bool create(Run *run, GError **error)
     NewTopic topic = {str_of(command->topic), command->partitions, command->replication_factor, command->assignment,
                       command->added_configs};
     Refusal refusal = topic_create(&run->editor, &topic);
-    if (refusal.code == KAFKA_NONE)
+    if (refusal.code == KAFKA_NONE) {
+        await_partitions(run, topic.name, (int32_t)command->assignment.count ?: command->partitions);
         printf("Created topic %s.\n", command->topic);
+    }
     return (refusal.code == KAFKA_TOPIC_ALREADY_EXISTS && command->if_not_exists) || check_refusal(refusal, error);
 }
 
@@ -190,6 +209,7 @@ static bool alter_partitions(Run *run, Str topic, GError **error)
                          STR_ARGS(topic), old_count, asked.count);
     if (!check_refusal(topic_grow(&run->editor, &asked), error))
         return false;
+    await_partitions(run, topic, asked.count);
     puts("Adding partitions succeeded!");
     return true;
 }
@@ -213,6 +233,7 @@ static bool mark_for_deletion(Run *run, Str topic, GError **error)
     printf("Topic %.*s is %smarked for deletion.\n", STR_ARGS(topic), was_marked ? "already " : "");
     if (!was_marked)
         puts("Note: This will have no impact if delete.topic.enable is not set to true.");
+    let_settle(run, zk_child_path(run->editor.arena, ZK_DELETE_TOPICS, topic), ZK_OK);
     return true;
 }
 
@@ -240,6 +261,7 @@ bool topics_run_with_zookeeper(const TopicsCommand *command, GError **error)
     if (!session)
         return false;
     Run run = {command, {.zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), .arena = command->arena}};
+    run.settling_deadline_ms = deadline_after(SETTLING_MS);
     if (!read_brokers(&run, error))
         return false;
 
