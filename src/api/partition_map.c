@@ -5,17 +5,10 @@ struct PartitionMap {
     GTree *members; /* TopicPartition -> value */
 };
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    const TopicPartition *one = a, *other = b;
-    return str_compare(one->topic, other->topic)
-               ?: (one->partition > other->partition) - (one->partition < other->partition);
-}
-
 PartitionMap *partition_map_new(Arena *arena)
 {
     PartitionMap *map = ARENA_NEW(arena, PartitionMap);
-    *map = (PartitionMap){arena, g_tree_new(compare_names)};
+    *map = (PartitionMap){arena, g_tree_new(topic_partition_compare)};
     arena_defer(arena, (GDestroyNotify)g_tree_unref, map->members);
     return map;
 }

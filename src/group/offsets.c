@@ -42,14 +42,6 @@ static Entry entry_new(int32_t partition, const OffsetCommitValue *value)
     return entry;
 }
 
-int topic_partition_compare(const void *a, const void *b)
-{
-    const TopicPartition *first = a;
-    const TopicPartition *second = b;
-    return str_compare(first->topic, second->topic)
-               ?: (first->partition > second->partition) - (first->partition < second->partition);
-}
-
 /* These two set `at` to where the item is, or belongs. */
 static TopicOffsets *find_topic(const Offsets *offsets, Str name, uint32_t *at)
 {

@@ -48,6 +48,3 @@ static inline bool offsets_has_staged(const Offsets *offsets)
 {
     return !list_is_empty(&offsets->staged);
 }
-
-/* The order of offsets_names(), for qsort(). */
-int topic_partition_compare(const void *a, const void *b);

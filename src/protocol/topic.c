@@ -27,3 +27,11 @@ gboolean topic_partition_key_equal(gconstpointer a, gconstpointer b)
     const TopicPartition *other = b;
     return one->partition == other->partition && str_equal(one->topic, other->topic);
 }
+
+int topic_partition_compare(const void *a, const void *b)
+{
+    const TopicPartition *first = a;
+    const TopicPartition *second = b;
+    return str_compare(first->topic, second->topic)
+               ?: (first->partition > second->partition) - (first->partition < second->partition);
+}

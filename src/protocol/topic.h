@@ -26,6 +26,9 @@ typedef struct {
 /* For printf: printf("%.*s-%d", TOPIC_PARTITION_ARGS(name)). */
 #define TOPIC_PARTITION_ARGS(name) STR_ARGS((name).topic), (name).partition
 
+/* By topic and then partition, for qsort(). It also takes structs that start with a TopicPartition. */
+int topic_partition_compare(const void *a, const void *b);
+
 /* For a GHashTable whose keys are `const TopicPartition *`. */
 guint topic_partition_key_hash(gconstpointer key);
 gboolean topic_partition_key_equal(gconstpointer a, gconstpointer b);

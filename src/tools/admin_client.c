@@ -209,19 +209,27 @@ static bool is_between_coordinators(KafkaError code)
            code == KAFKA_NOT_COORDINATOR;
 }
 
-static bool fail_without_coordinator(KafkaError code, Str group, GError **error)
+typedef struct {
+    int8_t key_type;
+    const char *noun, *topic, *replication_setting;
+} CoordinatorKind;
+
+static const CoordinatorKind OF_GROUPS = {0, "group", OFFSETS_TOPIC, "offsets.topic.replication.factor"};
+static const CoordinatorKind OF_TRANSACTIONS = {1, "transactional id", TRANSACTION_STATE_TOPIC,
+                                                "transaction.state.log.replication.factor"};
+
+static bool fail_without_coordinator(KafkaError code, const CoordinatorKind *kind, Str key, GError **error)
 {
     bool may_pass = is_between_coordinators(code);
     return fail(error, may_pass ? ERROR_NETWORK : ERROR_CONFIG,
-                CAUSE("No coordinator serves the group '%.*s': %s", STR_ARGS(group), kafka_error_name(code)),
-                may_pass ? REMEDY("Check that " OFFSETS_TOPIC " has leaders, or that there are as many brokers as "
-                                  "offsets.topic.replication.factor.")
+                CAUSE("No coordinator serves the %s '%.*s': %s", kind->noun, STR_ARGS(key), kafka_error_name(code)),
+                may_pass ? REMEDY("Check that %s has leaders, or that there are as many brokers as %s.", kind->topic, kind->replication_setting)
                          : NO_REMEDY);
 }
 
-static bool find_coordinator(AdminClient *admin, Str group, GError **error)
+static bool find_coordinator(AdminClient *admin, const CoordinatorKind *kind, Str key, GError **error)
 {
-    FindCoordinatorRequest request = {.key = group, .coordinator_keys = {&group, 1}};
+    FindCoordinatorRequest request = {.key = key, .key_type = kind->key_type, .coordinator_keys = {&key, 1}};
     const FindCoordinatorResponse *response = admin_client_call(admin, API_FIND_COORDINATOR, &request, error);
     if (!response)
         return false;
@@ -229,28 +237,40 @@ static bool find_coordinator(AdminClient *admin, Str group, GError **error)
     FindCoordinatorResult found =
         response->coordinators.count
             ? response->coordinators.items[0]
-            : (FindCoordinatorResult){group, response->node_id, response->host, response->port, response->error_code};
+            : (FindCoordinatorResult){key, response->node_id, response->host, response->port, response->error_code};
     admin->coordinator = (MetadataBroker){found.node_id, found.host, found.port};
-    return !found.error_code || fail_without_coordinator(found.error_code, group, error);
+    return !found.error_code || fail_without_coordinator(found.error_code, kind, key, error);
 }
 
-void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_key, const void *request,
+static void *call_coordinator(AdminClient *admin, const CoordinatorKind *kind, Str key, int16_t api_key, const void *request,
                                     FirstError *first_error, GError **error)
 {
     int64_t deadline_ms = deadline_after(admin->timeout_ms);
     GError *failure = NULL;
     do {
         g_clear_error(&failure);
-        void *response = find_coordinator(admin, group, &failure)
+        void *response = find_coordinator(admin, kind, key, &failure)
                              ? admin_client_call_broker(admin, &admin->coordinator, api_key, request, &failure)
                              : NULL;
         if (response && !is_between_coordinators(first_error(response)))
             return response;
         if (response)
-            fail_without_coordinator(first_error(response), group, &failure);
+            fail_without_coordinator(first_error(response), kind, key, &failure);
     } while (g_error_matches(failure, ODRADEK_ERROR, ERROR_NETWORK) && admin_client_pause(admin, deadline_ms));
     g_propagate_error(error, failure);
     return NULL;
+}
+
+void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_key, const void *request,
+                                    FirstError *first_error, GError **error)
+{
+    return call_coordinator(admin, &OF_GROUPS, group, api_key, request, first_error, error);
+}
+
+void *admin_client_call_transaction_coordinator(AdminClient *admin, Str transactional_id, int16_t api_key, const void *request,
+                                    FirstError *first_error, GError **error)
+{
+    return call_coordinator(admin, &OF_TRANSACTIONS, transactional_id, api_key, request, first_error, error);
 }
 
 const MetadataBroker *admin_client_last_coordinator(const AdminClient *admin)

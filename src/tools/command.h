@@ -47,4 +47,5 @@ extern const Command producer_perf_test_command;
 extern const Command replica_verification_command;
 extern const Command storage_command;
 extern const Command topics_command;
+extern const Command transactions_command;
 extern const Command zookeeper_shell_command;

@@ -70,3 +70,6 @@ odradek_SOURCES = \
 	src/tools/migrate/safe_to_stop.c src/tools/migrate/status.c src/tools/migrate/watch.c src/tools/migrate/watch.h \
 	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \
 	src/tools/topics/with_broker.c src/tools/topics/with_zookeeper.c
+odradek_SOURCES += \
+	src/tools/transactions/command.c src/tools/transactions/transactions.h src/tools/transactions/hanging.c \
+	src/tools/transactions/lookups.c src/tools/transactions/report.c src/tools/transactions/views.c

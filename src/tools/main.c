@@ -18,7 +18,7 @@ static const Command *const commands[] = {
     &producer_perf_test_command,
     &replica_verification_command,
     &storage_command,
-    &topics_command,
+    &topics_command, &transactions_command,
     &zookeeper_shell_command,
     NULL,
 };

@@ -2,17 +2,9 @@
 
 #include <stdlib.h>
 
-static int compare_names(const void *a, const void *b)
-{
-    const TopicPartition *one = &((const Position *)a)->name;
-    const TopicPartition *other = &((const Position *)b)->name;
-    return str_compare(one->topic, other->topic)
-               ?: (one->partition > other->partition) - (one->partition < other->partition);
-}
-
 static int compare_for_glib(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    return compare_names(a, b);
+    return topic_partition_compare(a, b);
 }
 
 void positions_add(Arena *arena, PositionArray *positions, TopicPartition name, int64_t offset)
@@ -32,7 +24,7 @@ void positions_sort(PositionArray *positions)
     g_qsort_with_data(positions->items, (int)positions->count, sizeof(Position), compare_for_glib, NULL);
     size_t kept = 0;
     for (size_t i = 0; i < positions->count; i++)
-        if (i + 1 == positions->count || compare_names(&positions->items[i], &positions->items[i + 1]) != 0)
+        if (i + 1 == positions->count || topic_partition_compare(&positions->items[i], &positions->items[i + 1]) != 0)
             positions->items[kept++] = positions->items[i];
     positions->count = kept;
 }
@@ -41,7 +33,7 @@ Position *positions_find(PositionArray positions, TopicPartition name)
 {
     if (!positions.count)
         return NULL;
-    return bsearch(&(Position){name}, positions.items, positions.count, sizeof(Position), compare_names);
+    return bsearch(&(Position){name}, positions.items, positions.count, sizeof(Position), topic_partition_compare);
 }
 
 int64_t positions_offset_of(PositionArray positions, TopicPartition name)

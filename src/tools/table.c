@@ -39,21 +39,23 @@ Str table_number(const Table *table, int64_t number)
 }
 
 /* The titles, if there are no cells. */
-static void print_row(const Column *columns, const Str *cells)
+static void print_row(const Table *table, const Str *cells)
 {
+    const Column *columns = table->columns;
     for (size_t i = 0; columns[i].title; i++) {
         if (columns[i].is_hidden)
             continue;
         Str text = cells ? cells[i] : str_of(columns[i].title);
         size_t padding = columns[i].width - MIN(columns[i].width, table_width_of(text));
-        printf("%s%.*s%*s", i ? " " : "", STR_ARGS(text), (int)padding, "");
+        bool has_tab = table->ends_cells_with_tab;
+        printf("%s%.*s%*s%s", i && !has_tab ? " " : "", STR_ARGS(text), (int)padding, "", has_tab ? "\t" : "");
     }
     putchar('\n');
 }
 
 void table_print(const Table *table)
 {
-    print_row(table->columns, NULL);
+    print_row(table, NULL);
     for (guint i = 0; i < table->rows->len; i++)
-        print_row(table->columns, table->rows->pdata[i]);
+        print_row(table, table->rows->pdata[i]);
 }

@@ -18,6 +18,7 @@ typedef struct {
     Arena *arena;
     Column *columns;
     GPtrArray *rows;
+    bool ends_cells_with_tab; /* instead of the space between them */
 } Table;
 
 Table table_new(Arena *arena, Column *columns);
