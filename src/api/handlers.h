@@ -38,6 +38,7 @@
     X(API_ADD_OFFSETS_TO_TXN, AddOffsetsToTxn, add_offsets_to_txn) \
     X(API_END_TXN, EndTxn, end_txn) \
     X(API_WRITE_TXN_MARKERS, WriteTxnMarkers, write_txn_markers) \
+    X(API_TXN_OFFSET_COMMIT, TxnOffsetCommit, txn_offset_commit) \
     X(API_DESCRIBE_CONFIGS, DescribeConfigs, describe_configs) \
     X(API_ALTER_CONFIGS, AlterConfigs, alter_configs) \
     X(API_ALTER_REPLICA_LOG_DIRS, AlterReplicaLogDirs, alter_replica_log_dirs) \

@@ -1,10 +1,11 @@
 /* produce.c - Produce (key 0), v0-v11.
  *
- * v3 takes only format 2, v7 allows zstd, v8 says which records were at fault, and v10 names the leader.
- * Every append is made here and now; only the answer to acks=all may be deferred. */
+ * v3 takes only format 2, v7 allows zstd, v8 says which records were at fault, v10 names the leader, and v11
+ * knows TRANSACTION_ABORTABLE. Every append is made here and now; only the answer to acks=all may be deferred. */
 #include "api/handlers.h"
 
 #include "api/leader_hint.h"
+#include "api/produce_transaction.h"
 #include "base/clock.h"
 #include "replica/partition.h"
 #include "replica/replicas.h"
@@ -68,24 +69,6 @@ static KafkaError await_commit(Request *req, Production **production, Partition 
     return KAFKA_NONE;
 }
 
-static bool is_transactional(const Records *records)
-{
-    BatchHeader header;
-    return batch_read_header(bytes_of(records->bytes), &header) == BATCH_OK && header.is_transactional;
-}
-
-/* The error that every partition gets, and that none is written under. */
-static KafkaError check_request(const ProduceRequest *in)
-{
-    if (in->transactional_id.data)
-        return KAFKA_NONE;
-    FOR_EACH (topic, in->topic_data)
-        FOR_EACH (data, topic->partition_data)
-            if (is_transactional(&data->records))
-                return KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
-    return KAFKA_NONE;
-}
-
 /* A batch of a hundred bytes can hold thousands of faulty records, so only so many are explained in one answer. */
 static void explain_refusal(Arena *arena, const RecordRefusal *refusal, size_t *explanations,
                             ProducePartitionResult *result)
@@ -100,32 +83,40 @@ static void explain_refusal(Arena *arena, const RecordRefusal *refusal, size_t *
                    (ProduceRecordError){fault->batch_index, arena_str(arena, fault->batch_index_error_message)});
 }
 
-static KafkaError append_one(Request *req, const ProduceRequest *in, const Metadata *metadata, TopicPartition name,
-                             const Records *records, Production **production, size_t *explanations,
-                             ProducePartitionResult *result)
+/* What the appends of one request share. */
+typedef struct {
+    Request *req;
+    const ProduceRequest *in;
+    const Metadata *metadata;
+    Production *production; /* once an append waits */
+    size_t explanations;
+} Appends;
+
+static KafkaError append_one(Appends *appends, TopicPartition name, const Records *records,
+                             const TransactionalWrite *verified, ProducePartitionResult *result)
 {
-    if (!metadata_partition(metadata, name))
+    Request *req = appends->req;
+    const ProduceRequest *in = appends->in;
+    if (!metadata_partition(appends->metadata, name))
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
     KafkaError error = records_check_produce_version(req->header.version, bytes_of(records->bytes));
     if (error != KAFKA_NONE) {
         result->error_message = records_explain_framing(bytes_of(records->bytes), req->arena);
         return error;
     }
+    if (verified && verified->error != KAFKA_NONE)
+        return produce_explain_unverified(verified->error, req->arena, &result->error_message);
     if (in->acks != ACKS_NONE && in->acks != ACKS_LEADER && in->acks != ACKS_ALL)
         return KAFKA_INVALID_REQUIRED_ACKS;
     if (topic_is_internal(name.topic) && !str_equal(req->header.client_id, STR(ADMIN_CLIENT_ID)))
         return KAFKA_INVALID_TOPIC_EXCEPTION;
-    /* No marker would ever end the transaction, and it would hold up read_committed consumers for good. */
-    if (in->transactional_id.data && is_transactional(records)) {
-        result->error_message = STR("This broker does not support transactions.");
-        return KAFKA_INVALID_TXN_STATE;
-    }
 
     Partition *partition;
-    error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
+    error = replicas_find(req->services->replicas, appends->metadata, name, req->arena, &partition);
     if (error != KAFKA_NONE)
         return error;
-    AppendRequest request = {req->header.version, in->acks == ACKS_ALL, records->bytes};
+    AppendRequest request = {req->header.version, in->acks == ACKS_ALL, records->bytes,
+                             .permit = verified ? verified->permit : NULL};
     AppendResult appended;
     /* Records that are rebuilt can be far larger than what was sent, so they must not outlast their append. */
     g_auto(Arena) scratch = {0};
@@ -134,19 +125,18 @@ static KafkaError append_one(Request *req, const ProduceRequest *in, const Metad
     result->base_offset = appended.first_offset;
     result->log_append_time_ms = appended.log_append_time_ms;
     result->log_start_offset = appended.log_start_offset;
-    explain_refusal(req->arena, &appended.refusal, explanations, result);
+    explain_refusal(req->arena, &appended.refusal, &appends->explanations, result);
     if (error == KAFKA_NONE && request.needs_quorum && !appended.is_committed)
-        return await_commit(req, production, partition, &appended, result);
+        return await_commit(req, &appends->production, partition, &appended, result);
     return error;
 }
 
 void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out)
 {
-    const Metadata *metadata = request_metadata(req);
-    KafkaError refusal = check_request(in);
+    Appends appends = {req, in, request_metadata(req)};
+    ProduceTransaction transaction;
+    KafkaError refusal = produce_verify(req, appends.metadata, in, &transaction);
     KafkaError any_error = KAFKA_NONE;
-    Production *production = NULL;
-    size_t explanations = 0;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topic_data.count);
     FOR_EACH (topic, in->topic_data) {
@@ -161,12 +151,13 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
                 ARRAY_PUSH(&results->partition_responses,
                            WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
             result->error_code = refusal
-                                     ?: append_one(req, in, metadata, (TopicPartition){name, data->index},
-                                                   &data->records, &production, &explanations, result);
+                                     ?: append_one(&appends, (TopicPartition){name, data->index}, &data->records,
+                                                   produce_next_verified(&transaction, data), result);
             any_error = result->error_code ?: any_error;
         }
     }
 
+    Production *production = appends.production;
     if (in->acks == ACKS_NONE) {
         /* A closed connection is the only way to make such a client refresh its metadata. */
         req->has_no_answer = true;

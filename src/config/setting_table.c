@@ -369,7 +369,7 @@ static const Setting rows[] = {
     {"transaction.max.timeout.ms", CONFIG_INT, "900000", WORKS, AT_LEAST(1),
      BROKER_FIELD(transaction_max_timeout_ms),
      .doc = "The longest `transaction.timeout.ms` that a producer may ask for."},
-    {"transaction.partition.verification.enable", CONFIG_BOOLEAN, "true", NO_TRANSACTIONS, DYNAMIC},
+    {"transaction.partition.verification.enable", CONFIG_BOOLEAN, "true", WORKS, DYNAMIC, BROKER_FIELD(transaction_partition_verification_enable), .doc = "Ask the coordinator before a transaction's first write to a partition, so that none can hang."},
     {"transaction.remove.expired.transaction.cleanup.interval.ms", CONFIG_INT, "3600000", WORKS, AT_LEAST(1),
      BROKER_FIELD(transaction_remove_expired_transaction_cleanup_interval_ms),
      .doc = "How often idle transactional ids are looked for."},

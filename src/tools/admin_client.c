@@ -223,7 +223,8 @@ static bool fail_without_coordinator(KafkaError code, const CoordinatorKind *kin
     bool may_pass = is_between_coordinators(code);
     return fail(error, may_pass ? ERROR_NETWORK : ERROR_CONFIG,
                 CAUSE("No coordinator serves the %s '%.*s': %s", kind->noun, STR_ARGS(key), kafka_error_name(code)),
-                may_pass ? REMEDY("Check that %s has leaders, or that there are as many brokers as %s.", kind->topic, kind->replication_setting)
+                may_pass ? REMEDY("Check that %s has leaders, or that there are as many brokers as %s.", kind->topic,
+                                  kind->replication_setting)
                          : NO_REMEDY);
 }
 
@@ -242,8 +243,8 @@ static bool find_coordinator(AdminClient *admin, const CoordinatorKind *kind, St
     return !found.error_code || fail_without_coordinator(found.error_code, kind, key, error);
 }
 
-static void *call_coordinator(AdminClient *admin, const CoordinatorKind *kind, Str key, int16_t api_key, const void *request,
-                                    FirstError *first_error, GError **error)
+static void *call_coordinator(AdminClient *admin, const CoordinatorKind *kind, Str key, int16_t api_key,
+                              const void *request, FirstError *first_error, GError **error)
 {
     int64_t deadline_ms = deadline_after(admin->timeout_ms);
     GError *failure = NULL;
@@ -267,8 +268,8 @@ void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_k
     return call_coordinator(admin, &OF_GROUPS, group, api_key, request, first_error, error);
 }
 
-void *admin_client_call_transaction_coordinator(AdminClient *admin, Str transactional_id, int16_t api_key, const void *request,
-                                    FirstError *first_error, GError **error)
+void *admin_client_call_transaction_coordinator(AdminClient *admin, Str transactional_id, int16_t api_key,
+                                                const void *request, FirstError *first_error, GError **error)
 {
     return call_coordinator(admin, &OF_TRANSACTIONS, transactional_id, api_key, request, first_error, error);
 }

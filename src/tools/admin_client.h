@@ -44,7 +44,7 @@ void *admin_client_call_once_loaded(AdminClient *admin, const MetadataBroker *br
 /* Asks again while the group has no coordinator, or that is loading, moving or out of reach. */
 void *admin_client_call_coordinator(AdminClient *admin, Str group, int16_t api_key, const void *request,
                                     FirstError *first_error, GError **error);
-void *admin_client_call_transaction_coordinator(AdminClient *admin, Str transactional_id, int16_t api_key, const void *request,
-                                    FirstError *first_error, GError **error);
+void *admin_client_call_transaction_coordinator(AdminClient *admin, Str transactional_id, int16_t api_key,
+                                                const void *request, FirstError *first_error, GError **error);
 /* The one that answered the latest such call. */
 const MetadataBroker *admin_client_last_coordinator(const AdminClient *admin);

@@ -34,6 +34,19 @@ def partition_codes(topic_results: Iterable[Message]) -> dict[tuple[str, int], i
     }
 
 
+def marker(
+    producer_id: int, epoch: int, topic: str, partition: int = 0, commits: bool = False, coordinator_epoch: int = 0
+) -> dict[str, Any]:
+    """For a WriteTxnMarkers request."""
+    return {
+        "producer_id": producer_id,
+        "producer_epoch": epoch,
+        "transaction_result": commits,
+        "topics": [{"name": topic, "partition_indexes": [partition]}],
+        "coordinator_epoch": coordinator_epoch,
+    }
+
+
 def is_stable(topic: Topic, partition: int = 0) -> bool:
     """True if no transaction is open there."""
     answer = topic.fetch(topic.offset_at(LATEST, partition), partition, isolation_level=READ_COMMITTED)

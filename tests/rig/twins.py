@@ -61,6 +61,9 @@ UNORDERED = {
     "Produce.responses": "name",
     "Produce.responses.partition_responses": "index",
     "StopReplica.partition_errors": "partition_index",
+    "TxnOffsetCommit.topics": "name",
+    "TxnOffsetCommit.topics.partitions": "partition_index",
+    "WriteTxnMarkers.markers.topics.partitions": "partition_index",
 }
 
 Adjustment = Callable[[Message], object]

@@ -12,10 +12,10 @@ static bool inquire(const Options *options, bool (*subcommand)(const Inquiry *, 
     return leaders && subcommand(&(Inquiry){options, admin, leaders, &arena}, error);
 }
 
-#define DEFINE_RUN(name)                                          \
+#define DEFINE_RUN(name)                                           \
     static bool run_##name(const Options *options, GError **error) \
-    {                                                             \
-        return inquire(options, transactions_##name, error);      \
+    {                                                              \
+        return inquire(options, transactions_##name, error);       \
     }
 
 DEFINE_RUN(list)
@@ -29,7 +29,11 @@ DEFINE_RUN(abort)
 static const Command list_command = {
     "list",
     "Lists the transactional ids.",
-    (const Option[]){{"duration-filter", "ms", "Only those whose transaction began longer ago than this."}, JSON_OPTION, {0},},
+    (const Option[]){
+        {"duration-filter", "ms", "Only those whose transaction began longer ago than this."},
+        JSON_OPTION,
+        {0},
+    },
     run_list,
     .examples = EXAMPLE "list",
 };
@@ -37,7 +41,11 @@ static const Command list_command = {
 static const Command describe_command = {
     "describe",
     "Shows what the coordinator knows of a transactional id.",
-    (const Option[]){{"transactional-id", "id", "The id to describe."}, JSON_OPTION, {0},},
+    (const Option[]){
+        {"transactional-id", "id", "The id to describe."},
+        JSON_OPTION,
+        {0},
+    },
     run_describe,
     .examples = EXAMPLE "describe --transactional-id payments",
 };

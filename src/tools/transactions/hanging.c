@@ -20,9 +20,10 @@ static bool choose_partitions(const Inquiry *inquiry, int64_t broker_id, Positio
 {
     const char *only = options_get(inquiry->options, "topic");
     if (!only && broker_id == ITS_LEADER)
-        return fail(error, ERROR_CONFIG,
-                    CAUSE("The `find-hanging` command requires either --topic or --broker-id to limit the scope of the search"),
-                    NO_REMEDY);
+        return fail(
+            error, ERROR_CONFIG,
+            CAUSE("The `find-hanging` command requires either --topic or --broker-id to limit the scope of the search"),
+            NO_REMEDY);
     if (options_has(inquiry->options, "partition")) {
         TopicPartition name;
         if (!inquire_partition(inquiry, &name, error))
@@ -121,8 +122,8 @@ static bool identify_by_offset(const Inquiry *inquiry, TopicPartition name, TxnM
         }
     }
     return fail(error, ERROR_CONFIG,
-                CAUSE("Could not find any open transactions starting at offset %" PRId64 " on partition %.*s-%d", offset,
-                      TOPIC_PARTITION_ARGS(name)),
+                CAUSE("Could not find any open transactions starting at offset %" PRId64 " on partition %.*s-%d",
+                      offset, TOPIC_PARTITION_ARGS(name)),
                 NO_REMEDY);
 }
 

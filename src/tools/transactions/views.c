@@ -96,8 +96,8 @@ bool transactions_describe_producers(const Inquiry *inquiry, GError **error)
     for (guint i = 0; i < producers->len; i++) {
         const ActiveProducer *state = &g_array_index(producers, ProducerInPartition, i).state;
         json_array_append_new(rows, json_pack("[oioooo]", json_integer(state->producer_id), state->producer_epoch,
-                                              json_of_count(state->coordinator_epoch), json_of_count(state->last_sequence),
-                                              json_of_count(state->last_timestamp),
+                                              json_of_count(state->coordinator_epoch),
+                                              json_of_count(state->last_sequence), json_of_count(state->last_timestamp),
                                               json_of_count(state->current_txn_start_offset)));
     }
     inquiry_report(inquiry, fields, rows);
