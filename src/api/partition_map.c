@@ -1,5 +1,7 @@
 #include "api/partition_map.h"
 
+#include "group/offsets.h"
+
 struct PartitionMap {
     Arena *arena;
     GTree *members; /* TopicPartition -> value */
@@ -16,6 +18,11 @@ PartitionMap *partition_map_new(Arena *arena)
 void partition_map_put(PartitionMap *map, TopicPartition name, const void *value)
 {
     g_tree_insert(map->members, arena_copy(map->arena, &name, sizeof name), (void *)value);
+}
+
+void *partition_map_get(const PartitionMap *map, TopicPartition name)
+{
+    return g_tree_lookup(map->members, &name);
 }
 
 bool partition_map_contains(const PartitionMap *map, TopicPartition name)
@@ -41,4 +48,13 @@ PartitionGroups partition_map_by_topic(PartitionMap *map)
         ARRAY_PUSH(&group->members, (PartitionMember){*name, g_tree_node_value(node)});
     }
     return groups;
+}
+
+Int32Array partition_group_indexes(Arena *arena, const PartitionGroup *group)
+{
+    Int32Array indexes;
+    ARENA_ARRAY_RESERVE(arena, &indexes, group->members.count);
+    FOR_EACH (member, group->members)
+        ARRAY_PUSH(&indexes, member->name.partition);
+    return indexes;
 }

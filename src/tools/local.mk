@@ -68,6 +68,13 @@ odradek_SOURCES = \
 	src/tools/migrate/check_settings.c src/tools/migrate/report.c src/tools/migrate/report.h \
 	src/tools/migrate/cluster_state.c src/tools/migrate/cluster_state.h \
 	src/tools/migrate/safe_to_stop.c src/tools/migrate/status.c src/tools/migrate/watch.c src/tools/migrate/watch.h \
+	src/tools/delete_records.c src/tools/elections.c src/tools/log_dirs.c \
+	src/tools/java_errors.c src/tools/java_errors.h \
+	src/tools/partition_file.c src/tools/partition_file.h \
+	src/tools/stored_topics.c src/tools/stored_topics.h \
+	src/tools/reassign/command.c src/tools/reassign/reassign.h src/tools/reassign/plan.c \
+	src/tools/reassign/generate.c src/tools/reassign/moves.c src/tools/reassign/throttles.c src/tools/reassign/watch.c \
+	src/tools/reassign/with_broker.c src/tools/reassign/with_zookeeper.c \
 	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \
 	src/tools/topics/with_broker.c src/tools/topics/with_zookeeper.c
 odradek_SOURCES += \

@@ -8,6 +8,7 @@ from typing import Any
 
 from rig.broker import Broker
 from rig.cluster import Cluster
+from rig.configs import BROKER, FROM_THIS_BROKER, describe
 from rig.server import Settings
 from rig.topic import Topic
 from rig.waiting import wait_until
@@ -62,15 +63,22 @@ def wait_until_only_in(broker: Broker, topic: Topic, directory: Path, partition:
 
 
 def set_rates(cluster: Cluster, broker: Broker, rates: Settings) -> None:
-    """Replaces the broker's dynamic settings, and returns once it has applied them."""
-    config = {name: str(value) for name, value in rates.items()}
+    """Replaces the broker's dynamic settings, and returns once they are in force.
+
+    A broker describes a change just before it acts on it, so this waits for it to describe a second one.
+    """
+    _replace_settings(cluster, broker, {**rates, "log.retention.bytes": -1})
+    _replace_settings(cluster, broker, rates)
+
+
+def _replace_settings(cluster: Cluster, broker: Broker, settings: Settings) -> None:
+    config = {name: str(value) for name, value in settings.items()}
     cluster.write_znode(f"/config/brokers/{broker.id}", {"version": 1, "config": config})
     notice = json.dumps({"version": 2, "entity_path": f"brokers/{broker.id}"}).encode()
     cluster.znodes.create("/config/changes/config_change_", notice, sequence=True)
 
     def has_applied() -> bool:
-        asked = {"resource_type": 4, "resource_name": str(broker.id), "configuration_keys": None}
-        described = broker.call("DescribeConfigs", 1, resources=[asked]).results[0].configs
-        return {each.name for each in described if each.config_source == 2} == set(config)
+        described = describe(broker, BROKER, broker.id)
+        return {name for name, each in described.items() if each.config_source == FROM_THIS_BROKER} == set(config)
 
     wait_until(has_applied, f"{broker} to apply {config}")

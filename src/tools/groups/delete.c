@@ -3,29 +3,8 @@
 
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
+#include "tools/java_errors.h"
 #include "tools/table.h"
-
-#define EXCEPTION(text) "org.apache.kafka.common.errors." text
-
-/* Scripts match these words. */
-static const char *explain(KafkaError code)
-{
-    switch (code) {
-    case KAFKA_NON_EMPTY_GROUP:
-        return EXCEPTION("GroupNotEmptyException: The group is not empty.");
-    case KAFKA_GROUP_ID_NOT_FOUND:
-        return EXCEPTION("GroupIdNotFoundException: The group id does not exist.");
-    case KAFKA_INVALID_GROUP_ID:
-        return EXCEPTION("InvalidGroupIdException: The configured groupId is invalid.");
-    case KAFKA_GROUP_SUBSCRIBED_TO_TOPIC:
-        return EXCEPTION("GroupSubscribedToTopicException: Deleting offsets of a topic is forbidden while the consumer "
-                         "group is actively subscribed to it.");
-    case KAFKA_UNKNOWN_TOPIC_OR_PARTITION:
-        return EXCEPTION("UnknownTopicOrPartitionException: This server does not host this topic-partition.");
-    default:
-        return kafka_error_name(code);
-    }
-}
 
 bool groups_delete(const GroupsCommand *command, GError **error)
 {
@@ -43,7 +22,7 @@ bool groups_delete(const GroupsCommand *command, GError **error)
             PRINT_REFUSAL("Deletion of some consumer groups failed:");
         has_failed = true;
         printf("* Group '%.*s' could not be deleted due to: java.util.concurrent.ExecutionException: %s\n",
-               STR_ARGS(*group), explain(answer));
+               STR_ARGS(*group), java_error_text(command->arena, answer, (Str){0}));
     }
     if (!has_failed)
         printf("Deletion of requested consumer groups (%s) was successful.\n", deleted->len ? deleted->str : "''");
@@ -115,7 +94,8 @@ bool groups_delete_offsets(const GroupsCommand *command, GError **error)
         TopicPartition name = named.items[i].name;
         TABLE_ADD(&table, name.topic,
                   name.partition == WHOLE_TOPIC ? STR("Not Provided") : table_number(&table, name.partition),
-                  results[i] ? arena_printf(arena, "Error: %s", explain(results[i])) : STR("Successful"));
+                  results[i] ? arena_printf(arena, "Error: %s", java_error_text(command->arena, results[i], (Str){0}))
+                             : STR("Successful"));
     }
     putchar('\n');
     table_print(&table);
