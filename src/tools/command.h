@@ -35,6 +35,7 @@ void command_print_list(const Command *const *commands, FILE *stream);
 
 extern const Command broker_api_versions_command;
 extern const Command cluster_command;
+extern const Command configs_command;
 extern const Command console_consumer_command;
 extern const Command console_producer_command;
 extern const Command consumer_groups_command;

@@ -7,6 +7,7 @@
 static const Command *const commands[] = {
     &broker_api_versions_command,
     &cluster_command,
+    &configs_command,
     &console_consumer_command,
     &console_producer_command,
     &consumer_groups_command,

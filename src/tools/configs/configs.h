@@ -1,0 +1,44 @@
+/* configs.h - what the files of kafka-configs share. */
+#pragma once
+
+#include "base/error.h"
+#include "base/properties.h"
+#include "config/describe.h"
+#include "protocol/config_resource.h"
+#include "protocol/messages.h"
+#include "tools/json_output.h"
+#include "tools/options.h"
+
+typedef struct {
+    const char *plural; /* as --entity-type and ZooKeeper have it */
+    const char *singular;
+    ConfigResourceType resource_type;
+} EntityType;
+
+/* The command line, checked. */
+typedef struct {
+    Arena *arena;
+    const Options *options;
+    const EntityType *type;
+    const char *name;      /* empty for the defaults of brokers; NULL for every entity of the type */
+    ConfigEditArray edits; /* for --alter: what is set, and then what is deleted */
+    json_t *described;     /* with --json, the array that collects the entities; otherwise NULL */
+} ConfigsJob;
+
+bool configs_with_broker(const ConfigsJob *job, GError **error);
+bool configs_with_zookeeper(const ConfigsJob *job, GError **error);
+
+/* Reads --add-config, --add-config-file and --delete-config. */
+bool configs_read_edits(Arena *arena, const Options *options, ConfigEditArray *edits, GError **error);
+/* NULL if no edit has that name. */
+const ConfigEdit *configs_find_edit(ConfigEditArray edits, const char *name);
+/* Fails if an edit deletes what is not in `present`, or names anything that is not, in the case of loggers. */
+bool configs_check_names(const ConfigsJob *job, const Properties *present, GError **error);
+
+/* The source of the values that are set for the entity itself. */
+ConfigSource configs_own_source(const ConfigsJob *job, const char *name);
+/* Each takes the settings of one entity. */
+void configs_print(DescribedConfigArray configs);
+void configs_add_json(const ConfigsJob *job, const char *name, DescribedConfigArray configs);
+
+#define USAGE_ERROR(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
