@@ -93,3 +93,16 @@ bool zk_register_broker(Zk zk, const BrokerInfo *broker, const BrokerNote *note,
             REMEDY("Stop that broker, or give this one a different broker.id."));
     return zk_check(status, "register at", path, error);
 }
+
+bool zk_update_broker(Zk zk, const BrokerInfo *broker, const Ibp *ibp, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const char *path = zk_broker_path(&arena, broker->id);
+    if (!check_endpoints_are_free(zk, &arena, broker, error))
+        return false;
+    ZkNode node;
+    ZkStatus status = zk_get(zk, &arena, path, &node);
+    if (status == ZK_OK && zk_owns(zk, &node.stat))
+        status = zk_set(zk, path, znode_encode_broker(&arena, broker, ibp, wall_ms()), node.stat.version, NULL);
+    return status == ZK_NO_NODE || zk_check(status, "update", path, error);
+}

@@ -34,9 +34,7 @@ void handle_api_versions(Request *req, const ApiVersionsRequest *in, ApiVersions
         out->error_code = KAFKA_INVALID_REQUEST;
         return;
     }
-    /* ZooKeeper mode has no features to finalize, so their epoch never moves on from the first. */
-    if (req->services->config->ibp->feature_znode != IBP_NEVER)
-        out->finalized_features_epoch = 0;
+    out->finalized_features_epoch = *req->services->features_epoch;
     for (int16_t key = 0; key < API_KEY_LIMIT; key++)
         if (api_handler(key))
             advertise(out, key);

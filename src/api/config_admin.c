@@ -80,14 +80,6 @@ static Refusal alter_topic(Altering *altering, Str name)
     return write_change(altering, (ZkEntity){ZK_ENTITY_TOPICS, arena_cstr(req->arena, name)}, check_topic);
 }
 
-static bool uses_port(EndpointArray endpoints, int32_t port)
-{
-    FOR_EACH (endpoint, endpoints)
-        if (endpoint->port == port)
-            return true;
-    return false;
-}
-
 static bool changes_listeners(const Properties *before, const Properties *after)
 {
     FOR_EACH (setting, all_settings)
@@ -101,13 +93,8 @@ static bool changes_listeners(const Properties *before, const Properties *after)
 static bool check_listeners(const Services *services, Arena *arena, const BrokerConfig *wanted, GError **error)
 {
     const BrokerConfig *current = dynamic_config_current(services->dynamic_config, arena);
-    FOR_EACH (listener, wanted->listeners) {
-        Endpoint probe = *listener;
-        if (uses_port(current->listeners, probe.port))
-            probe.port = 0;
-        if (!server_can_bind(&probe, error))
-            return false;
-    }
+    if (!server_can_rebind(current->listeners, wanted->listeners, error))
+        return false;
     BrokerInfo broker = {.id = services->broker_id, .endpoints = wanted->advertised_listeners};
     return broker_endpoints_are_free(&broker, metadata_brokers(metadata_cache_borrow(services->metadata, arena)),
                                      error);

@@ -60,6 +60,7 @@ libodradek_a_SOURCES += src/api/sync_group.c
 libodradek_a_SOURCES += src/api/topic_admin.c src/api/topic_admin.h
 libodradek_a_SOURCES += src/api/txn_request.h
 libodradek_a_SOURCES += src/api/txn_offset_commit.c
+libodradek_a_SOURCES += src/api/update_features.c
 libodradek_a_SOURCES += src/api/update_metadata.c
 libodradek_a_SOURCES += src/api/verification.c src/api/verification.h
 libodradek_a_SOURCES += src/api/write_txn_markers.c

@@ -14,6 +14,8 @@
 #include "storage/log_store.h"
 #include "zk/broker_notes.h"
 
+typedef struct Listeners Listeners;
+
 typedef struct {
     BrokerConfig *config; /* the first step of the start completes it */
     Lifecycle *lifecycle;
@@ -25,9 +27,12 @@ typedef struct {
     _Atomic int64_t epoch;
     LogStore *logs;
     Server *server;
+    Listeners *listeners;
     ControllerLink *producer_id_link;
     ConfigFollower *config_follower;
     ZkWatcher *session_watcher;
+    ZkWatcher *feature_watcher;
+    _Atomic int64_t features_epoch;
     Scheduler *timers;
     Scheduler *errands; /* for tasks that wait for ZooKeeper, perhaps for as long as it is down */
 } Broker;

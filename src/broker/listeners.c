@@ -4,6 +4,17 @@
 
 #include "base/logging.h"
 
+typedef struct {
+    Endpoint endpoint; /* as configured */
+    int32_t port;      /* as bound */
+} Binding;
+
+struct Listeners {
+    Arena arena; /* holds the config and the advertised endpoints, and is replaced at each change */
+    const BrokerConfig *config;
+    GArray *bindings;
+};
+
 static const char *canonical_host_name(Arena *arena)
 {
     const char *name = g_get_host_name();
@@ -29,23 +40,86 @@ static bool is_reserved(const BrokerConfig *config, const char *listener)
     return data_listeners > 1 && g_str_equal(listener, config->inter_broker_listener_name);
 }
 
-static void advertise(Broker *broker, Endpoint bound)
+static bool is_same_endpoint(const Endpoint *a, const Endpoint *b)
 {
-    const Endpoint *configured = endpoints_find(broker->config->advertised_listeners, bound.listener);
-    const char *description = endpoint_format(&broker->arena, &bound);
-    if (!configured) {
-        LOG_INFO("Bound %s, which is not advertised", description);
-        return;
+    return b && g_str_equal(a->listener, b->listener) && g_str_equal(a->host, b->host) && a->port == b->port;
+}
+
+static bool are_same_endpoints(EndpointArray a, EndpointArray b)
+{
+    for (size_t i = 0; i < a.count && a.count == b.count; i++)
+        if (!is_same_endpoint(&a.items[i], &b.items[i]))
+            return false;
+    return a.count == b.count;
+}
+
+static Binding *find_binding(const Listeners *listeners, const char *name)
+{
+    for (guint i = 0; i < listeners->bindings->len; i++)
+        if (g_str_equal(g_array_index(listeners->bindings, Binding, i).endpoint.listener, name))
+            return &g_array_index(listeners->bindings, Binding, i);
+    return NULL;
+}
+
+/* Unbinding comes first, since a listener may move to another host at the same port. On success every binding points
+ * into `config`. */
+static bool bind_exactly(Broker *broker, const BrokerConfig *config, GError **error)
+{
+    GArray *bindings = broker->listeners->bindings;
+    for (guint i = bindings->len; i-- > 0;) {
+        const Endpoint *bound = &g_array_index(bindings, Binding, i).endpoint;
+        if (!is_same_endpoint(bound, endpoints_find(config->listeners, bound->listener))) {
+            server_unbind(broker->server, bound->listener);
+            g_array_remove_index(bindings, i);
+        }
     }
-    /* The order of advertised.listeners is kept, since old tools see only the first plaintext endpoint. */
-    Endpoint *endpoint = &broker->advertised.endpoints.items[configured - broker->config->advertised_listeners.items];
-    *endpoint = *configured;
-    if (endpoint->port == 0)
-        endpoint->port = bound.port;
-    if (!*endpoint->host)
-        endpoint->host = canonical_host_name(&broker->arena);
-    LOG_INFO("Bound %s; clients and brokers are told to connect to %s", description,
-             endpoint_format(&broker->arena, endpoint));
+    bool is_complete = true;
+    FOR_EACH (listener, config->listeners) {
+        bool reserves = is_reserved(config, listener->listener);
+        Binding *kept = find_binding(broker->listeners, listener->listener);
+        if (kept) {
+            kept->endpoint = *listener;
+            server_set_reserved(broker->server, listener->listener, reserves);
+            continue;
+        }
+        Binding added = {*listener, server_bind(broker->server, listener, reserves, is_complete ? error : NULL)};
+        if (added.port >= 0)
+            g_array_append_val(bindings, added);
+        is_complete &= added.port >= 0;
+    }
+    return is_complete;
+}
+
+/* The order of advertised.listeners is kept, since old tools see only the first plaintext endpoint. */
+static void advertise(Broker *broker)
+{
+    Listeners *listeners = broker->listeners;
+    EndpointArray configured = listeners->config->advertised_listeners;
+    broker->advertised.endpoints = (EndpointArray){
+        arena_copy(&listeners->arena, configured.items, configured.count * sizeof(Endpoint)), configured.count};
+    FOR_EACH (listener, listeners->config->listeners) {
+        Endpoint bound = *listener;
+        bound.port = find_binding(listeners, bound.listener)->port;
+        const char *description = endpoint_format(&listeners->arena, &bound);
+        Endpoint *endpoint = (Endpoint *)endpoints_find(broker->advertised.endpoints, bound.listener);
+        if (!endpoint) {
+            LOG_INFO("Bound %s, which is not advertised", description);
+            continue;
+        }
+        if (endpoint->port == 0)
+            endpoint->port = bound.port;
+        if (!*endpoint->host)
+            endpoint->host = canonical_host_name(&listeners->arena);
+        LOG_INFO("Bound %s; clients and brokers are told to connect to %s", description,
+                 endpoint_format(&listeners->arena, endpoint));
+    }
+}
+
+static void release_listeners(void *object)
+{
+    Listeners *listeners = object;
+    g_array_unref(listeners->bindings);
+    arena_release(&listeners->arena);
 }
 
 bool listeners_bind(Broker *broker, GError **error)
@@ -60,13 +134,53 @@ bool listeners_bind(Broker *broker, GError **error)
         .max_idle_ms = config->connections_max_idle_ms,
         .max_connections = config->max_connections,
     });
-    ARENA_ARRAY_INIT(&broker->arena, &broker->advertised.endpoints, config->advertised_listeners.count);
-    FOR_EACH (listener, config->listeners) {
-        Endpoint bound = *listener;
-        bound.port = server_bind(broker->server, listener, is_reserved(config, listener->listener), error);
-        if (bound.port < 0)
-            return false;
-        advertise(broker, bound);
+    broker->listeners = ARENA_NEW(&broker->arena, Listeners);
+    *broker->listeners = (Listeners){.config = config, .bindings = g_array_new(false, false, sizeof(Binding))};
+    arena_defer(&broker->arena, release_listeners, broker->listeners);
+    if (!bind_exactly(broker, config, error))
+        return false;
+    advertise(broker);
+    return true;
+}
+
+static void go_back(Broker *broker, const GError *cause)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_back = bind_exactly(broker, broker->listeners->config, &error);
+    if (cause->code == ERROR_CANCELLED)
+        return;
+    LOG_ERROR("The listeners set in ZooKeeper for this broker are not applied: %s", cause->message);
+    if (!is_back && error->code != ERROR_CANCELLED) {
+        LOG_ERROR("Stopping, because an earlier listener cannot be opened again either: %s", error->message);
+        lifecycle_fail(broker->lifecycle);
     }
+}
+
+bool listeners_follow(Broker *broker)
+{
+    Listeners *listeners = broker->listeners;
+    g_auto(Arena) arena = {0};
+    const BrokerConfig *before = listeners->config;
+    const BrokerConfig *wanted = dynamic_config_current(broker->services.dynamic_config, &arena);
+    if (are_same_endpoints(before->listeners, wanted->listeners) &&
+        are_same_endpoints(before->advertised_listeners, wanted->advertised_listeners))
+        return false;
+
+    g_autoptr(GError) error = NULL;
+    if (!server_can_rebind(before->listeners, wanted->listeners, &error) || !bind_exactly(broker, wanted, &error)) {
+        go_back(broker, error);
+        return false;
+    }
+    FOR_EACH (listener, before->listeners) {
+        if (!endpoints_find(wanted->listeners, listener->listener)) {
+            LOG_INFO("Closing the listener %s and its connections", listener->listener);
+            server_hang_up(broker->server, listener->listener);
+        }
+    }
+    Arena replaced = listeners->arena;
+    listeners->arena = arena;
+    arena = replaced;
+    listeners->config = wanted;
+    advertise(broker);
     return true;
 }

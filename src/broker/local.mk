@@ -3,6 +3,7 @@ odradekd_SOURCES = \
 	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
 	src/broker/takeover.c src/broker/takeover.h \
 	src/broker/config_follower.c src/broker/config_follower.h \
+	src/broker/features.c src/broker/features.h \
 	src/broker/handover.c src/broker/handover.h \
 	src/broker/identity.c src/broker/identity.h \
 	src/broker/lifecycle.c src/broker/lifecycle.h \

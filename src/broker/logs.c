@@ -3,19 +3,16 @@
 #include "base/logging.h"
 #include "config/topic_config.h"
 #include "replica/replicas.h"
+#include "storage/tuning.h"
 #include "zk/cluster.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
 
-enum { REPORT_RETRY_MS = 1000 };
+enum { REPORT_RETRY_MS = 1000, MAX_CLEANER_THREADS = 256 };
 
-bool logs_open(Broker *broker, GError **error)
+static LogStoreOptions store_options(const BrokerConfig *config)
 {
-    const BrokerConfig *config = broker->config;
-    const char **directories = ARENA_NEW_ARRAY(&broker->arena, const char *, config->log_dirs.count + 1);
-    memcpy(directories, config->log_dirs.items, config->log_dirs.count * sizeof *directories);
-    LogStoreOptions options = {
-        .directories = directories,
+    return (LogStoreOptions){
         .recovery_threads_per_directory = config->num_recovery_threads_per_data_dir,
         .keeps_topic_ids = config->ibp->topic_ids == TOPIC_IDS_ON_DISK,
         .retention_first_check_ms = config->log_initial_task_delay_ms,
@@ -25,14 +22,30 @@ bool logs_open(Broker *broker, GError **error)
         .high_watermark_checkpoint_interval_ms = config->replica_high_watermark_checkpoint_interval_ms,
         .producer_id_expiration_ms = config->producer_id_expiration_ms,
         .producer_id_expiration_check_interval_ms = config->producer_id_expiration_check_interval_ms,
-        .cleaner = {.threads = config->log_cleaner_enable ? config->log_cleaner_threads : 0,
+        .cleaner = {.threads = config->log_cleaner_enable ? MIN(config->log_cleaner_threads, MAX_CLEANER_THREADS) : 0,
                     .map_bytes = (size_t)config->log_cleaner_dedupe_buffer_size,
                     .map_load_factor = config->log_cleaner_io_buffer_load_factor,
                     .max_bytes_per_second = config->log_cleaner_io_max_bytes_per_second,
                     .backoff_ms = config->log_cleaner_backoff_ms},
     };
+}
+
+bool logs_open(Broker *broker, GError **error)
+{
+    const BrokerConfig *config = broker->config;
+    const char **directories = ARENA_NEW_ARRAY(&broker->arena, const char *, config->log_dirs.count + 1);
+    memcpy(directories, config->log_dirs.items, config->log_dirs.count * sizeof *directories);
+    LogStoreOptions options = store_options(config);
+    options.directories = directories;
     broker->logs = log_store_open(&options, error);
     return broker->logs != NULL;
+}
+
+void logs_retune(Broker *broker)
+{
+    g_auto(Arena) arena = {0};
+    LogStoreOptions options = store_options(dynamic_config_current(broker->services.dynamic_config, &arena));
+    log_store_retune(broker->logs, &options);
 }
 
 typedef struct {
@@ -48,6 +61,7 @@ static LogConfig config_of(void *context, const char *topic)
 
 bool logs_load(Broker *broker, GError **error)
 {
+    logs_retune(broker);
     g_auto(Arena) arena = {0};
     g_auto(GStrv) topics = log_store_topics(broker->logs);
     StrArray names;

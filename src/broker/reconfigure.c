@@ -1,6 +1,8 @@
 #include "broker/reconfigure.h"
 
-#include "broker/broker.h"
+#include "broker/listeners.h"
+#include "broker/logs.h"
+#include "broker/registration.h"
 #include "replica/replicas.h"
 
 /* Each of these calls does nothing if its values are those that it was given before. */
@@ -14,4 +16,8 @@ void reconfigure(void *context)
                            current->follower_replication_throttled_rate);
     log_store_limit_moves(broker->logs, current->replica_alter_log_dirs_io_max_bytes_per_second);
     server_set_max_connections(broker->server, current->max_connections);
+    if (listeners_follow(broker))
+        registration_update(broker);
+    logs_retune(broker);
+    replicas_set_fetcher_count(broker->services.replicas, current->num_replica_fetchers);
 }

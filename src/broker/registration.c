@@ -49,3 +49,15 @@ bool registration_begin(Broker *broker, GError **error)
     broker->session_watcher = zk_watcher_new(broker->services.zookeeper, on_session_event, broker);
     return register_once(broker, (int64_t)broker->config->zookeeper_session_timeout_ms + EXPIRY_ALLOWANCE_MS, error);
 }
+
+void registration_update(void *context)
+{
+    Broker *broker = context;
+    g_autoptr(GError) error = NULL;
+    if (broker->epoch == NO_BROKER_EPOCH ||
+        zk_update_broker(zk_of(broker->services.zookeeper), &broker->advertised, broker->config->ibp, &error) ||
+        error->code == ERROR_CANCELLED)
+        return;
+    LOG_LIMITED(LEVEL_WARN, "Cannot register the new advertised listeners yet: %s", error->message);
+    scheduler_after(broker->errands, RETRY_PAUSE_MS, registration_update, broker);
+}

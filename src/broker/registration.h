@@ -7,3 +7,6 @@
  * sets the broker's epoch. Later ones run as errands, until the broker's `session_watcher` is stopped. */
 G_GNUC_WARN_UNUSED_RESULT
 bool registration_begin(Broker *broker, GError **error);
+
+/* An errand that takes the Broker: writes its advertised endpoints into the registration, if there is one yet. */
+void registration_update(void *context);

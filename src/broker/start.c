@@ -4,6 +4,7 @@
 #include "base/logging.h"
 #include "base/pool.h"
 #include "broker/broker.h"
+#include "broker/features.h"
 #include "broker/identity.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
@@ -124,6 +125,7 @@ static bool register_and_serve(Broker *broker, GError **error)
     broker->advertised.rack = broker->config->broker_rack;
     broker->errands = scheduler_new("errands");
     reconfigure(broker);
+    features_follow(broker);
     if (!registration_begin(broker, error))
         return false;
     lifecycle_interrupt_on_stop(broker->lifecycle, NULL);

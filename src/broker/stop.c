@@ -59,6 +59,7 @@ static void free_parts(Broker *broker)
     Services *services = &broker->services;
     g_clear_pointer(&broker->server, server_free);
     g_clear_pointer(&broker->session_watcher, zk_watcher_stop);
+    g_clear_pointer(&broker->feature_watcher, zk_watcher_stop);
     g_clear_pointer(&broker->config_follower, config_follower_free);
     g_clear_pointer(&broker->errands, scheduler_free);
     g_clear_pointer(&broker->timers, scheduler_free);

@@ -76,6 +76,16 @@ static bool check_effect(const char *name, GError **error)
                 meant ? REMEDY("Did you mean %s?", meant) : NO_REMEDY);
 }
 
+static bool check_age(Arena *arena, const Property *property, const Ibp *ibp, GError **error)
+{
+    const Setting *setting = setting_find(SCOPE_BROKER, property->name);
+    SettingValue value;
+    const char *complaint = setting_parse(arena, setting, SCOPE_BROKER, property->value, &value)
+                                ?: setting_why_too_new(arena, setting, value, ibp);
+    return !complaint ||
+           REFUSE(error, "Invalid value %s for configuration %s: %s", value.text, setting->name, complaint);
+}
+
 static int32_t thread_count(const BrokerConfig *config, const Setting *setting)
 {
     int32_t count;
@@ -105,11 +115,11 @@ const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, Dy
     if (!broker_settings_check(which, before, after, error))
         return NULL;
     g_autoptr(Properties) news = news_in(after, before);
+    BrokerLayers layers = dynamic_config_layers(dynamic, arena);
     FOR_EACH_PROPERTY (property, news)
-        if (!check_effect(property->name, error))
+        if (!check_effect(property->name, error) || !check_age(arena, property, layers.file->ibp, error))
             return NULL;
 
-    BrokerLayers layers = dynamic_config_layers(dynamic, arena);
     *(which == DYNAMIC_THIS_BROKER ? &layers.this_broker : &layers.all_brokers) = after;
     const BrokerConfig *wanted = config_overlay(arena, &layers, error);
     return wanted && check_thread_counts(dynamic_config_current(dynamic, arena), wanted, error) ? wanted : NULL;

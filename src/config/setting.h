@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "protocol/ibp.h"
 
 /* The values are those of DescribeConfigs. */
 typedef enum {
@@ -111,6 +112,9 @@ typedef struct {
  * fault. Results live in the arena. */
 const char *setting_parse(Arena *arena, const Setting *setting, SettingScope scope, const char *text,
                           SettingValue *value);
+
+/* For a valid value: a complaint if the oldest broker that the cluster may have does not know it, or NULL. */
+const char *setting_why_too_new(Arena *arena, const Setting *setting, SettingValue value, const Ibp *ibp);
 
 /* Sets a member of `object`, if `field` names one. Text is borrowed. */
 void setting_store(const Setting *setting, SettingField field, void *object, SettingValue value);

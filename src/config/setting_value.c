@@ -136,6 +136,15 @@ static const char *parse_string(Arena *arena, const Setting *setting, const char
     return check_choice(arena, setting, text, value);
 }
 
+const char *setting_why_too_new(Arena *arena, const Setting *setting, SettingValue value, const Ibp *ibp)
+{
+    bool is_zstd = g_strcmp0(setting->topic_name, "compression.type") == 0 && g_str_equal(value.text, "zstd");
+    if (is_zstd ? ibp_allows_zstd(ibp) : setting->form != FORM_VERSION || ibp_parse(value.text) <= ibp)
+        return NULL;
+    return arena_printf(arena, "A broker as old as inter.broker.protocol.version %s could not start with it", ibp->name)
+        .data;
+}
+
 const char *setting_parse(Arena *arena, const Setting *setting, SettingScope scope, const char *text,
                           SettingValue *value)
 {

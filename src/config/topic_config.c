@@ -106,15 +106,16 @@ LogConfig topic_config_resolve_stored(DynamicConfig *dynamic, const char *name, 
 #define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
 #define REFUSE_VALUE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_MALFORMED, __VA_ARGS__), false)
 
-static bool check_each(Arena *arena, const Properties *overrides, GError **error)
+static bool check_each(Arena *arena, const Ibp *ibp, const Properties *overrides, GError **error)
 {
     FOR_EACH_PROPERTY (override, overrides)
         if (!setting_find(SCOPE_TOPIC, override->name))
             return REFUSE(error, "Unknown topic config name: %s", override->name);
     FOR_EACH_PROPERTY (override, overrides) {
         SettingValue value;
-        const char *complaint =
-            setting_parse(arena, setting_find(SCOPE_TOPIC, override->name), SCOPE_TOPIC, override->value, &value);
+        const Setting *setting = setting_find(SCOPE_TOPIC, override->name);
+        const char *complaint = setting_parse(arena, setting, SCOPE_TOPIC, override->value, &value)
+                                    ?: setting_why_too_new(arena, setting, value, ibp);
         if (complaint)
             return REFUSE_VALUE(error, "Invalid value %s for configuration %s: %s", value.text, override->name,
                                 complaint);
@@ -143,7 +144,7 @@ bool topic_config_validate(DynamicConfig *dynamic, const Properties *overrides, 
     const BrokerConfig no_file = {.ibp = ibp_latest()};
     TopicLayers topic = {.overrides = overrides};
     topic.layers = dynamic ? dynamic_config_layers(dynamic, &topic.arena) : (BrokerLayers){&no_file};
-    bool is_valid = check_each(&topic.arena, overrides, error) && check_together(&topic, error);
+    bool is_valid = check_each(&topic.arena, topic.layers.file->ibp, overrides, error) && check_together(&topic, error);
     arena_release(&topic.arena);
     return is_valid;
 }

@@ -187,13 +187,25 @@ static void close_listener(Listener *listener)
     g_ptr_array_remove(server->listeners, listener);
 }
 
-bool server_can_bind(const Endpoint *endpoint, GError **error)
+static bool uses_port(EndpointArray endpoints, int32_t port)
+{
+    FOR_EACH (endpoint, endpoints)
+        if (endpoint->port == port)
+            return true;
+    return false;
+}
+
+bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error)
 {
     g_auto(Arena) arena = {0};
-    int socket = socket_bind(endpoint->host, endpoint->port, endpoint_format(&arena, endpoint), error);
-    if (socket >= 0)
+    FOR_EACH (endpoint, wanted) {
+        int port = uses_port(bound, endpoint->port) ? 0 : endpoint->port;
+        int socket = socket_bind(endpoint->host, port, endpoint_format(&arena, endpoint), error);
+        if (socket < 0)
+            return false;
         close(socket);
-    return socket >= 0;
+    }
+    return true;
 }
 
 int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error)

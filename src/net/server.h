@@ -30,8 +30,8 @@ Server *server_new(const ServerOptions *options);
  * until server_start(). A reserved listener, for traffic between brokers, is exempt from the limits on connections and
  * on request memory. */
 int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error);
-/* Tries the address, and gives it up again. */
-bool server_can_bind(const Endpoint *endpoint, GError **error);
+/* Tries each wanted address and gives it up again; only its host, if its port is among those that are bound. */
+bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error);
 
 G_GNUC_WARN_UNUSED_RESULT
 bool server_start(Server *server, ServeConnection *serve, void *context, GError **error);

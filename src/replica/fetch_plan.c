@@ -82,6 +82,8 @@ static bool needs_truncation(const FetchPlan *plan, Partition *partition, Follow
     if (log_latest_epoch(partition->log) != NO_EPOCH)
         return !ibp_truncates_on_fetch(plan->config->ibp);
     /* Cutting to the high watermark puts acknowledged records at risk, so not when no other broker can have led. */
+    if (following.has_fetched)
+        return false;
     return !known || known->partition != partition || known->need == NEEDS_TRUNCATION ||
            following.leader_epoch - known->leader_epoch > 1;
 }

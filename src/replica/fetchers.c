@@ -5,14 +5,15 @@
 
 struct Fetchers {
     const ReplicasOptions *options;
+    int32_t per_leader;
     GHashTable *running; /* leader id and number, as one int64 -> Fetcher */
 };
 
 Fetchers *fetchers_new(const ReplicasOptions *options)
 {
     Fetchers *fetchers = g_new(Fetchers, 1);
-    *fetchers =
-        (Fetchers){options, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
+    *fetchers = (Fetchers){options, options->config->num_replica_fetchers,
+                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
     return fetchers;
 }
 
@@ -22,10 +23,19 @@ void fetchers_free(Fetchers *fetchers)
     g_free(fetchers);
 }
 
+bool fetchers_resize(Fetchers *fetchers, int32_t per_leader)
+{
+    if (fetchers->per_leader == per_leader)
+        return false;
+    fetchers->per_leader = per_leader;
+    g_hash_table_remove_all(fetchers->running);
+    return true;
+}
+
 void fetchers_note(Fetchers *fetchers, int32_t leader_id, Partition *partition)
 {
     TopicPartition name = partition_name(partition);
-    guint number = topic_partition_key_hash(&name) % (guint)MAX(fetchers->options->config->num_replica_fetchers, 1);
+    guint number = topic_partition_key_hash(&name) % (guint)MAX(fetchers->per_leader, 1);
     int64_t key = (int64_t)number << 32 | leader_id;
     Fetcher *fetcher = g_hash_table_lookup(fetchers->running, &key);
     if (!fetcher) {

@@ -88,6 +88,7 @@ static void change_role(Partition *partition, Role role, int32_t leader, int32_t
     if (role != ROLE_LEADER)
         partition_fail_commit_waiters(partition, wakeups);
     isr_clear(&partition->isr);
+    partition->has_fetched = false;
     partition->role = role;
     partition->leader = leader;
     partition->leader_epoch = leader_epoch;

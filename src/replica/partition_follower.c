@@ -9,7 +9,7 @@ Following partition_following(Partition *partition)
 {
     LOCK_SCOPE(&partition->lock);
     return (Following){partition->role == ROLE_FOLLOWER ? partition->leader : NO_LEADER, partition->leader_epoch,
-                       partition->topic_id};
+                       partition->topic_id, partition->has_fetched};
 }
 
 static bool follows_in(const Partition *partition, int32_t leader_epoch)
@@ -57,6 +57,7 @@ static KafkaError append_and_commit(Partition *partition, int32_t leader_epoch, 
         partition_announce_append(partition, batches.size, &wakeups);
     }
 
+    partition->has_fetched = true;
     int64_t high_watermark = MIN(fetched->high_watermark, offsets.end);
     if (high_watermark > offsets.high_watermark) {
         offsets.high_watermark = high_watermark;

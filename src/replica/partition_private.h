@@ -38,6 +38,7 @@ struct Partition {
     Role role;
     int32_t leader, leader_epoch;
     Uuid topic_id;
+    bool has_fetched;        /* in this role and epoch, so its log agrees with the leader's */
     Isr isr;                 /* while it leads */
     ListLink commit_waiters; /* by offset */
     ListLink watches;
@@ -86,6 +87,7 @@ typedef struct {
     int32_t leader; /* NO_LEADER unless it is following */
     int32_t leader_epoch;
     Uuid topic_id;
+    bool has_fetched; /* from that leader in that epoch, perhaps through another fetcher */
 } Following;
 
 Following partition_following(Partition *partition);

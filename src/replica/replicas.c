@@ -188,3 +188,17 @@ void replicas_retire_offline(Replicas *replicas)
     }
     fetchers_commit(replicas->fetchers);
 }
+
+void replicas_set_fetcher_count(Replicas *replicas, int32_t per_leader)
+{
+    LOCK_SCOPE(&replicas->control);
+    if (!replicas->fetchers || replicas->is_leaving || !fetchers_resize(replicas->fetchers, per_leader))
+        return;
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    for (guint i = 0; i < partitions->len; i++) {
+        Partition *partition = partitions->pdata[i];
+        if (partition->role == ROLE_FOLLOWER)
+            fetchers_note(replicas->fetchers, partition->leader, partition);
+    }
+    fetchers_commit(replicas->fetchers);
+}

@@ -49,6 +49,9 @@ ZkStatus replicas_reload_configs(Replicas *replicas, StrArray topics);
 /* The same for every topic, after a change to the defaults or a new ZooKeeper session. */
 ZkStatus replicas_reload_all_configs(Replicas *replicas);
 
+/* Shares the followers of each leader out among this many fetchers. */
+void replicas_set_fetcher_count(Replicas *replicas, int32_t per_leader);
+
 /* After a log directory has failed: its partitions stop leading and following. */
 void replicas_retire_offline(Replicas *replicas);
 

@@ -5,8 +5,11 @@
 
 typedef struct Cleaner Cleaner;
 
-/* Borrows both until the stop. */
+/* Borrows the store until the stop. */
 Cleaner *cleaner_start(LogStore *store, const CleanerOptions *options);
+
+/* If the options differ, the threads are stopped and others started. */
+void cleaner_retune(Cleaner *cleaner, const CleanerOptions *options);
 
 /* Abandons the cleanings that are under way, waits for the threads and frees the cleaner. */
 void cleaner_stop(Cleaner *cleaner);

@@ -41,6 +41,7 @@ libodradek_a_SOURCES += \
 	src/storage/snapshot_format.c src/storage/snapshot_format.h \
 	src/storage/throttle.c src/storage/throttle.h \
 	src/storage/transaction_fates.c src/storage/transaction_fates.h \
+	src/storage/tuning.c src/storage/tuning.h \
 	src/storage/turn.h
 EXTRA_DIST += src/storage/README.md
 

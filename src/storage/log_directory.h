@@ -16,7 +16,7 @@ typedef struct {
     Disk disk;
     Chores flusher, remover;
     Scheduler *upkeep;
-    int64_t producer_id_expiration_ms;
+    _Atomic int64_t producer_id_expiration_ms;
     bool keeps_topic_ids;
     Task *report_failures; /* to run on `upkeep`, with `store`, after a directory has failed */
     LogStore *store;
