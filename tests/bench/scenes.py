@@ -10,6 +10,7 @@ from pathlib import Path
 from confluent_kafka.cimpl import NewTopic
 
 from bench.brokers import running_cluster
+from bench.commands import commands
 from bench.compaction import compaction
 from bench.driver import megabytes
 from bench.groups import groups
@@ -107,5 +108,5 @@ def controller(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
 
 
 SCENES: dict[str, Scene] = {
-    scene.__name__: scene for scene in (single, replicated, partitions, controller, groups, compaction)
+    scene.__name__: scene for scene in (single, replicated, partitions, controller, groups, compaction, commands)
 }

@@ -60,6 +60,7 @@ TARGETS: dict[str, dict[str, float]] = {
         "rebalance of 200 members: ms": 1.5,
     },
     "compaction": {"compaction: MB/s": 3.0},
+    "commands": {"kafka-topics.sh --describe: ms": 50},
 }
 
 

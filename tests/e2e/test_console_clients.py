@@ -182,10 +182,26 @@ def test_an_unreachable_broker_is_named(dead_address, name, limit):
 
 
 def test_real_numbers_are_printed_as_java_prints_them(cluster):
-    texts = ["0.0", "-0.0", "1.0", "0.1", "0.001", "1.0E-4", "100.0", "1234567.5", "1.0E7", "-1.25E30", "Infinity", "NaN"]
+    texts = [
+        "0.0",
+        "-0.0",
+        "1.0",
+        "0.1",
+        "0.001",
+        "1.0E-4",
+        "100.0",
+        "1234567.5",
+        "1.0E7",
+        "-1.25E30",
+        "Infinity",
+        "NaN",
+    ]
     topic = cluster.create_topic()
     topic.write([Record(key=struct.pack(">f", float(text)), value=struct.pack(">d", float(text))) for text in texts])
-    kinds = [f"key.deserializer={LONG.replace('Long', 'Float')}", f"value.deserializer={LONG.replace('Long', 'Double')}"]
+    kinds = [
+        f"key.deserializer={LONG.replace('Long', 'Float')}",
+        f"value.deserializer={LONG.replace('Long', 'Double')}",
+    ]
     printed = consume(topic, len(texts), "--from-beginning", *properties("print.key=true", *kinds)).stdout
     assert printed.splitlines() == [f"{text}\t{text}" for text in texts]
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -83,7 +82,9 @@ def test_bash_completes_commands_and_flags(typed, offers):
     press_tab = """
         source <("$0" --completion)
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        [[ $(complete -p "${1##*/}") =~ -F\\ ([^ ]+) ]] && "${BASH_REMATCH[1]}" "$1" "${*: -1}" && echo "${COMPREPLY[*]}"
+        [[ $(complete -p "${1##*/}") =~ -F\\ ([^ ]+) ]] || exit
+        "${BASH_REMATCH[1]}" "$1" "${*: -1}"
+        echo "${COMPREPLY[*]}"
     """
     result = run(
         "bash", "-c", press_tab, CHECKOUT / "bin/odradek", *typed.split(" "), environment=odradek().environment
@@ -105,12 +106,10 @@ WITH_ZOOKEEPER = [
 ]
 
 
-def test_a_wrong_address_is_named_and_a_server_of_the_other_kind_is_recognised(cluster, cleanup):
-    deaf = cleanup.enter_context(socket.socket())
-    deaf.bind(("127.0.0.1", 0))
-    dead, zookeeper = f"127.0.0.1:{deaf.getsockname()[1]}", cluster.zookeeper.address
+def test_a_wrong_address_is_named_and_a_server_of_the_other_kind_is_recognised(cluster, dead_address):
+    zookeeper = cluster.zookeeper.address
     cases = [
-        *((line, dead, dead) for line in WITH_BROKER + WITH_ZOOKEEPER),
+        *((line, dead_address, dead_address) for line in WITH_BROKER + WITH_ZOOKEEPER),
         *((line, zookeeper, f"{zookeeper} is ZooKeeper, not a broker") for line in WITH_BROKER),
         *((line, cluster.bootstrap, f"{cluster.bootstrap} is a broker, not ZooKeeper") for line in WITH_ZOOKEEPER),
         (WITH_BROKER[0], cluster.zookeeper_connect, "is ZooKeeper, not a broker"),
