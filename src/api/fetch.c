@@ -122,8 +122,7 @@ static void read_pass(Fetch *fetch, bool is_first)
             unknown_count++;
         else
             is_urgent |= read->error || read->result.has_diverged || read->preferred_replica >= 0 ||
-                         (slice && read->result.read.is_from_older_segment) ||
-                         (replica_id >= 0 && start_has_moved(read));
+                         (slice && read->result.read.has_more) || (replica_id >= 0 && start_has_moved(read));
     }
     fetch->may_wait = !is_urgent && unknown_count < g_hash_table_size(fetch->session->entries);
 }

@@ -36,6 +36,7 @@ libodradek_a_SOURCES += \
 	src/storage/producers.c src/storage/producers.h \
 	src/storage/scanner.c src/storage/scanner.h \
 	src/storage/segment.c src/storage/segment.h \
+	src/storage/segment_aborts.c \
 	src/storage/segment_seek.c \
 	src/storage/sieve.c src/storage/sieve.h \
 	src/storage/snapshot_format.c src/storage/snapshot_format.h \

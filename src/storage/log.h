@@ -78,10 +78,10 @@ typedef struct {
 } LogReadRequest;
 
 typedef struct {
-    const FileSlice *slice;     /* from the start of the batch that holds the offset; NULL if there is nothing */
-    bool first_batch_is_cut;    /* max_bytes ends inside the first batch */
-    bool is_from_older_segment; /* more is waiting in a later segment, so a long poll has no reason to wait */
-    LogOffsets offsets;         /* set on KAFKA_OFFSET_OUT_OF_RANGE too */
+    const FileSlice *slice;  /* from the start of the batch that holds the offset; NULL if there is nothing */
+    bool first_batch_is_cut; /* max_bytes ends inside the first batch */
+    bool has_more;      /* the read was ended early, as by the end of a segment, so a long poll has no reason to wait */
+    LogOffsets offsets; /* set on KAFKA_OFFSET_OUT_OF_RANGE too */
     int64_t stable_offset;
     FetchAbortedTransactionArray aborts; /* at least those that reach into the slice, in the order of their markers */
 } LogRead;

@@ -2,6 +2,9 @@
 #include "base/clock.h"
 #include "storage/log_private.h"
 
+/* Where aborts are dense, a read ends after this many, so that listing them costs no more than the records do. */
+enum { ABORTS_PER_READ = 1000 };
+
 KafkaError log_list_producers(Log *log, Arena *arena, ActiveProducerArray *producers)
 {
     LOCK_SCOPE(&log->lock);
@@ -41,23 +44,52 @@ KafkaError log_stable_offset(Log *log, int64_t *offset)
     return log_check(log, log_find_stable_offset(log, offset), "read the producers of");
 }
 
-/* A marker may lie any number of segments after its records. Each says below what offset all was decided by then. */
-static bool covers(const GArray *aborts, int64_t end)
+typedef struct {
+    int64_t next_marker, end;
+    GArray *block;
+    GArray *listed; /* FetchAbortedTransaction */
+    bool is_complete;
+} AbortSearch;
+
+static void consider(AbortSearch *search, const AbortedTransaction *aborted)
 {
-    return aborts->len > 0 && g_array_index(aborts, AbortedTransaction, aborts->len - 1).last_stable_offset >= end;
+    search->next_marker = aborted->last_offset + 1;
+    if (aborted->first_offset < search->end)
+        g_array_append_vals(search->listed, &(FetchAbortedTransaction){aborted->producer_id, aborted->first_offset}, 1);
+    if (search->listed->len == ABORTS_PER_READ)
+        search->end = MIN(search->end, search->next_marker);
+    /* A marker may lie any number of segments after its records. Each says below what offset all was decided by then.
+     */
+    search->is_complete = aborted->last_stable_offset >= search->end;
 }
 
-DiskError log_list_aborts(Log *log, int64_t start, int64_t end, Arena *arena, FetchAbortedTransactionArray *listed)
+static DiskError search_segment(AbortSearch *search, Segment *segment)
 {
-    g_autoptr(GArray) aborts = g_array_new(false, false, sizeof(AbortedTransaction));
-    for (guint number = log_segment_number(log, start); number < log->segments->len && !covers(aborts, end); number++)
-        DISK_TRY(segment_read_aborts(log_segment(log, number), aborts));
+    do {
+        g_array_set_size(search->block, 0);
+        DISK_TRY(segment_read_aborts(segment, search->next_marker, ABORTS_PER_READ, search->block));
+        for (guint i = 0; i < search->block->len && !search->is_complete; i++)
+            consider(search, &g_array_index(search->block, AbortedTransaction, i));
+    } while (search->block->len == ABORTS_PER_READ && !search->is_complete);
+    return 0;
+}
 
-    ARENA_ARRAY_RESERVE(arena, listed, aborts->len);
-    for (guint i = 0; i < aborts->len; i++) {
-        const AbortedTransaction *aborted = &g_array_index(aborts, AbortedTransaction, i);
-        if (aborted->last_offset >= start && aborted->first_offset < end)
-            ARRAY_PUSH(listed, (FetchAbortedTransaction){aborted->producer_id, aborted->first_offset});
-    }
+DiskError log_list_aborts(Log *log, int64_t start, int64_t *end, Arena *arena, FetchAbortedTransactionArray *listed)
+{
+    guint number = log_segment_number(log, start);
+    while (number < log->segments->len && !log_segment(log, number)->may_have_aborts)
+        number++;
+    if (number == log->segments->len)
+        return 0;
+
+    g_autoptr(GArray) block = g_array_new(false, false, sizeof(AbortedTransaction));
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(FetchAbortedTransaction));
+    AbortSearch search = {start, *end, block, found};
+    for (; number < log->segments->len && !search.is_complete; number++)
+        DISK_TRY(search_segment(&search, log_segment(log, number)));
+    *end = search.end;
+    if (found->len > 0)
+        *listed = (FetchAbortedTransactionArray){arena_copy(arena, found->data, found->len * sizeof *listed->items),
+                                                 found->len};
     return 0;
 }

@@ -169,4 +169,5 @@ bool log_close_finish(Log *log);
 
 /* log_isolation.c. The caller holds the lock. */
 DiskError log_find_stable_offset(Log *log, int64_t *offset);
-DiskError log_list_aborts(Log *log, int64_t start, int64_t end, Arena *arena, FetchAbortedTransactionArray *listed);
+/* May lower `end`, though not to `start`. */
+DiskError log_list_aborts(Log *log, int64_t start, int64_t *end, Arena *arena, FetchAbortedTransactionArray *listed);

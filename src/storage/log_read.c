@@ -124,12 +124,13 @@ static DiskError plan_read(Log *log, const LogReadRequest *request, Arena *arena
                 return DISK_DAMAGED;
             continue; /* compaction has left a gap */
         }
+        int64_t end = MIN(limit, segment->end_offset);
         if (request->stable_only)
-            DISK_TRY(log_list_aborts(log, request->offset, MIN(limit, segment->end_offset), arena, &read->aborts));
+            DISK_TRY(log_list_aborts(log, request->offset, &end, arena, &read->aborts));
         DISK_TRY(segment_view_open(&plan->view, log, number));
         plan->first = seek_begin(segment, request->offset);
-        plan->limit = seek_begin(segment, limit);
-        read->is_from_older_segment = segment != log_active_segment(log) && limit > segment->end_offset;
+        plan->limit = seek_begin(segment, end);
+        read->has_more = end < limit;
         break;
     }
     return 0;

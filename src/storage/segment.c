@@ -9,10 +9,6 @@
 enum {
     OFFSET_DIGITS = 20,
     INDEX_ENTRIES_SAVED_TOGETHER = 128,
-    ABORT_PRODUCER_AT = 2,
-    ABORT_FIRST_OFFSET_AT = 10,
-    ABORT_LAST_OFFSET_AT = 18,
-    ABORT_STABLE_OFFSET_AT = 26,
 };
 
 char *offset_file_path(const char *directory, int64_t offset, const char *suffix)
@@ -148,69 +144,12 @@ void segment_add_batch(Segment *segment, const BatchHeader *header, int32_t inde
     segment->size += header->size;
 }
 
-void segment_add_abort(Segment *segment, AbortedTransaction aborted)
-{
-    uint8_t entry[ABORT_BYTES] = {0}; /* starts with version 0 */
-    store_int64(entry + ABORT_PRODUCER_AT, aborted.producer_id);
-    store_int64(entry + ABORT_FIRST_OFFSET_AT, aborted.first_offset);
-    store_int64(entry + ABORT_LAST_OFFSET_AT, aborted.last_offset);
-    store_int64(entry + ABORT_STABLE_OFFSET_AT, aborted.last_stable_offset);
-    segment->may_have_aborts = true;
-    if (!segment->unsaved_aborts)
-        segment->unsaved_aborts = g_byte_array_new();
-    g_byte_array_append(segment->unsaved_aborts, entry, sizeof entry);
-}
-
-AbortedTransaction abort_decode(const uint8_t entry[ABORT_BYTES])
-{
-    return (AbortedTransaction){
-        .producer_id = load_int64(entry + ABORT_PRODUCER_AT),
-        .first_offset = load_int64(entry + ABORT_FIRST_OFFSET_AT),
-        .last_offset = load_int64(entry + ABORT_LAST_OFFSET_AT),
-        .last_stable_offset = load_int64(entry + ABORT_STABLE_OFFSET_AT),
-    };
-}
-
-static void decode_aborts(Bytes entries, GArray *aborts)
-{
-    for (size_t at = 0; at + ABORT_BYTES <= entries.size; at += ABORT_BYTES) {
-        AbortedTransaction aborted = abort_decode(entries.data + at);
-        g_array_append_val(aborts, aborted);
-    }
-}
-
-DiskError segment_read_aborts(const Segment *segment, GArray *aborts)
-{
-    if (!segment->may_have_aborts)
-        return 0;
-    g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
-    g_autoptr(GString) saved = NULL;
-    DISK_TRY(disk_unless_missing(disk_read_file(segment->file.disk, path, &saved)));
-    if (saved)
-        decode_aborts(bytes_of_string(saved), aborts);
-    if (segment->unsaved_aborts)
-        decode_aborts((Bytes){segment->unsaved_aborts->data, segment->unsaved_aborts->len}, aborts);
-    return 0;
-}
-
-static DiskError save_aborts(Segment *segment)
-{
-    if (!segment->unsaved_aborts)
-        return 0;
-    g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
-    DISK_TRY(disk_append_file(segment->file.disk, path,
-                              (Bytes){segment->unsaved_aborts->data, segment->unsaved_aborts->len}));
-    g_clear_pointer(&segment->unsaved_aborts, g_byte_array_unref);
-    segment->aborts_are_unsynced = true;
-    return 0;
-}
-
 DiskError segment_save_indexes(Segment *segment)
 {
     /* Times first: segment_inspect() trusts the time index for all that the offset index covers. */
     DISK_TRY(index_save(&segment->times));
     DISK_TRY(index_save(&segment->offsets));
-    return save_aborts(segment);
+    return segment_save_aborts(segment);
 }
 
 DiskError segment_save_full_index_blocks(Segment *segment)
@@ -350,17 +289,6 @@ void segment_release_files(Segment *segment)
     cached_file_release(&segment->times.file);
 }
 
-static DiskError cut_aborts(Segment *segment, int64_t offset, const GString *aborts)
-{
-    size_t kept = 0;
-    while (kept + ABORT_BYTES <= aborts->len &&
-           load_int64((const uint8_t *)aborts->str + kept + ABORT_LAST_OFFSET_AT) < offset)
-        kept += ABORT_BYTES;
-    g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
-    segment->aborts_are_unsynced = true;
-    return disk_resize(segment->file.disk, path, kept);
-}
-
 static DiskError cut_indexes(Segment *segment, int64_t offset)
 {
     DISK_TRY(index_drop_from(&segment->offsets, offset - segment->base_offset));
@@ -384,7 +312,7 @@ DiskError segment_cut(Segment *segment, int64_t offset, int32_t index_interval_b
     segment->size = seek.position;
     g_clear_pointer(&segment->recent, g_free);
     if (aborts)
-        DISK_TRY(cut_aborts(segment, offset, aborts));
+        DISK_TRY(segment_cut_aborts(segment, offset, aborts));
     error = cut_indexes(segment, offset);
     return error == DISK_DAMAGED ? segment_rebuild_indexes(segment, index_interval_bytes) : error;
 }

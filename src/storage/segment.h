@@ -44,6 +44,7 @@ typedef struct {
     CachedFile file;
     Index offsets, times;
     GByteArray *unsaved_aborts;
+    int64_t saved_aborts_end; /* if not 0, the file has no marker from there on: a reader at the tail need not look */
     bool may_have_aborts, aborts_are_unsynced;
     atomic_uint cuts; /* a reader that sees this change cannot trust what it read */
     unsigned index_builds;
@@ -91,8 +92,12 @@ void segment_remember_next_batch(Segment *segment);
 
 void segment_add_abort(Segment *segment, AbortedTransaction aborted);
 
-/* Appends to an array of AbortedTransaction those whose markers are in this segment. */
-DiskError segment_read_aborts(const Segment *segment, GArray *aborts);
+/* Appends to an array of AbortedTransaction those whose markers are in this segment, at or after `from`, until the
+ * array holds `max_count`. */
+DiskError segment_read_aborts(Segment *segment, int64_t from, size_t max_count, GArray *aborts);
+/* For segment.c. */
+DiskError segment_save_aborts(Segment *segment);
+DiskError segment_cut_aborts(Segment *segment, int64_t offset, const GString *aborts);
 
 DiskError segment_save_indexes(Segment *segment);
 DiskError segment_save_full_index_blocks(Segment *segment);

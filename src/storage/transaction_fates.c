@@ -24,7 +24,7 @@ static DiskError read_aborts(TransactionFates *fates)
     DiskError error = 0;
     mutex_lock(&log->lock);
     for (guint i = 0; i < log->segments->len && !error; i++)
-        error = segment_read_aborts(log_segment(log, i), aborts);
+        error = segment_read_aborts(log_segment(log, i), 0, SIZE_MAX, aborts);
     mutex_unlock(&log->lock);
     DISK_TRY(error);
     g_array_sort(aborts, compare_aborts);

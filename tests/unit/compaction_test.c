@@ -248,7 +248,7 @@ static guint count_aborts(Log *log)
     g_autoptr(GArray) aborts = g_array_new(false, false, sizeof(AbortedTransaction));
     LOCK_SCOPE(&log->lock);
     for (guint i = 0; i < log->segments->len; i++)
-        ck_assert_int_eq(segment_read_aborts(log_segment(log, i), aborts), 0);
+        ck_assert_int_eq(segment_read_aborts(log_segment(log, i), 0, SIZE_MAX, aborts), 0);
     return aborts->len;
 }
 
@@ -275,6 +275,42 @@ TEST(compaction, aborted_records_replace_nothing_and_a_marker_outlives_its_recor
     ck_assert(fixture_clean(&fixture));
     ASSERT_BATCHES(log, "0-1:12 2-2:M 6-6:3 7-7:M 8-8:4");
     ck_assert_uint_eq(count_aborts(log), 0);
+}
+
+TEST(compaction, reads_among_many_aborts_are_short_and_list_every_one_that_they_reach)
+{
+    enum { ABORTS = 2500, SLOW_PRODUCER = 8 };
+    g_auto(Fixture) fixture = compacted_fixture();
+    fixture.config.segment_bytes = 200000;
+    fixture_open(&fixture);
+    Log *log = fixture.log;
+    write_with(log, from_producer(SLOW_PRODUCER, 0, true), "1", wall_ms());
+    for (int32_t i = 0; i < ABORTS; i++) {
+        write_with(log, from_producer(7, i, true), "2", wall_ms());
+        write_marker(log, 7, ABORT);
+    }
+    write_marker(log, SLOW_PRODUCER, ABORT);
+
+    int64_t end = log_offsets(log).end;
+    for (int64_t offset = 0; offset < end;) {
+        g_auto(Arena) arena = {0};
+        LogRead read;
+        ck_assert_int_eq(log_read(log, &(LogReadRequest){offset, MIB, true, true, true}, &arena, &read), KAFKA_NONE);
+        ck_assert_uint_le(read.aborts.count, 1001);
+        ck_assert_int_eq(read.aborts.items[read.aborts.count - 1].producer_id, SLOW_PRODUCER);
+
+        MutableBytes bytes = {ARENA_NEW_ARRAY(&arena, uint8_t, read.slice->size), read.slice->size};
+        ck_assert(read.slice->read(read.slice, 0, bytes));
+        const FetchAbortedTransaction *next = read.aborts.items;
+        BatchHeader header;
+        for (size_t at = 0; at < bytes.size; at += header.size, offset = header.last_offset + 1) {
+            ck_assert_int_eq(batch_read_header((Bytes){bytes.data + at, bytes.size - at}, &header), BATCH_OK);
+            if (header.producer_id == SLOW_PRODUCER)
+                continue;
+            ck_assert_int_eq(next->first_offset, header.base_offset - header.is_control);
+            next += header.is_control;
+        }
+    }
 }
 
 TEST(compaction, a_transaction_replaces_nothing_until_its_marker_is_replicated)
