@@ -20,7 +20,8 @@ void handle_describe_producers(Request *req, const DescribeProducersRequest *in,
     FOR_EACH (topic, in->topics) {
         Refusal refusal = check_topic_name(req->arena, topic->name);
         if (!refusal.code && !metadata_topic(metadata, topic->name))
-            refusal = (Refusal){KAFKA_UNKNOWN_TOPIC_OR_PARTITION};
+            refusal =
+                (Refusal){KAFKA_UNKNOWN_TOPIC_OR_PARTITION, STR("This server does not host this topic-partition.")};
 
         DescribeProducersTopicResult *results = ARRAY_PUSH(&out->topics, (DescribeProducersTopicResult){topic->name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->partition_indexes.count);

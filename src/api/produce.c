@@ -135,7 +135,7 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
 {
     Appends appends = {req, in, request_metadata(req)};
     ProduceTransaction transaction;
-    KafkaError refusal = produce_verify(req, appends.metadata, in, &transaction);
+    Refusal refusal = produce_verify(req, appends.metadata, in, &transaction);
     KafkaError any_error = KAFKA_NONE;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, in->topic_data.count);
@@ -147,10 +147,10 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
         ProduceTopicResult *results = ARRAY_PUSH(&out->responses, (ProduceTopicResult){name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partition_responses, topic->partition_data.count);
         FOR_EACH (data, topic->partition_data) {
-            ProducePartitionResult *result =
-                ARRAY_PUSH(&results->partition_responses,
-                           WITH_DEFAULTS(ProducePartitionResult, .index = data->index, .base_offset = -1));
-            result->error_code = refusal
+            ProducePartitionResult *result = ARRAY_PUSH(
+                &results->partition_responses, WITH_DEFAULTS(ProducePartitionResult, .index = data->index,
+                                                             .base_offset = -1, .error_message = refusal.message));
+            result->error_code = refusal.code
                                      ?: append_one(&appends, (TopicPartition){name, data->index}, &data->records,
                                                    produce_next_verified(&transaction, data), result);
             any_error = result->error_code ?: any_error;

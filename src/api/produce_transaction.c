@@ -11,8 +11,8 @@ static void make_room(ProduceTransaction *transaction, const ProduceRequest *in,
     transaction->batches = ARENA_NEW_ARRAY(arena, const ProducePartition *, count);
 }
 
-KafkaError produce_verify(Request *req, const Metadata *metadata, const ProduceRequest *in,
-                          ProduceTransaction *transaction)
+Refusal produce_verify(Request *req, const Metadata *metadata, const ProduceRequest *in,
+                       ProduceTransaction *transaction)
 {
     *transaction = (ProduceTransaction){
         {in->transactional_id, .knows_abortable = req->header.version >= FIRST_VERSION_WITH_ABORTABLE}};
@@ -23,7 +23,7 @@ KafkaError produce_verify(Request *req, const Metadata *metadata, const ProduceR
             if (batch_read_header(bytes_of(data->records.bytes), &header) != BATCH_OK || !header.is_transactional)
                 continue;
             if (!in->transactional_id.data)
-                return KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+                return (Refusal){KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED};
             if (header.producer_id <= NO_PRODUCER_ID)
                 continue;
             if (!transaction->batches) {
@@ -33,14 +33,15 @@ KafkaError produce_verify(Request *req, const Metadata *metadata, const ProduceR
             }
             if (header.producer_id != verification->producer_id ||
                 header.producer_epoch != verification->producer_epoch)
-                return KAFKA_INVALID_PRODUCER_ID_MAPPING;
+                return (Refusal){KAFKA_INVALID_PRODUCER_ID_MAPPING,
+                                 STR("Transactional records contained more than one producer ID")};
             transaction->batches[verification->writes.count] = data;
             ARRAY_PUSH(&verification->writes, (TransactionalWrite){{topic->name, data->index}, header.base_sequence});
         }
     }
     if (verification->writes.count > 0)
         request_verify(req, metadata, verification);
-    return KAFKA_NONE;
+    return ACCEPTED;
 }
 
 const TransactionalWrite *produce_next_verified(ProduceTransaction *transaction, const ProducePartition *data)

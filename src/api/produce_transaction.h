@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/verification.h"
+#include "cluster/refusal.h"
 
 typedef struct {
     Verification verification;
@@ -10,9 +11,9 @@ typedef struct {
     size_t next;
 } ProduceTransaction;
 
-/* Returns the error that every partition gets, and that none is written under. */
-KafkaError produce_verify(Request *req, const Metadata *metadata, const ProduceRequest *in,
-                          ProduceTransaction *transaction);
+/* Returns the refusal that every partition gets, and that none is written under. */
+Refusal produce_verify(Request *req, const Metadata *metadata, const ProduceRequest *in,
+                       ProduceTransaction *transaction);
 
 /* Call it for each partition of the request in turn. NULL if its batch is not part of a transaction. */
 const TransactionalWrite *produce_next_verified(ProduceTransaction *transaction, const ProducePartition *data);

@@ -28,7 +28,7 @@ PAST = now_ms() - 3_600_000
 
 # Ids that a broker draws for itself, each with the value that stands for none.
 DRAWN_FIELDS = {"topic_id": NO_ID, "session_id": 0, "producer_id": -1, "cluster_id": ""}
-CLOCK_FIELDS = {"timestamp", "max_timestamp", "log_append_time_ms"}
+CLOCK_FIELDS = {"timestamp", "max_timestamp", "last_timestamp", "log_append_time_ms"}
 
 # Lists that Kafka fills from a hash map, and the field to sort each by.
 UNORDERED = {
@@ -63,7 +63,7 @@ UNORDERED = {
     "StopReplica.partition_errors": "partition_index",
     "TxnOffsetCommit.topics": "name",
     "TxnOffsetCommit.topics.partitions": "partition_index",
-    "WriteTxnMarkers.markers.topics.partitions": "partition_index",
+    "WriteTxnMarkers.markers.topics": "name",
 }
 
 Adjustment = Callable[[Message], object]
