@@ -8,6 +8,7 @@ libodradek_a_SOURCES += \
 	src/txn/producer_ids.c src/txn/producer_ids.h \
 	src/txn/records.c src/txn/records.h \
 	src/txn/requests.c \
+	src/txn/state_names.h \
 	src/txn/transaction.c src/txn/transaction.h \
 	src/txn/views.c
 

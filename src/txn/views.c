@@ -1,18 +1,7 @@
 /* views.c - DescribeTransactions and ListTransactions. */
 #include "base/clock.h"
 #include "txn/driver.h"
-
-/* Kafka has one more state than we do. No transaction is ever seen in it, but a filter may name it. */
-static const char *const STATE_NAMES[] = {
-    [TXN_EMPTY] = "Empty",
-    [TXN_ONGOING] = "Ongoing",
-    [TXN_PREPARE_COMMIT] = "PrepareCommit",
-    [TXN_PREPARE_ABORT] = "PrepareAbort",
-    [TXN_COMPLETE_COMMIT] = "CompleteCommit",
-    [TXN_COMPLETE_ABORT] = "CompleteAbort",
-    [TXN_DEAD] = "Dead",
-    "PrepareEpochFence",
-};
+#include "txn/state_names.h"
 
 static PartitionSet unmarked_partitions(const Transaction *transaction, Arena *arena)
 {
@@ -39,7 +28,7 @@ static KafkaError describe(const TxnCaller *caller, DescribedTransaction *out)
         return KAFKA_TRANSACTIONAL_ID_NOT_FOUND;
 
     const TxnRecord *latest = &transaction->latest;
-    out->transaction_state = str_of(STATE_NAMES[latest->state]);
+    out->transaction_state = str_of(TXN_STATE_NAMES[latest->state]);
     out->transaction_timeout_ms = latest->timeout_ms;
     out->transaction_start_time_ms = latest->start_timestamp;
     out->producer_id = latest->producer.id;
@@ -73,9 +62,9 @@ static unsigned read_states(StrArray names, Arena *arena, StrArray *unknown)
     ARENA_ARRAY_RESERVE(arena, unknown, names.count);
     FOR_EACH (name, names) {
         size_t state = 0;
-        while (state < G_N_ELEMENTS(STATE_NAMES) && !str_equal(*name, str_of(STATE_NAMES[state])))
+        while (state < G_N_ELEMENTS(TXN_STATE_NAMES) && !str_equal(*name, str_of(TXN_STATE_NAMES[state])))
             state++;
-        if (state < G_N_ELEMENTS(STATE_NAMES))
+        if (state < G_N_ELEMENTS(TXN_STATE_NAMES))
             states |= 1U << state;
         else if (g_hash_table_add(seen, name))
             ARRAY_PUSH(unknown, *name);
@@ -99,7 +88,7 @@ static void list_shard(const Shard *shard, const Filter *filter, Arena *arena, B
         if (!passes(filter, latest))
             continue;
         ListedTransaction row = {arena_str(arena, transaction->id), latest->producer.id,
-                                 str_of(STATE_NAMES[latest->state])};
+                                 str_of(TXN_STATE_NAMES[latest->state])};
         buffer_append(listed, &row, sizeof row);
     }
 }

@@ -6,6 +6,7 @@
 #include "base/invariant.h"
 #include "protocol/layout.h"
 #include "tools/json_output.h"
+#include "txn/state_names.h"
 
 static const struct {
     StoredTopic topic;
@@ -112,9 +113,8 @@ json_t *stored_part_json(StoredPart part)
 
 const char *stored_transaction_state(const TransactionLogValue *value)
 {
-    static const char *const names[] = {"Empty",          "Ongoing",       "PrepareCommit", "PrepareAbort",
-                                        "CompleteCommit", "CompleteAbort", "Dead",          "PrepareEpochFence"};
-    return (uint8_t)value->transaction_status < G_N_ELEMENTS(names) ? names[value->transaction_status] : "Unknown";
+    uint8_t state = (uint8_t)value->transaction_status;
+    return state < G_N_ELEMENTS(TXN_STATE_NAMES) ? TXN_STATE_NAMES[state] : "Unknown";
 }
 
 const char *stored_transaction_partitions(const TransactionLogValue *value, const char *separator, Arena *arena)

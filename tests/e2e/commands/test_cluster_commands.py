@@ -8,7 +8,7 @@ import pytest
 
 from rig.cluster import unique_name
 from rig.commands import launch, next_line
-from rig.distributions import odradek
+from rig.distributions import CHECKOUT, odradek
 from rig.records import Record, batch
 from rig.waiting import wait_until
 
@@ -100,7 +100,7 @@ def test_they_print_what_kafkas_print_on_either_broker(kafka, cluster, kafka_clu
         f"kafka-get-offsets --topic {name} --time -3",
     ]:
         ours, theirs = (tools.run(*line.split(), "--bootstrap-server", asked.bootstrap) for tools in (TOOLS, kafka))
-        assert ours.stdout == theirs.stdout, line
+        assert ours.stdout == re.sub(r"WARNING: The 'kafka.tools' package.*\n", "", theirs.stdout), line
 
 
 def test_storage_gives_ids_and_refuses_to_format():
@@ -118,6 +118,13 @@ def test_run_class_knows_a_tool_in_its_old_and_its_new_package(cluster):
         assert result.stdout == f"{name}:0:0\n{name}:1:3\n"
     words = ["org.apache.zookeeper.ZooKeeperMain", "-server", cluster.zookeeper_connect, "ls", "/brokers/ids"]
     assert TOOLS.run("kafka-run-class", *words).stdout.endswith("\n[0]\n")
+
+
+def test_run_class_names_only_commands_that_exist():
+    classes = re.findall(r"(\w+)\) echo ([\w-]+) ;;", (CHECKOUT / "bin/lib/run-class").read_text())
+    assert len(classes) > 15
+    for name, command in classes:
+        assert f"odradek {command} " in TOOLS.run("kafka-run-class", f"kafka.admin.{name}", check=False).stderr
 
 
 def test_run_class_starts_the_broker_and_explains_any_other_class(tmp_path):

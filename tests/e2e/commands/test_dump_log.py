@@ -4,10 +4,13 @@ import json
 import random
 import struct
 
+import confluent_kafka
 import pytest
 from crc32c import crc32c
 
+from rig.commands import launch
 from rig.distributions import odradek, run
+from rig.groups import QUICK_GROUPS
 from rig.internal_records import TIME, offsets_records, transaction_records
 from rig.records import CONTROL, LOG_APPEND_TIME, TRANSACTIONAL, Record, batch, record_set
 
@@ -30,6 +33,7 @@ def assert_same_as_kafkas(kafka, *paths, flags=()):
         line.replace("}", "", 1) if " isValid: " in line else line for line in theirs.stdout.splitlines(keepends=True)
     ]
     assert ours.stdout.splitlines(keepends=True) == brace_free
+    return ours.stdout
 
 
 def write(folder, suffix, content):
@@ -134,6 +138,30 @@ def test_decoders_print_what_kafkas_print(kafka, tmp_path, flags, pairs):
     assert_same_as_kafkas(kafka, log_of(tmp_path, pairs), flags=flags)
 
 
+@pytest.mark.full
+def test_the_files_that_a_kafka_broker_wrote_are_shown_as_kafka_shows_them(make_cluster, kafka):
+    cluster = make_cluster([kafka], QUICK_GROUPS)
+    topic = cluster.create_topic(config={"index.interval.bytes": 1, "segment.bytes": 400})
+    producer = confluent_kafka.Producer({"bootstrap.servers": cluster.bootstrap, "transactional.id": "payments"})
+    producer.init_transactions(60)
+    for end in (producer.abort_transaction, producer.commit_transaction) * 2:
+        producer.begin_transaction()
+        producer.produce(topic.name, "value", headers={"trace": "1"})
+        producer.flush(60)
+        end(60)
+    flags = ["--broker-list", cluster.bootstrap, "--topic", topic.name, "--messages", 4, "--timeout", 60_000]
+    TOOLS.run("kafka-consumer-perf-test", *flags)
+    cluster.broker.stop()
+
+    logs = cluster.broker.partition_directory(topic.name).parent
+    for pattern, flag in {
+        f"{topic.name}-0/0*": "--print-data-log",
+        "__consumer_offsets-*/*.log": "--offsets-decoder",
+        "__transaction_state-*/*.log": "--transaction-log-decoder",
+    }.items():
+        assert " payload: " in assert_same_as_kafkas(kafka, *sorted(logs.glob(pattern)), flags=[flag])
+
+
 def test_a_record_that_does_not_decode_is_named_and_the_next_is_shown(tmp_path):
     key, value = offsets_records()[3]
     log = log_of(tmp_path, [(key, value[:5]), (None, value), (key, value)])
@@ -198,6 +226,13 @@ def test_damage_is_named_with_its_file_and_place(segment, suffix, content, flag,
 def test_a_wrong_checksum_marks_only_its_batch(segment):
     segment["log"].write_bytes(BATCHES[0] + BATCHES[1].replace(b"v1", b"V1") + BATCHES[2])
     assert [line.split()[-1] for line in dump(segment["log"]).stdout.splitlines()[2:]] == ["true", "false", "true"]
+
+
+def test_a_dump_that_does_not_fit_its_disk_fails(segment, cleanup):
+    with open("/dev/full", "wb") as full:
+        process = launch(cleanup, "kafka-dump-log", "--files", segment["log"], stdout=full)
+    assert b"did not take all of the dump" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
 
 
 def test_files_that_cannot_be_used_do_not_hide_the_rest(segment, tmp_path):

@@ -9,7 +9,7 @@ from rig.cluster import unique_name
 from rig.commands import launch
 from rig.distributions import CHECKOUT, odradek
 from rig.groups import QUICK_GROUPS, Group
-from rig.records import Record
+from rig.records import CONTROL, TRANSACTIONAL, Record
 from rig.waiting import wait_until
 
 TOOLS = odradek()
@@ -91,6 +91,20 @@ def test_payloads_and_java_settings_come_from_files_saved_on_windows(cluster, tm
     assert result.stderr == ""
     assert set(topic.values()) == {b"one", b"two"}
     assert "gzip" in {each.codec for each in topic.batches_on(cluster.broker)}
+
+
+def test_the_producer_commits_every_record_in_transactions(cluster):
+    topic = cluster.create_topic()
+    produce(topic, 30, "--payload-monotonic", "--throughput", 100, "--transaction-duration-ms", 5)
+
+    def finished():
+        batches = topic.batches_on(cluster.broker)
+        return batches if batches[-1].attributes & CONTROL else None
+
+    batches = wait_until(finished, "the last marker")
+    assert all(each.attributes & TRANSACTIONAL for each in batches)
+    assert {each.records[0].key for each in batches if each.attributes & CONTROL} == {b"\0\0\0\1"}
+    assert sum(len(each.records) for each in batches if not each.attributes & CONTROL) == 30
 
 
 def test_ctrl_c_ends_the_producer_with_its_figures(cluster, cleanup):
@@ -194,7 +208,7 @@ def test_their_output_has_the_form_of_kafkas_on_a_kafka_broker(make_cluster, kaf
         sent = produce(topic, 50, "--record-size", 10, "--transaction-duration-ms", 100, tools=tools).stdout
         read = consume(topic, 53, "--threads", 1, "--timeout", 60_000, tools=tools).stdout
         assert ", 53, " in read
-        latency = re.sub(r"\t[\d.]+", "\t", latency.replace(topic.name, ""))
+        latency = re.sub(r"\t[\d.]+|WARNING: The 'kafka.tools' package.*\n", "", latency.replace(topic.name, ""))
         without_windows = sent.splitlines(keepends=True)[-1]
         return re.sub(r"\d", "0", re.sub(r"(?<![.\d])\d+", "0", latency + without_windows + read))
 
