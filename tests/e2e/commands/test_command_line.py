@@ -42,10 +42,12 @@ def test_every_command_suggests_the_flag_that_was_meant(helps):
         assert result.stderr == "verison is not a recognized option. Did you mean --version?\n"
 
 
-def test_every_command_of_kafkas_has_both_its_names(helps):
+def test_every_command_of_kafkas_has_both_its_names_and_a_row_in_the_manual(helps):
+    manual = (CHECKOUT / "docs/commands.md").read_text()
     for name in helps.keys() - {"migrate"}:
         script = name if name.startswith("zookeeper-") else f"kafka-{name}"
         assert {(CHECKOUT / "bin" / f"{script}{end}").resolve() for end in ("", ".sh")} == {CHECKOUT / "bin/lib/tool"}
+        assert f"| `{script}`" in manual
 
 
 def test_a_mistyped_command_gets_a_suggestion():
@@ -75,6 +77,8 @@ def test_an_unambiguous_prefix_is_taken_only_with_zookeeper(arguments, complaint
         ("bin/odradek topics --list --boot", "--bootstrap-server"),
         ("./kafka-topics.sh --under", "--under-replicated-partitions --under-min-isr-partitions"),
         ("kafka-consumer-groups --group topics --to-e", "--to-earliest"),
+        ("kafka-transactions.sh describe-p", "describe-producers"),
+        ("odradek transactions describe-producers --part", "--partition"),
         ("kafka-topics.sh --topic $(false)] --command-config ", ""),
     ],
 )
@@ -98,11 +102,19 @@ WITH_BROKER = [
     "consumer-groups --list --json --bootstrap-server",
     "console-producer --topic t --bootstrap-server",
     "console-consumer --topic t --bootstrap-server",
+    "configs --describe --topic t --bootstrap-server",
+    "reassign-partitions --list --bootstrap-server",
+    "get-offsets --broker-list",
+    "transactions list --bootstrap-server",
+    "consumer-perf-test --topic t --messages 1 --bootstrap-server",
 ]
 WITH_ZOOKEEPER = [
     "topics --list --zookeeper",
     "consumer-groups --list --zookeeper",
     "console-consumer --topic t --zookeeper",
+    "configs --describe --entity-type topics --zookeeper",
+    "preferred-replica-election --zookeeper",
+    "zookeeper-shell",
 ]
 
 
