@@ -147,9 +147,14 @@ class Cluster:
         }
         (answer,) = self.controller().call("CreateTopics", topics=[wanted]).topics
         assert answer.error_code == Error.NONE, answer
-        for partition in range(len(assignment) or partitions):
-            topic.leader(partition)
+        for leader in {topic.leader(partition) for partition in range(len(assignment) or partitions)}:
+            self._wait_until_it_lists(leader, topic)
         return topic
+
+    @staticmethod
+    def _wait_until_it_lists(leader: Broker, topic: Topic) -> None:
+        """A broker is made leader a moment before it gets the metadata, and refuses writes until then."""
+        wait_until(lambda: topic.describe(leader).partitions, f"{leader} to have {topic.name} in its metadata")
 
     def new_producer_id(self) -> int:
         """Waits, as producers do, for the broker to obtain its first block of ids."""

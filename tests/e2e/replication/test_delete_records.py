@@ -83,7 +83,6 @@ def test_either_end_may_be_kafka(make_cluster, kafka, assignment):
     cluster.add_broker(kafka)
     cluster.start()
     topic = cluster.create_topic(assignment=[assignment])
-    wait_until(lambda: topic.describe(topic.leader()).partitions, "the leader to have the topic in its metadata")
     topic.write([b"a", b"b", b"c"])
 
     assert topic.delete_records(2).low_watermark == 2

@@ -18,6 +18,7 @@ from rig.log_dirs import (
 )
 from rig.replicas import wait_until_healed
 from rig.steady_producer import SteadyProducer
+from rig.transactions import Transactor, committed_values, is_stable
 from rig.waiting import wait_until
 
 VALUES = [bytes([number]) * 300_000 for number in range(12)]
@@ -86,6 +87,22 @@ def test_a_throttled_move_survives_a_crash_and_can_be_cancelled_or_sped_up_or_en
     topic.delete()
     assert copies(broker, topic) == {}
     assert not list(broker.home.glob("*/*-future"))
+
+
+def test_aborted_and_open_transactions_come_along(make_cluster):
+    cluster = start_with_two_directories(make_cluster(1, start=False))
+    broker, topic = cluster.broker, cluster.create_topic(config={"segment.bytes": 1024})
+    producer = Transactor(cluster).init()
+    producer.write(topic, bytes(900)).abort().write(topic, b"before").commit().write(topic, b"open")
+
+    destination = other_directory(broker, topic)
+    assert move(broker, topic, destination) == Error.NONE
+    wait_until_only_in(broker, topic, destination)
+    broker.restart()
+
+    assert not is_stable(topic)
+    producer.write(topic, b"after").commit()
+    assert committed_values(topic) == [b"before", b"open", b"after"]
 
 
 def test_a_directory_that_is_chosen_before_a_replica_arrives_is_honoured(make_cluster):
