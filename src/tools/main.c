@@ -1,6 +1,9 @@
 /* main.c - odradek: every command-line tool, in one program. */
+#include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/error.h"
 #include "tools/completion.h"
 
 /* clang-format off */
@@ -37,6 +40,16 @@ static void list_commands(FILE *stream)
     fputs("\nA command without options lists them. For completion in Bash: source <(odradek --completion)\n", stream);
 }
 
+/* A reader that has had enough, such as head, is no failure. A full disk is. */
+static bool check_output(GError **error)
+{
+    struct pollfd output = {STDOUT_FILENO};
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           (poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP))) ||
+           fail(error, ERROR_STORAGE, CAUSE("Standard output did not take all of the output"),
+                REMEDY("Check that its disk has room."));
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || g_str_equal(argv[1], "--help")) {
@@ -54,7 +67,7 @@ int main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     const Command *command = command_find(commands, argv[1], &error);
-    if (command && command_run(command, argv + 2, &error))
+    if (command && command_run(command, argv + 2, &error) && check_output(&error))
         return EXIT_SUCCESS;
     if (error) {
         fflush(stdout);

@@ -1,8 +1,6 @@
 /* consumer.c - prints the records of topics. It joins a group only if one is named. */
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -305,22 +303,13 @@ static bool consume(Consumer *consumer, GError **error)
     return true;
 }
 
-static bool output_is_closed(void)
-{
-    struct pollfd output = {STDOUT_FILENO};
-    return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP));
-}
-
 static bool consume_and_report(Consumer *consumer, GError **error)
 {
     static char output_buffer[256 * KIB];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     bool succeeded = consume(consumer, error);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if (fflush(stdout) != 0 || ferror(stdout))
         fputs("Unable to write to standard out, closing consumer.\n", stderr);
-        /* A reader that has had enough, such as head, is no failure. A full disk is. */
-        succeeded &= output_is_closed();
-    }
     if (consumer->assignment.membership)
         succeeded &= membership_leave(consumer->assignment.membership);
     fprintf(stderr, "Processed a total of %" PRId64 " messages\n", consumer->record_count);

@@ -125,9 +125,6 @@ static bool run_dump_log(const Options *options, GError **error)
     for (const char *const *list = options_all(options, "files"); *list; list++)
         succeeded &= dump_files(&dump, *list);
     report_finish(&dump.report);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return fail(error, ERROR_STORAGE, CAUSE("Standard output did not take all of the dump"),
-                    REMEDY("Check that its disk has room."));
     return succeeded;
 }
 

@@ -50,6 +50,13 @@ def test_every_command_of_kafkas_has_both_its_names_and_a_row_in_the_manual(help
         assert f"| `{script}`" in manual
 
 
+def test_output_that_cannot_be_stored_is_a_failure():
+    line = '"$0" storage random-uuid >/dev/full'
+    result = run("sh", "-c", line, CHECKOUT / "bin/odradek", check=False, environment=odradek().environment)
+    assert result.returncode == 1
+    assert "Check that its disk has room" in result.stderr
+
+
 def test_a_mistyped_command_gets_a_suggestion():
     assert call("consumer-grous").stderr == "consumer-grous is not a command. Did you mean consumer-groups?\n"
 

@@ -231,7 +231,7 @@ def test_a_wrong_checksum_marks_only_its_batch(segment):
 def test_a_dump_that_does_not_fit_its_disk_fails(segment, cleanup):
     with open("/dev/full", "wb") as full:
         process = launch(cleanup, "kafka-dump-log", "--files", segment["log"], stdout=full)
-    assert b"did not take all of the dump" in process.communicate(timeout=60)[1]
+    assert b"did not take all of the output" in process.communicate(timeout=60)[1]
     assert process.returncode == 1
 
 

@@ -92,19 +92,16 @@ WITH_BROKERS = [
     ("kafka-leader-election.sh --bootstrap-server $BROKER --election-type preferred --all-topic-partitions", "t-0"),
     ("kafka-log-dirs.sh --bootstrap-server $BROKER --describe", '"partition":"t-0"'),
 ]
+CONSUME = "kafka-console-consumer.sh --topic t --from-beginning --max-messages 3"
+DESCRIBE = "kafka-consumer-groups.sh --bootstrap-server $BROKER --describe --group g"
 AS_A_GROUP = [
-    (
-        "kafka-console-consumer.sh --bootstrap-server $BROKER --topic t --from-beginning --max-messages 3 "
-        "--consumer.config group.properties",
-        "1\n2\n3\n",
-    ),
-    ("kafka-consumer-groups.sh --bootstrap-server $BROKER --describe --group g --timeout 60000", r"t +0 +3 +3 +0"),
+    (f"{CONSUME} --bootstrap-server $BROKER --group g", "1\n2\n3\n"),
+    (f"{DESCRIBE} --timeout 60000", r"t +0 +3 +3 +0"),
 ]
-AS_AN_OLD_GROUP = [
-    (
-        "kafka-console-consumer.sh --zookeeper $ZOOKEEPER --topic t --from-beginning --max-messages 3",
-        "1\n2\n3\n",
-    )
+AS_OLD_GROUPS = [
+    (f"{CONSUME} --bootstrap-server $BROKER --consumer.config group.properties", "1\n2\n3\n"),
+    (DESCRIBE, r"t +0 +3 +3 +0"),
+    (f"{CONSUME} --zookeeper $ZOOKEEPER", "1\n2\n3\n"),
 ]
 
 
@@ -112,7 +109,7 @@ AS_AN_OLD_GROUP = [
 @pytest.mark.parametrize(
     ("version", "script"),
     [
-        ("0.10.2.2", WITH_ZOOKEEPER + AS_A_GROUP + AS_AN_OLD_GROUP),
+        ("0.10.2.2", WITH_ZOOKEEPER + AS_OLD_GROUPS),
         ("2.8.2", WITH_ZOOKEEPER[:2] + WITH_BROKERS[2:] + AS_A_GROUP),
         ("4.1.1", WITH_BROKERS + AS_A_GROUP),
     ],
