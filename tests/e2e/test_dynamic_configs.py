@@ -25,6 +25,7 @@ from rig.connection import Connection
 from rig.errors import Error
 from rig.records import Record, batch
 from rig.replicas import append_to, stored_values, wait_until_identical
+from rig.transactions import Transactor
 from rig.waiting import wait_until
 
 pytestmark = pytest.mark.odradek_only
@@ -250,6 +251,15 @@ def test_producers_expire_after_the_time_that_is_set(make_cluster):
     assert len(producers()) == 1
     alter(cluster.broker, BROKER, ALL_BROKERS, {"producer.id.expiration.ms": 1})
     wait_until(lambda: not producers(), "the producer to expire")
+
+
+def test_the_check_of_transactional_writes_can_be_turned_off(make_cluster):
+    cluster = make_cluster()
+    topic, transactor = cluster.create_topic(), Transactor(cluster).init()
+    assert transactor.settled(transactor.try_write, topic, b"outside") == Error.TRANSACTION_ABORTABLE
+
+    alter(cluster.broker, BROKER, ALL_BROKERS, {"transaction.partition.verification.enable": "false"})
+    assert transactor.try_write(topic, b"outside") == Error.NONE
 
 
 def test_unclean_elections_can_be_allowed_for_all_topics(make_cluster):

@@ -211,3 +211,12 @@ def test_it_works_on_a_kafka_cluster(kafka_cluster):
     assert "  flush.ms=5 " in through(kafka_cluster, f"--describe --topic {name}").stdout
     assert "  broker.id=0 " in through(kafka_cluster, "--describe --broker 0 --all").stdout
     assert "  root=" in through(kafka_cluster, "--describe --broker-logger 0").stdout
+
+
+@pytest.mark.full
+def test_it_keeps_the_other_settings_on_a_kafka_that_can_only_replace_them_all(make_cluster):
+    cluster = make_cluster([apache_kafka("1.1.1")])
+    name = cluster.create_topic(config={"flush.ms": 5, "segment.ms": 9_000_000}).name
+    through(cluster, f"--alter --topic {name} --add-config retention.ms=7000000 --delete-config flush.ms")
+    stored = cluster.read_znode(f"/config/topics/{name}")["config"]
+    assert stored == {"segment.ms": "9000000", "retention.ms": "7000000"}

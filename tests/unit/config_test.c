@@ -326,6 +326,41 @@ TEST(config, descriptions_give_each_value_its_true_source)
     assert_described(defaults, "log.segment.bytes", "200@3 log.segment.bytes=200@3");
 }
 
+TEST(config, the_current_settings_take_each_valid_dynamic_value_from_the_strongest_layer)
+{
+    start_capturing_log();
+    g_autoptr(BrokerConfig) config = load("max.connections=10\nnum.replica.fetchers=2\nnum.partitions=3");
+    g_autoptr(DynamicConfig) dynamic = dynamic_config_new(config);
+    set_layer(dynamic, DYNAMIC_ALL_BROKERS,
+              "max.connections=20\nnum.replica.fetchers=4\nnum.partitions=6\nlisteners=PLAINTEXT://:1");
+    set_layer(dynamic, DYNAMIC_THIS_BROKER, "max.connections=30\nnum.replica.fetchers=many");
+    g_auto(Arena) arena = {};
+    const BrokerConfig *current = dynamic_config_current(dynamic, &arena);
+    set_layer(dynamic, DYNAMIC_THIS_BROKER, "");
+
+    ck_assert_int_eq(current->max_connections, 30);
+    ck_assert_int_eq(current->num_replica_fetchers, 4);
+    ck_assert_int_eq(current->num_partitions, 3);
+    ck_assert_int_eq(current->listeners.items[0].port, 9092);
+    ck_assert_int_eq(current->leader_replication_throttled_rate, INT64_MAX);
+    ck_assert_int_eq(dynamic_config_current(dynamic, &arena)->max_connections, 20);
+}
+
+TEST(config, listeners_that_do_not_fit_together_leave_the_last_that_did)
+{
+    start_capturing_log();
+    g_autoptr(BrokerConfig) config = load("");
+    g_autoptr(DynamicConfig) dynamic = dynamic_config_new(config);
+    set_layer(dynamic, DYNAMIC_THIS_BROKER, "listeners=PLAINTEXT://:1");
+    set_layer(dynamic, DYNAMIC_THIS_BROKER, "listeners=PLAINTEXT://:2\nadvertised.listeners=OTHER://a:2");
+    set_layer(dynamic, DYNAMIC_ALL_BROKERS, "max.connections=20");
+
+    g_auto(Arena) arena = {};
+    ck_assert_int_eq(dynamic_config_current(dynamic, &arena)->advertised_listeners.items[0].port, 1);
+    g_autofree char *log = captured_log();
+    ASSERT_CONTAINS(log, "are not applied: advertised.listeners=OTHER://a:2: ");
+}
+
 static void append_cell(GString *table, const char *text)
 {
     if (text && *text)

@@ -124,14 +124,11 @@ static StrArray list_brokers(Arena *arena, MetadataBrokerArray brokers)
 
 static StrArray list_topics(Arena *arena, const MetadataResponse *cluster)
 {
-    g_autoptr(Properties) listed = properties_new();
-    FOR_EACH (topic, cluster->topics)
-        properties_set(listed, arena_cstr(arena, topic->name) ?: "", "");
-    g_autoptr(Properties) ordered = properties_in_java_order(listed, cluster->topics.count);
     StrArray names;
     ARENA_ARRAY_RESERVE(arena, &names, cluster->topics.count);
-    FOR_EACH_PROPERTY (topic, ordered)
-        ARRAY_PUSH(&names, arena_str(arena, str_of(topic->name)));
+    FOR_EACH (topic, cluster->topics)
+        ARRAY_PUSH(&names, arena_printf(arena, "%.*s", STR_ARGS(topic->name)));
+    JAVA_SORT(names, java_hash_of_text);
     return names;
 }
 
