@@ -52,6 +52,7 @@
     X(API_OFFSET_DELETE, OffsetDelete, offset_delete) \
     X(API_ALTER_PARTITION, AlterPartition, alter_partition) \
     X(API_UPDATE_FEATURES, UpdateFeatures, update_features) \
+    X(API_ENVELOPE, Envelope, envelope) \
     X(API_DESCRIBE_CLUSTER, DescribeCluster, describe_cluster) \
     X(API_DESCRIBE_PRODUCERS, DescribeProducers, describe_producers) \
     X(API_DESCRIBE_TRANSACTIONS, DescribeTransactions, describe_transactions) \

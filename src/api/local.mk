@@ -31,6 +31,7 @@ libodradek_a_SOURCES += src/api/describe_producers.c
 libodradek_a_SOURCES += src/api/describe_transactions.c
 libodradek_a_SOURCES += src/api/elect_leaders.c
 libodradek_a_SOURCES += src/api/end_txn.c
+libodradek_a_SOURCES += src/api/envelope.c
 libodradek_a_SOURCES += src/api/fetch.c
 libodradek_a_SOURCES += src/api/fetch_answer.c src/api/fetch_answer.h
 libodradek_a_SOURCES += src/api/fetch_session.c src/api/fetch_session.h

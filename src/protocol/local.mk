@@ -24,6 +24,7 @@ message_definitions = \
 	src/protocol/messages/describe_transactions.def \
 	src/protocol/messages/elect_leaders.def \
 	src/protocol/messages/end_txn.def \
+	src/protocol/messages/envelope.def \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
 	src/protocol/messages/heartbeat.def \

@@ -3,15 +3,15 @@
 from uuid import UUID
 
 from rig.cluster import unique_name
+from rig.configs import BROKER, TOPIC
 from rig.errors import Error
-from rig.twins import every_version
+from rig.twins import CLOSED, every_version
 
 ILLEGAL_NAMES = ["", ".", "..", "a/b", "a b", "ü", "a\0b", "x" * 250]
-TOPIC, BROKER = 2, 4
 
 
 def without_table(answer):
-    """Odradek lists only the requests that it serves so far."""
+    """It has a test of its own."""
     answer["api_keys"] = bool(answer.api_keys)
 
 
@@ -22,10 +22,18 @@ def test_api_versions(twins, version):
         twins.ask("ApiVersions", version, fields, without_table, **fields)
 
 
-def test_each_advertised_request_has_kafkas_versions(twins):
+def test_the_table_of_requests_is_kafkas_but_for_security_and_quotas(twins):
+    sasl, acls, tokens, quotas, scram = {17, 36}, {29, 30, 31}, {38, 39, 40, 41}, {48, 49}, {50, 51}
+    absent = sasl | acls | tokens | quotas | scram
     theirs, ours = (connection.call("ApiVersions", 0).api_keys for connection in twins.connections)
-    assert [api for api in ours if api not in theirs] == []
-    assert {api.api_key for api in ours} >= {0, 1, 2, 3, 4, 5, 6, 10, 18, 19, 20, 22, 23, 32, 37, 60}
+    if not twins.clusters[1].broker.distribution.is_odradek:
+        absent = set()
+    assert ours == [api for api in theirs if api.api_key not in absent]
+
+
+@every_version("Envelope")
+def test_an_envelope_closes_the_connection(twins, version):
+    assert twins.ask("Envelope", version, request_data=b"any", client_host_address=bytes(4)) is CLOSED
 
 
 @every_version("Metadata")
