@@ -49,6 +49,7 @@ static ZkReply reply_for(int code)
         return (ZkReply){.status = ZK_NOT_EMPTY};
     case ZNOAUTH:
     case ZAUTHFAILED:
+    case ZSESSIONCLOSEDREQUIRESASLAUTH:
         return (ZkReply){.status = ZK_DENIED};
     case ZCONNECTIONLOSS:
     case ZOPERATIONTIMEOUT:

@@ -109,7 +109,7 @@ static const Endpoint *endpoint_to_ask(const BrokerInfo *broker, const char *lis
 
 static Peer peer_of(const BrokerInfo *broker, const char *listener, BrokerNotes notes)
 {
-    Peer peer = {.id = broker->id, .endpoint = endpoint_to_ask(broker, listener)};
+    Peer peer = {.id = broker->id, .epoch = broker->epoch, .endpoint = endpoint_to_ask(broker, listener)};
     const BrokerNote *note = broker_notes_find(notes, broker->id);
     if (note && note->written_zxid == broker->epoch) {
         peer.kind = PEER_ODRADEK;

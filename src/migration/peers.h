@@ -12,6 +12,7 @@ typedef enum {
 
 typedef struct {
     int32_t id;
+    int64_t epoch;
     const Endpoint *endpoint;
     PeerKind kind;
     const char *silence;         /* why there was no answer, or NULL */

@@ -17,6 +17,9 @@
 
 typedef struct LogStore LogStore;
 
+/* Of RLIMIT_NOFILE. The rest is for connections. */
+enum { LOGS_PERCENT_OF_DESCRIPTORS = 60 };
+
 typedef struct {
     int threads;      /* 0: no log is compacted */
     size_t map_bytes; /* for the keys of all threads together */

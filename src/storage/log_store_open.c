@@ -7,14 +7,11 @@
 #include "storage/log_move.h"
 #include "storage/log_store_private.h"
 
-/* The rest is for connections. */
-enum { PERCENT_OF_DESCRIPTORS = 60 };
-
 static size_t share_of_descriptors(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    return MIN(limit.rlim_cur, INT32_MAX) * PERCENT_OF_DESCRIPTORS / 100;
+    return MIN(limit.rlim_cur, INT32_MAX) * LOGS_PERCENT_OF_DESCRIPTORS / 100;
 }
 
 static LogStore *store_new(const LogStoreOptions *options)

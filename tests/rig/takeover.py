@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+import socketserver
+import struct
 import subprocess
 import sys
+import threading
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +24,7 @@ from rig.records import record_set
 from rig.server import write_properties
 from rig.topic import Topic
 
+FETCH, SASL_HANDSHAKE, API_VERSIONS, DESCRIBE_CONFIGS = 1, 17, 18, 32
 CLUSTER_ID = "q3Zt0cJ8RkO1vXw5Yb7HnA"
 TOPIC_ID = "Lm4xQ0pVTZ2c8Jr1sE9uKw"
 STAGED_VALUES = [b"one", b"two"]
@@ -75,6 +80,31 @@ def hold_lock(cleanup: contextlib.ExitStack, broker: Broker, prefix: tuple[str, 
     assert holder.stdout
     next_line(holder.stdout)
     return holder.pid
+
+
+def _text(value: str) -> bytes:
+    return struct.pack(">h", len(value)) + value.encode()
+
+
+def register_kafka(cleanup: contextlib.ExitStack, cluster: Cluster, settings: Mapping[str, str]) -> None:
+    """Adds a broker that answers ApiVersions v0 as Kafka 3.9 would, and DescribeConfigs v0 with `settings`."""
+    place = cluster.add_broker(odradek())
+    entries = b"".join(_text(name) + _text(value) + bytes(3) for name, value in settings.items())
+    answers = {
+        API_VERSIONS: struct.pack(">hi6h", 0, 2, FETCH, 0, 17, SASL_HANDSHAKE, 0, 1),
+        DESCRIBE_CONFIGS: struct.pack(">iihhbhi", 0, 1, 0, -1, 4, 0, len(settings)) + entries,
+    }
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            while size := self.rfile.read(4):
+                key, _, correlation_id = struct.unpack_from(">hhi", self.rfile.read(int.from_bytes(size, "big")))
+                self.wfile.write(struct.pack(">ii", 4 + len(answers[key]), correlation_id) + answers[key])
+
+    server = cleanup.enter_context(socketserver.TCPServer(("127.0.0.1", place.port), Handler))
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    cleanup.callback(server.shutdown)
+    cluster.write_znode(f"/brokers/ids/{place.id}", {"version": 1, "host": "127.0.0.1", "port": place.port})
 
 
 def _znodes_under(client: KazooClient, path: str) -> dict[object, object]:

@@ -12,7 +12,6 @@ enum {
     DESCRIPTORS_PER_CONNECTION = 2, /* while a request waits */
     MAPPINGS_PER_THREAD = 2,        /* a stack and its guard */
     FILES_PER_PARTITION = 3,
-    LOGS_PERCENT_OF_DESCRIPTORS = 60,
     STATE_ESTABLISHED = 1,
 };
 

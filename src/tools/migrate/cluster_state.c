@@ -74,6 +74,9 @@ static bool read_leaders(Zk zk, Arena *arena, ClusterState *state, GError **erro
         if (node->status == ZK_OK && znode_decode_partition_state(node->data, node->stat.version, &stored, &cause)) {
             state->partitions.items[i].leader = stored.leader;
             state->partitions.items[i].isr = stored.isr;
+            FOR_EACH (broker, state->brokers)
+                state->may_be_outdated |=
+                    broker->epoch > node->stat.mzxid && replica_list_contains(&stored.isr, broker->id);
         } else if (node->status != ZK_NO_NODE) {
             note_unreadable(state, arena, node->path, cause ? cause->message : zk_status_text(node->status));
         }

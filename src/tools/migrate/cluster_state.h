@@ -23,6 +23,9 @@ typedef struct {
     int32_t controller_id;
     ZkEntityConfigs topics;
     ARRAY_OF(PartitionStanding) partitions;
+    /* An ISR is older than the registration of one of its members. That is normal after a start of the whole cluster,
+     * and otherwise means that the controller has yet to notice a restart. */
+    bool may_be_outdated;
     GPtrArray *unreadable; /* a sentence for each znode whose partitions are missing above */
 } ClusterState;
 

@@ -7,7 +7,7 @@
 #include "tools/table.h"
 #include "zk/cluster.h"
 
-enum { POLL_MS = 500 };
+enum { POLL_MS = 500, CONTROLLER_REACTION_MS = 5000 };
 
 static char *find_address(const Options *options, GError **error)
 {
@@ -57,9 +57,14 @@ bool watch_cluster(const Options *options, CountHindrances *count, const void *c
         return false;
 
     int64_t deadline_ms = timeout_s < 0 ? NO_DEADLINE : deadline_after(timeout_s * 1000);
+    int64_t trusted_from_ms = NO_DEADLINE;
     for (size_t most = 0;; arena_reset(arena)) {
         bool was_read = look(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), arena, state, error);
-        size_t left = was_read && options_has(options, "wait") ? count(state, context) : 0;
+        bool waits = was_read && options_has(options, "wait");
+        size_t left = waits ? count(state, context) : 0;
+        trusted_from_ms = left > 0 ? NO_DEADLINE : MIN(trusted_from_ms, deadline_after(CONTROLLER_REACTION_MS));
+        if (waits && left == 0 && state->may_be_outdated && monotonic_ms() < trusted_from_ms)
+            left = 1;
         if (left == 0 || monotonic_ms() >= deadline_ms) {
             progress_clear();
             return was_read;

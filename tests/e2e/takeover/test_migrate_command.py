@@ -12,7 +12,7 @@ import pytest
 from rig.distributions import odradek
 from rig.records import batch
 from rig.server import write_properties
-from rig.takeover import FIRST_SEGMENT, MIGRATE, check, hold_lock, migrate, stage_kafka
+from rig.takeover import FIRST_SEGMENT, MIGRATE, check, hold_lock, migrate, register_kafka, stage_kafka
 
 pytestmark = pytest.mark.odradek_only
 
@@ -174,6 +174,20 @@ def test_the_connections_of_the_running_broker_are_held_against_its_limits(stage
     assert any(name in obstacle and "Raise it" in obstacle for obstacle in report["obstacles"])
 
 
+def test_the_limit_of_a_control_group_counts_too(staged):
+    """In a mount namespace of its own, where the root of either hierarchy allows 50 tasks."""
+    if subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/sys/fs/cgroup"], check=False).returncode:
+        pytest.skip("this user cannot make a mount namespace")
+    stage = "cd /sys/fs/cgroup && mkdir pids && echo 50 >pids.max && cp pids.max pids/"
+    prefix = ("unshare", "-rm", "sh", "-c", f'mount -t tmpfs none /sys/fs/cgroup && {stage} && exec "$@"', "sh")
+    write_properties(staged.broker.properties, staged.broker.settings)
+
+    result = migrate("check", staged.broker.properties, "--json", prefix=prefix)
+
+    (obstacle,) = json.loads(result.stdout)["obstacles"]
+    assert "(TasksMax) is 50" in obstacle
+
+
 def test_check_passes_beside_the_broker_itself_but_not_on_other_directories(cluster, tmp_path):
     assert check(cluster.broker)["go"]
 
@@ -231,7 +245,22 @@ def test_a_killed_broker_that_is_still_registered_does_not_count_as_in_sync(make
 
     assert problems(ask(cluster, "safe-to-stop", 0)[1]["partitions"]) == {topic.name: "would go offline"}
     assert ask(cluster, "status")[1]["brokers"][1]["state"] == "silent"
+    assert check(cluster.brokers[1], "--stopped")["go"]
     cluster.expire_registration(cluster.brokers[1])
+
+
+def test_a_wait_does_not_end_on_an_isr_from_before_a_broker_came_back(staged, cleanup):
+    state_path = "/brokers/topics/orders/partitions/0/state"
+    staged.write_znode("/brokers/topics/orders", {"version": 1, "partitions": {"0": [1]}})
+    staged.write_znode(state_path, staged.read_znode(state_path) | {"leader": 1, "isr": [1]})
+    staged.write_znode("/controller", {"version": 1, "brokerid": 1})
+    register_kafka(cleanup, staged, {})
+
+    waiting, terminal = start_migrate(cleanup, "status", "--wait", "--zookeeper", staged.zookeeper_connect)
+
+    read_until(terminal, b"waiting for 1 more")
+    staged.write_znode(state_path, staged.read_znode(state_path))
+    assert waiting.wait(60) == 0
 
 
 def test_safe_to_stop_does_not_wait_for_what_cannot_happen_and_minds_the_election(make_cluster, subject):

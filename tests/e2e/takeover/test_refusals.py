@@ -5,11 +5,12 @@ import re
 import pytest
 from kazoo.security import make_acl, make_digest_acl
 
-from rig.takeover import CLUSTER_ID, FIRST_SEGMENT, check, everything_stored, hold_lock, stage_kafka
+from rig.takeover import CLUSTER_ID, FIRST_SEGMENT, check, everything_stored, hold_lock, register_kafka, stage_kafka
 from rig.zookeeper import ZooKeeper
 
 pytestmark = pytest.mark.odradek_only
 
+PROTOCOL = "inter.broker.protocol.version"
 TOO_NEW = "newer than any format that Odradek knows"
 NO_JAVA = "not safe to run without this.*Keep this broker on Apache Kafka"
 MID_MIGRATION = "migrating to KRaft.*{}.*Finish that migration"
@@ -116,6 +117,24 @@ def test_records_in_a_later_format(staged):
 )
 def test_a_znode(staged, path, content, pattern):
     staged.write_znode(path, content)
+
+    assert_refused(staged, pattern)
+
+
+@pytest.mark.parametrize(
+    ("peers", "pattern"),
+    [
+        ([{"zookeeper.metadata.migration.enable": "true"}], MID_MIGRATION.format("broker 1 has")),
+        ([{"remote.log.storage.system.enable": "true"}], "tiered storage.*broker 1 has.*Keep this cluster"),
+        ([{PROTOCOL: "0.10.1-IV2"}], "from 0.10.2 on.*broker 1.*Upgrade the cluster"),
+        ([{PROTOCOL: "2.6-IV0"}], f"the logs have topic ids, but broker 1 speaks 2.6.*line: {PROTOCOL}=2.6"),
+        ([{PROTOCOL: "3.9-IV0"}, {PROTOCOL: "2.8-IV1"}], f"broker 1 speaks 3.9, but broker 2.*line: {PROTOCOL}=2.8"),
+    ],
+    ids=["migration", "tiered storage", "too old", "below the files", "of two minds"],
+)
+def test_what_live_brokers_say(staged, cleanup, peers, pattern):
+    for settings in peers:
+        register_kafka(cleanup, staged, settings)
 
     assert_refused(staged, pattern)
 
