@@ -335,6 +335,8 @@ TEST(log_move, of_two_copies_the_superseded_one_goes_unless_it_has_been_served_s
     for (int was_served = 0; was_served <= 1; was_served++) {
         g_auto(Fixture) fixture = two_directories();
         begin_and_copy_some(&fixture);
+        /* Or the flush that follows a roll could meet the failure, when it renames the epoch file. */
+        ck_assert_int_eq(log_flush(fixture.log), KAFKA_NONE);
         disk_fail((DiskFailure){1u << DISK_RENAME, .times = 1, .error = EIO, .path_part = "data/orders-0"});
         take_steps(&fixture, MAX_STEPS);
         append_numbered(fixture.log, 1, 0);
