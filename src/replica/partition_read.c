@@ -45,10 +45,20 @@ static void count_progress(Partition *partition, const ReadRequest *request, Wak
     partition_step_isr(partition, &event, wakeups);
 }
 
-static void arm(Partition *partition, Watch *watch, bool sees_uncommitted)
+static bool is_held_back(const Partition *partition, const ReadRequest *request)
 {
-    watch->sees_uncommitted = sees_uncommitted;
-    watch->bytes_seen = sees_uncommitted ? partition->appended_bytes : partition->committed_bytes;
+    int64_t stable_offset;
+    return request->stable_only && log_stable_offset(partition->log, &stable_offset) == KAFKA_NONE &&
+           stable_offset < log_offsets(partition->log).high_watermark;
+}
+
+static void arm(Partition *partition, Watch *watch, const ReadRequest *request)
+{
+    watch->sees_uncommitted = is_from_follower(request);
+    watch->bytes_seen = watch->sees_uncommitted ? partition->appended_bytes : partition->committed_bytes;
+    /* One small marker may release any amount, so the next commit gains as much as a fetch can wait for. */
+    if (is_held_back(partition, request))
+        watch->bytes_seen -= INT32_MAX;
     if (!list_is_linked(&watch->in_partition))
         list_append(&partition->watches, &watch->in_partition);
 }
@@ -78,7 +88,7 @@ static KafkaError begin_read(Partition *partition, const ReadRequest *request, W
         count_progress(partition, request, &wakeups);
     if (is_from_follower(request) && G_UNLIKELY(partition->is_throttled_as_leader))
         apply_throttle(partition, request, result);
-    arm(partition, watch, is_from_follower(request));
+    arm(partition, watch, request);
     result->is_settled = !is_from_follower(request) ||
                          isr_is_settled(&partition->isr, request->replica_id, request->asked->fetch_offset);
     return KAFKA_NONE;

@@ -51,6 +51,7 @@ unit_test_files += \
 	tests/unit/compaction_test.c \
 	tests/unit/log_fixture.c tests/unit/log_fixture.h \
 	tests/unit/log_fault_test.c \
+	tests/unit/log_isolation_test.c \
 	tests/unit/log_model_test.c \
 	tests/unit/log_move_test.c \
 	tests/unit/log_store_test.c \

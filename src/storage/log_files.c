@@ -124,6 +124,8 @@ static DiskError sort_other_files(Log *log, const GPtrArray *names)
             DISK_TRY(remove_file(log, names->pdata[i]));
         else if (g_str_equal(suffix, ABORT_INDEX_SUFFIX))
             log_segment(log, log_segment_number(log, offset))->may_have_aborts = true;
+        else if (g_str_equal(suffix, OFFSET_INDEX_SUFFIX))
+            log_segment(log, log_segment_number(log, offset))->offsets.file_exists = true;
     }
     return 0;
 }

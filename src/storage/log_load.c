@@ -159,6 +159,7 @@ static DiskError settle_offsets(Log *log)
     int64_t end = log_active_segment(log)->end_offset;
     log->offsets = (LogOffsets){.start = MIN(start, end), .end = end};
     log->offsets.high_watermark = CLAMP(log->checkpointed[HIGH_WATERMARKS], log->offsets.start, end);
+    producers_note_high_watermark(&log->producers, log->offsets.high_watermark);
     log->recovery_point = MIN(log->recovery_point, end);
     epochs_drop_from(&log->epochs, end);
     epochs_drop_before(&log->epochs, start);
@@ -188,10 +189,10 @@ DiskError log_load(Log *log, const atomic_bool *cancelled)
         DISK_TRY(log_add_segment(log, log->checkpointed[START_OFFSETS]));
 
     log->recovery_point = log->checkpointed[RECOVERY_POINTS];
-    if (log->directory->was_clean)
-        DISK_TRY(open_clean(log, cancelled));
-    else
-        DISK_TRY(recover_from(log, log_segment_number(log, log->recovery_point), cancelled));
+    bool was_clean = log->directory->was_clean;
+    guint sound_count = was_clean ? log->segments->len - 1 : log_segment_number(log, log->recovery_point);
+    DISK_TRY(log_rebuild_lost_indexes(log, sound_count, cancelled));
+    DISK_TRY(was_clean ? open_clean(log, cancelled) : recover_from(log, sound_count, cancelled));
     DISK_TRY(settle_offsets(log));
     DISK_TRY(log_activate(log));
     resume_cleaning(log);

@@ -70,7 +70,9 @@ static DiskError load_latest_snapshot(Log *log, int64_t *offset)
     return 0;
 }
 
-static DiskError replay_segment(Log *log, Segment *segment, int64_t from, int64_t until, Producers *producers)
+/* `aborts` may be NULL. */
+static DiskError replay_segment(Log *log, Segment *segment, int64_t from, int64_t until, Producers *producers,
+                                Segment *aborts)
 {
     Seek seek = {0};
     if (from > segment->base_offset) {
@@ -84,8 +86,10 @@ static DiskError replay_segment(Log *log, Segment *segment, int64_t from, int64_
         Bytes batch = {0};
         if (scanner.header.is_control)
             DISK_TRY(scanner_read_batch(&scanner, &batch));
-        if (scanner.header.last_offset >= from)
-            producers_apply(producers, &scanner.header, batch, &(AbortedTransaction){0});
+        AbortedTransaction aborted;
+        if (scanner.header.last_offset >= from && producers_apply(producers, &scanner.header, batch, &aborted) &&
+            aborts)
+            segment_add_abort(aborts, aborted);
     }
     return scanner.error == DISK_DAMAGED ? 0 : scanner.error;
 }
@@ -94,7 +98,7 @@ static DiskError replay(Log *log, int64_t from, int64_t until, Producers *produc
 {
     for (guint i = log_segment_number(log, from); from < until && i < log->segments->len; i++)
         if (log_segment(log, i)->base_offset < until)
-            DISK_TRY(replay_segment(log, log_segment(log, i), from, until, producers));
+            DISK_TRY(replay_segment(log, log_segment(log, i), from, until, producers, NULL));
     return 0;
 }
 
@@ -113,7 +117,11 @@ DiskError log_restore_producers(Log *log, int64_t offset)
 
 DiskError log_refresh_producers(Log *log)
 {
-    return G_UNLIKELY(log->producers_are_stale) ? log_restore_producers(log, log->offsets.end) : 0;
+    if (G_LIKELY(!log->producers_are_stale))
+        return 0;
+    DISK_TRY(log_restore_producers(log, log->offsets.end));
+    producers_note_high_watermark(&log->producers, log->offsets.high_watermark);
+    return 0;
 }
 
 KafkaError log_require_producers(Log *log)
@@ -133,6 +141,61 @@ DiskError log_recall_producer(Log *log, const BatchHeader *header)
     if (!error)
         producers_recall(&log->producers, header->producer_id, &earlier);
     producers_clear(&earlier);
+    return error;
+}
+
+static DiskError find_marker(Segment *segment, bool *has_marker)
+{
+    *has_marker = false;
+    g_auto(Scanner) scanner = scanner_start(&segment->file, 0, segment->size, SCAN_EVERYTHING);
+    while (!*has_marker && scanner_next(&scanner))
+        *has_marker = scanner.header.is_control;
+    return scanner.error == DISK_DAMAGED ? 0 : scanner.error;
+}
+
+/* `producers` is the state below the segment. Half a list would pass for a whole one, hence the rename. */
+static DiskError rewrite_aborts(Log *log, Segment *segment, Producers *producers)
+{
+    g_autoptr(Segment) draft = segment_new_cleaned(log_disk(log), log->path, segment->base_offset);
+    DISK_TRY(replay_segment(log, segment, segment->base_offset, INT64_MAX, producers, draft));
+    if (!draft->may_have_aborts)
+        return 0;
+    g_autofree char *draft_path = segment_path(draft, ABORT_INDEX_SUFFIX);
+    g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
+    DISK_TRY(segment_save_aborts(draft));
+    DISK_TRY(disk_sync(log_disk(log), draft_path));
+    DISK_TRY(disk_rename(log_disk(log), draft_path, path));
+    segment->may_have_aborts = true;
+    return disk_sync(log_disk(log), log->path);
+}
+
+/* From the start of the log, since a snapshot may hold a transaction whose marker the cleaner has removed. */
+static DiskError rebuild_lost_indexes(Log *log, guint count, const atomic_bool *cancelled, Producers *producers)
+{
+    int64_t replayed = log_segment(log, 0)->base_offset;
+    for (guint i = 0; i < count; i++) {
+        Segment *segment = log_segment(log, i);
+        if (segment->offsets.file_exists || segment->may_have_aborts)
+            continue;
+        if (*cancelled && !log->directory->was_clean)
+            return ECANCELED;
+        bool has_marker;
+        DISK_TRY(find_marker(segment, &has_marker));
+        if (has_marker) {
+            DISK_TRY(replay(log, replayed, segment->base_offset, producers));
+            DISK_TRY(rewrite_aborts(log, segment, producers));
+            replayed = log_segment(log, i + 1)->base_offset;
+        }
+        DISK_TRY(log_inspect(log, segment));
+    }
+    return 0;
+}
+
+DiskError log_rebuild_lost_indexes(Log *log, guint count, const atomic_bool *cancelled)
+{
+    Producers producers = {0};
+    DiskError error = rebuild_lost_indexes(log, count, cancelled, &producers);
+    producers_clear(&producers);
     return error;
 }
 

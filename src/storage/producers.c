@@ -8,6 +8,7 @@
 enum {
     NO_SEQUENCE = -1,
     NO_TRANSACTION = -1,
+    MANY_TRANSACTIONS = 4096,
 };
 
 typedef struct {
@@ -206,7 +207,8 @@ bool producers_expect(Producers *producers, const BatchHeader *header, int64_t n
     const Producer *producer = find(producers, header->producer_id);
     if (!producer)
         newcomers_note(&producers->newcomers, header, now_ms);
-    return producer && producer->transaction_start != NO_TRANSACTION;
+    /* Under an epoch that the coordinator never gave, a write would have all of its markers refused. */
+    return producer && producer->transaction_start != NO_TRANSACTION && header->producer_epoch <= producer->epoch;
 }
 
 bool producers_have_marker_from(const Producers *producers, int64_t id, int64_t offset)
@@ -248,6 +250,12 @@ void producers_note_high_watermark(Producers *producers, int64_t high_watermark)
         passed++;
     if (passed)
         g_array_remove_range(ended, 0, passed);
+    /* A replay leaves one for each transaction that it met, and an array never shrinks. */
+    if (passed >= MANY_TRANSACTIONS) {
+        producers->ended = g_array_new(false, false, sizeof(EndedTransaction));
+        g_array_append_vals(producers->ended, ended->data, ended->len);
+        g_array_unref(ended);
+    }
 }
 
 int64_t producers_stable_offset(const Producers *producers, int64_t high_watermark)

@@ -45,7 +45,7 @@ KafkaError producers_check(const Producers *producers, const BatchHeader *header
 KafkaError producers_check_coordinator(const Producers *producers, const BatchHeader *header, Bytes batch,
                                        const char *partition_name, Arena *arena, Str *message);
 
-/* For a transactional batch that is about to be appended. False if it would open a transaction here. */
+/* For a transactional batch that is about to be appended. False if it would open a transaction or an epoch here. */
 bool producers_expect(Producers *producers, const BatchHeader *header, int64_t now_ms);
 bool producers_have_marker_from(const Producers *producers, int64_t id, int64_t offset);
 

@@ -8,7 +8,7 @@
 #include "storage/scanner.h"
 #include "tests/unit/log_fixture.h"
 
-enum { HOUR_MS = 3600 * 1000, ABORT = 0, COMMIT = 1 };
+enum { HOUR_MS = 3600 * 1000 };
 
 static Fixture compacted_fixture(void)
 {
@@ -38,26 +38,6 @@ static void write_segment(Log *log, const char *keys, int64_t timestamp)
 {
     write_with(log, batch_builder_new(2, CODEC_NONE), keys, timestamp);
     seal_active_segment(log);
-}
-
-static BatchBuilder from_producer(int64_t id, int32_t sequence, bool is_transactional)
-{
-    BatchBuilder builder = batch_builder_new(2, CODEC_GZIP);
-    builder.header.producer_id = id;
-    builder.header.producer_epoch = 0;
-    builder.header.base_sequence = sequence;
-    builder.header.is_transactional = is_transactional;
-    return builder;
-}
-
-static void write_marker(Log *log, int64_t producer_id, uint8_t type)
-{
-    BatchBuilder builder = from_producer(producer_id, -1, true);
-    builder.header.codec = CODEC_NONE;
-    builder.header.is_control = true;
-    const uint8_t key[] = {0, 0, 0, type}, value[6] = {0};
-    batch_builder_add(&builder, &(Record){log_offsets(log).end, wall_ms(), {key, sizeof key}, {value, sizeof value}});
-    ck_assert_int_eq(replicate_built(log, &builder), KAFKA_NONE);
 }
 
 static void describe_batch(GString *text, Bytes batch)

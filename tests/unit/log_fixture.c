@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/logging.h"
 #include "storage/log_clean.h"
 #include "storage/log_private.h"
@@ -266,6 +267,26 @@ KafkaError replicate_built(Log *log, BatchBuilder *builder)
     KafkaError error = log_append_as_follower(log, buffer_bytes(&batch), &(LogAppend){0});
     log_set_high_watermark(log, INT64_MAX);
     return error;
+}
+
+BatchBuilder from_producer(int64_t id, int32_t sequence, bool is_transactional)
+{
+    BatchBuilder builder = batch_builder_new(2, CODEC_GZIP);
+    builder.header.producer_id = id;
+    builder.header.producer_epoch = 0;
+    builder.header.base_sequence = sequence;
+    builder.header.is_transactional = is_transactional;
+    return builder;
+}
+
+void write_marker(Log *log, int64_t producer_id, MarkerType type)
+{
+    BatchBuilder builder = from_producer(producer_id, -1, true);
+    builder.header.codec = CODEC_NONE;
+    builder.header.is_control = true;
+    const uint8_t key[] = {0, 0, 0, type}, value[6] = {0};
+    batch_builder_add(&builder, &(Record){log_offsets(log).end, wall_ms(), {key, sizeof key}, {value, sizeof value}});
+    ck_assert_int_eq(replicate_built(log, &builder), KAFKA_NONE);
 }
 
 void append_numbered(Log *log, int count, int64_t timestamp)

@@ -80,6 +80,10 @@ void add_item(BatchBuilder *builder, const Item *item);
 KafkaError append_built(Log *log, BatchBuilder *builder, int32_t leader_epoch, LogAppend *appended);
 /* As a follower, with the offsets that the records have. The high watermark moves to the end. */
 KafkaError replicate_built(Log *log, BatchBuilder *builder);
+typedef enum { ABORT, COMMIT } MarkerType;
+BatchBuilder from_producer(int64_t id, int32_t sequence, bool is_transactional);
+/* As a follower. */
+void write_marker(Log *log, int64_t producer_id, MarkerType type);
 /* `count` batches of one record each, whose key and value are its offset. */
 void append_numbered(Log *log, int count, int64_t timestamp);
 

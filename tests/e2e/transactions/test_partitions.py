@@ -7,7 +7,7 @@ import pytest
 from rig.errors import Error
 from rig.groups import Group, commit_topics, error_codes
 from rig.records import TRANSACTIONAL, batch
-from rig.topic import produce_request
+from rig.topic import fetch_request, produce_request
 from rig.transactions import READ_COMMITTED, Transactor, committed_values, is_stable, marker
 from rig.waiting import wait_until
 
@@ -127,3 +127,27 @@ def test_a_fenced_producers_commit_does_not_take_its_successors_offset_with_it(m
     assert error_codes(group.call("TxnOffsetCommit", **late)) == [Error.INVALID_PRODUCER_EPOCH]
     producer.commit().wait_for("CompleteCommit")
     assert group.offsets() == {(topic.name, 0): 5}
+
+
+def test_a_write_under_an_epoch_that_was_never_given_cannot_keep_its_transaction_open(make_cluster):
+    cluster = make_cluster(1, ONE_COORDINATOR)
+    topic, producer = cluster.create_topic(), Transactor(cluster).init()
+    producer.write(topic, b"first")
+    claim = {"producer_id": producer.producer_id, "producer_epoch": producer.epoch + 5}
+    records = batch([b"ahead"], attributes=TRANSACTIONAL, base_sequence=0, **claim)
+    assert topic.produce(records, transactional_id=producer.id).error_code == Error.INVALID_PRODUCER_EPOCH
+    producer.commit()
+    assert committed_values(topic) == [b"first"]
+
+
+def test_a_commit_ends_the_wait_of_a_fetch_that_wants_more_than_a_marker(make_cluster, cleanup):
+    cluster = make_cluster(1, ONE_COORDINATOR)
+    topic, producer = cluster.create_topic(), Transactor(cluster).init()
+    producer.write(topic, b"x" * 2000)
+    connection = cluster.broker.connect()
+    cleanup.callback(connection.close)
+    patient = {"isolation_level": READ_COMMITTED, "min_bytes": 1000, "max_wait_ms": 3_600_000}
+    connection.send("Fetch", 11, **fetch_request(topic.name, **patient))
+    wait_until(lambda: not has_unread_request(cluster.broker), "the broker to take the fetch")
+    producer.commit()
+    assert connection.receive().responses[0].partitions[0].last_stable_offset == 2
