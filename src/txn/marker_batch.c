@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "group/offsets.h"
-
 void marker_batch_clear(MarkerBatch *batch)
 {
     arena_release(&batch->arena);

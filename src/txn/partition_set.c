@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "group/offsets.h"
-
 void partition_set_normalize(PartitionSet *list)
 {
     if (list->count == 0)
