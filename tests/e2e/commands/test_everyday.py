@@ -38,6 +38,7 @@ def typist(tools, cluster, folder):
         result = run("env", "-C", folder, "bash", "-o", "pipefail", "-c", line, check=False, environment=environment)
         output = re.sub(r"(TopicId|Cluster ID): [\w-]{22}", r"\1: ID", result.stdout).replace(str(cluster.home), "HOME")
         output = re.sub(r"Optional\[(.*)\]", r"\1", output)  # 3.9 leaks a Java type into a message
+        output = re.sub(r"(?<=[^\n])\Z", "\n", output)  # 3.9.1 does not end the rows of a group
         return output + (f"[exit {result.returncode}]\n" if result.returncode else "")
 
     return type_line
