@@ -7,4 +7,5 @@ bench_floor_LDADD = $(CORE_LIBS)
 EXTRA_DIST += bin/run-bench tests/bench/requirements.txt \
 	tests/bench/__init__.py tests/bench/__main__.py tests/bench/brokers.py tests/bench/compaction.py \
 	tests/bench/commands.py tests/bench/driver.py tests/bench/floor.py tests/bench/groups.py \
-	tests/bench/loads.py tests/bench/plan.py tests/bench/report.py tests/bench/scenes.py tests/bench/targets.py
+	tests/bench/loads.py tests/bench/plan.py tests/bench/report.py tests/bench/scenes.py tests/bench/targets.py \
+	tests/bench/transactions.py

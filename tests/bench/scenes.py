@@ -17,6 +17,7 @@ from bench.groups import groups
 from bench.loads import BATCHES_OF_16_KB, REPLICATED_LOADS, Load
 from bench.plan import Figures, Plan, seconds_of
 from bench.targets import TARGETS
+from bench.transactions import transactions
 from rig.cluster import unique_name
 from rig.distributions import Distribution
 
@@ -108,5 +109,6 @@ def controller(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
 
 
 SCENES: dict[str, Scene] = {
-    scene.__name__: scene for scene in (single, replicated, partitions, controller, groups, compaction, commands)
+    scene.__name__: scene
+    for scene in (single, replicated, partitions, controller, groups, transactions, compaction, commands)
 }

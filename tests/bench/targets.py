@@ -59,6 +59,13 @@ TARGETS: dict[str, dict[str, float]] = {
         "offset commits: commits/s": 2.2,
         "rebalance of 200 members: ms": 1.5,
     },
+    "transactions": {
+        "transactions, 1 producer: commits/s": 10,
+        "transactions, 16 producers: commits/s": 3.0,
+        "transactions, 16 producers: CPU us a commit": 3.0,
+        "transactions, 3 replicas, 16 producers: commits/s": 2.0,
+        "transactions, 3 replicas, 16 producers: CPU us a commit": 2.0,
+    },
     "compaction": {"compaction: MB/s": 3.0},
     "commands": {"kafka-topics.sh --describe: ms": 50},
 }
