@@ -4,7 +4,7 @@
 #include "zk/cluster.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
-#include "zk/reads.h"
+#include "zk/topics.h"
 
 typedef enum {
     CONTROLLER_EPOCH,
@@ -125,6 +125,15 @@ static StrArray local_topics(Survey *survey)
     return topics;
 }
 
+/* Kafka 2.8 may not have put the ids on disk yet. One topic tells, since a controller gives ids to all or none. */
+static unsigned traces_in_topics(Zk zk, Arena *arena, ZkEntityConfigs topics)
+{
+    TopicZnode first;
+    bool has_id = topics.count > 0 && zk_read_topic(zk, arena, topics.items[0].name, &first, NULL) == ZK_OK &&
+                  !uuid_is_zero(first.id);
+    return has_id ? TRACE_TOPIC_ZNODE_WITH_ID : 0;
+}
+
 static bool is_true(const char *text)
 {
     g_autofree char *copy = g_strdup(text ?: "");
@@ -171,7 +180,7 @@ bool survey_cluster(Survey *survey, Zk zk, GError **error)
     bool has_elected = nodes[CONTROLLER_EPOCH].status == ZK_OK;
     evidence->has_cluster_run = has_elected && cluster_id;
     if (has_elected)
-        evidence->traces |= cluster_id ? traces_in(nodes) : TRACE_NO_CLUSTER_ID;
+        evidence->traces |= cluster_id ? traces_in(nodes) | traces_in_topics(zk, arena, topics) : TRACE_NO_CLUSTER_ID;
 
     GError *obstacle = NULL;
     keep(survey, check_cluster_id(survey, cluster_id, &obstacle), &obstacle);

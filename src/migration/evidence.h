@@ -25,6 +25,7 @@ typedef enum {
     TRACE_FEATURES_DISABLED = 1 << 15,
     TRACE_FEATURES_1 = 1 << 16,
     TRACE_FEATURES_2 = 1 << 17,
+    TRACE_TOPIC_ZNODE_WITH_ID = 1 << 18,
 } Trace;
 
 /* Of meta.properties. Java starts such a file with a comment, and Odradek does not. */

@@ -27,6 +27,7 @@ static const struct {
     {TRACE_GROUP_WITH_INSTANCE_IDS, PROTOCOL_IN_FILES, "2.3", "groups are stored with instance ids"},
     {TRACE_TOPIC_IDS, PROTOCOL_IN_FILES, "2.8", "the logs have topic ids"},
     {TRACE_FEATURES_1, PROTOCOL_IN_ZNODES, "2.7", "/feature is enabled"},
+    {TRACE_TOPIC_ZNODE_WITH_ID, PROTOCOL_IN_ZNODES, "2.8", "topics have ids in ZooKeeper"},
     {TRACE_FEATURES_2, PROTOCOL_IN_ZNODES, "3.3", "/feature has version 2"},
 
     {TRACE_START_OFFSET_CHECKPOINT, RELEASE_FLOOR, "0.11.0", "there is a log-start-offset-checkpoint"},

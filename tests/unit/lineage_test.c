@@ -129,6 +129,7 @@ TEST(lineage, with_no_broker_to_ask_only_what_the_traces_prove_is_used)
     expect("2.1 as 2.1 to 2.3", ON_KAFKAS_FILES(.traces = LEFT_BY_1_0 | TRACE_ZSTD));
     expect("2.4 as 2.4 to 2.6", ON_KAFKAS_FILES(.traces = LEFT_BY_2_4));
     expect("2.8 as 2.8 to 3.9", ON_KAFKAS_FILES(.traces = LEFT_BY_2_8));
+    expect("2.8 as 2.8 to 3.9", ON_KAFKAS_FILES(.traces = TRACE_FEATURES_1 | TRACE_TOPIC_ZNODE_WITH_ID));
     expect("3.3 as 3.3 to 3.9", ON_KAFKAS_FILES(.traces = LEFT_BY_3_3));
     expect("3.7 as 3.7 to 3.9", ON_KAFKAS_FILES(.traces = LEFT_BY_3_3 | TRACE_CLEAN_MARKER_WITH_EPOCH));
     expect("0.10.2 as 0.10.2", ON_NO_FILES(.traces = LEFT_BY_0_10 & ~TRACE_NO_STORED_CLUSTER_ID));

@@ -50,7 +50,7 @@ def test_what_is_staged_here_is_otherwise_in_order_and_check_leaves_it_alone(sta
         ("listener.name.plaintext.principal.builder.class", "com.example.Names", NO_JAVA),
         ("remote.log.storage.system.enable", "true", "no tiered storage. Keep this broker on Apache Kafka"),
         ("zookeeper.metadata.migration.enable", "true", "KRaft.*Keep this broker on Apache Kafka"),
-        ("process.roles", "broker", "KRaft.*Keep this broker on Apache Kafka"),
+        ("process.roles", "broker", "this file is for KRaft.*Remove"),
         ("zookeeper.set.acl", "true", NO_JAVA),
         ("inter.broker.protocol.version", "4.0", r"version=4\.0.*Correct it"),
         ("log.message.format.version", "4.0", r"version=4\.0.*Correct it"),
