@@ -1,7 +1,5 @@
 #include "api/partition_map.h"
 
-#include "group/offsets.h"
-
 struct PartitionMap {
     Arena *arena;
     GTree *members; /* TopicPartition -> value */

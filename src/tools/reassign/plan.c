@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "group/offsets.h"
 #include "tools/json_output.h"
 #include "tools/partition_file.h"
 #include "tools/reassign/reassign.h"
