@@ -40,6 +40,8 @@ DiskError log_activate(Log *log)
 DiskError log_add_segment(Log *log, int64_t base_offset)
 {
     g_autoptr(Segment) segment = segment_new(log_disk(log), log->path, base_offset);
+    /* Only for Kafka, which logs an error for a segment without one if it takes over after a crash. */
+    DISK_TRY(disk_write_file(log_disk(log), segment->offsets.file.path, (Bytes){0}));
     DISK_TRY(segment_create(segment, log->config.preallocate ? (size_t)log->config.segment_bytes : 0));
     g_ptr_array_add(log->segments, g_steal_pointer(&segment));
     log_note_unsynced(log, log->path);

@@ -175,3 +175,15 @@ def test_a_restart_within_the_session_timeout_outwaits_the_old_registration(make
     cluster.broker.start()
 
     assert topic.values() == [b"one"]
+
+
+def test_every_segment_has_an_offset_index_for_kafka_to_find_after_a_crash(make_cluster):
+    cluster = make_cluster()
+    topic = cluster.create_topic(partitions=2, config={"segment.bytes": 200})
+    for _ in range(2):
+        topic.write([bytes(100)])
+    crash(cluster)
+
+    segments = list(cluster.broker.data.glob(f"{topic.name}-*/*.log"))
+    assert len(segments) == 3
+    assert all(segment.with_suffix(".index").exists() for segment in segments)
