@@ -113,6 +113,13 @@ void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
     fetch_plan_advance(plan, followed, need);
 }
 
+void fetch_plan_forget_id(FetchPlan *plan, Followed *followed)
+{
+    g_hash_table_remove(plan->by_id, &followed->id);
+    followed->id.topic_id = (Uuid){0};
+    fetch_plan_lost_session(plan);
+}
+
 Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32_t index)
 {
     return topic.data ? g_hash_table_lookup(plan->by_name, &(TopicPartition){topic, index})
@@ -217,6 +224,8 @@ static bool ask_for(FetchPlan *plan, Followed *followed, FetchRequest *request, 
         return false;
     }
     followed->told_start = ask.log_start_offset;
+    if (followed->leader_lacks_epochs)
+        ask.last_fetched_epoch = NO_EPOCH;
 
     /* A topic is listed again wherever its partitions are not next to each other, which the protocol allows. */
     FetchTopic *topic = request->topics.count ? &request->topics.items[request->topics.count - 1] : NULL;

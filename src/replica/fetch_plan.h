@@ -30,6 +30,8 @@ typedef struct {
     int64_t leader_start; /* while it needs the range; -1 until the leader has said */
     int64_t told_start;   /* of our log, as the leader last heard it */
     bool is_in_session;
+    bool was_out_of_range;    /* and it is being truncated first, to learn whether that was for want of epochs */
+    bool leader_lacks_epochs; /* so it refuses a fetch that names one */
     ListLink in_rotation, in_changed, in_set_aside, in_behind;
 } Followed;
 
@@ -51,6 +53,9 @@ void fetch_plan_clear(FetchPlan *plan);
 
 /* Adds, replaces or removes the partition, by whether it now follows `leader_id`. */
 void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id);
+
+/* Until its next review, this partition and so all the others are fetched by name. */
+void fetch_plan_forget_id(FetchPlan *plan, Followed *followed);
 
 /* By id if the name is the null string. NULL if it is not followed. */
 Followed *fetch_plan_find(const FetchPlan *plan, Str topic, Uuid topic_id, int32_t index);

@@ -96,7 +96,7 @@ static void take_result(FetchPlan *plan, Followed *followed, const FetchPartitio
 {
     KafkaError error = result->error_code;
     if (error == KAFKA_OFFSET_OUT_OF_RANGE) {
-        fetch_plan_advance(plan, followed, NEEDS_RANGE);
+        reconcile_range(plan, followed);
         return;
     }
     /* The high watermark of such an answer is about the leader's records, not ours, and is not taken. */
@@ -116,13 +116,25 @@ static void take_result(FetchPlan *plan, Followed *followed, const FetchPartitio
         fetch_plan_advance(plan, followed, NEEDS_RECORDS);
 }
 
-static void take_results(FetchPlan *plan, const FetchResponse *response)
+/* While the protocol version is being raised, a controller that sends no ids may follow one that did. */
+static bool is_announced_without_id(const Fetcher *fetcher, const Partition *partition)
 {
+    g_autoptr(Metadata) metadata = metadata_cache_get(fetcher->options->metadata);
+    const TopicMetadata *topic = metadata_topic(metadata, partition->name.topic);
+    return topic && uuid_is_zero(topic->id);
+}
+
+static void take_results(Fetcher *fetcher, const FetchResponse *response)
+{
+    FetchPlan *plan = &fetcher->plan;
     FOR_EACH (topic, response->responses) {
         FOR_EACH (result, topic->partitions) {
             Followed *followed = fetch_plan_find(plan, topic->topic, topic->topic_id, result->partition_index);
-            if (followed && !list_is_linked(&followed->in_set_aside))
-                take_result(plan, followed, result);
+            if (!followed || list_is_linked(&followed->in_set_aside))
+                continue;
+            if (result->error_code == KAFKA_UNKNOWN_TOPIC_ID && is_announced_without_id(fetcher, followed->partition))
+                fetch_plan_forget_id(plan, followed);
+            take_result(plan, followed, result);
         }
     }
 }
@@ -153,7 +165,7 @@ static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
     if (response->error_code != KAFKA_NONE)
         return fail(error, ERROR_NETWORK, CAUSE("it answered %s", kafka_error_name(response->error_code)), NO_REMEDY);
     fetch_plan_answered(&fetcher->plan, response->session_id);
-    take_results(&fetcher->plan, response);
+    take_results(fetcher, response);
     return true;
 }
 

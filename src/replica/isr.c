@@ -162,11 +162,12 @@ static bool is_refusal(KafkaError error)
     return error == KAFKA_INELIGIBLE_REPLICA || error == KAFKA_OPERATION_NOT_ATTEMPTED;
 }
 
+/* UNKNOWN_TOPIC_ID is not: the next controller may know the id, and would not raise the epoch to say so. */
 bool isr_answer_is_final(KafkaError error)
 {
     return error == KAFKA_NONE || is_refusal(error) || error == KAFKA_FENCED_LEADER_EPOCH ||
            error == KAFKA_INVALID_UPDATE_VERSION || error == KAFKA_UNKNOWN_TOPIC_OR_PARTITION ||
-           error == KAFKA_UNKNOWN_TOPIC_ID || error == KAFKA_INVALID_REQUEST || error == KAFKA_NEW_LEADER_ELECTED;
+           error == KAFKA_INVALID_REQUEST || error == KAFKA_NEW_LEADER_ELECTED;
 }
 
 static void on_answered(Isr *isr, const IsrEvent *event)

@@ -50,10 +50,24 @@ void reconcile_epoch(FetchPlan *plan, Followed *followed, EpochEnd leaders)
 {
     bool is_final;
     KafkaError error = partition_truncate_to_leader(followed->partition, followed->leader_epoch, leaders, &is_final);
-    if (error != KAFKA_NONE)
+    if (error != KAFKA_NONE) {
         fetch_plan_fail(plan, followed, error);
-    else
-        fetch_plan_advance(plan, followed, is_final ? NEEDS_RECORDS : NEEDS_TRUNCATION);
+        return;
+    }
+    Need need = is_final ? NEEDS_RECORDS : NEEDS_TRUNCATION;
+    if (is_final && followed->was_out_of_range) {
+        followed->was_out_of_range = false;
+        followed->leader_lacks_epochs = leaders.end_offset < 0;
+        need = followed->leader_lacks_epochs ? NEEDS_RECORDS : NEEDS_RANGE;
+    }
+    fetch_plan_advance(plan, followed, need);
+}
+
+void reconcile_range(FetchPlan *plan, Followed *followed)
+{
+    followed->was_out_of_range = ibp_truncates_on_fetch(plan->config->ibp) && !followed->leader_lacks_epochs &&
+                                 log_latest_epoch(followed->partition->log) != NO_EPOCH;
+    fetch_plan_advance(plan, followed, followed->was_out_of_range ? NEEDS_TRUNCATION : NEEDS_RANGE);
 }
 
 static bool truncate_due(const Round *round)

@@ -13,3 +13,6 @@ bool reconcile(FetchPlan *plan, Client *leader, int32_t broker_id, GError **erro
 
 /* Applies what the leader said of a partition's latest epoch, and sets what it needs next. */
 void reconcile_epoch(FetchPlan *plan, Followed *followed, EpochEnd leaders);
+
+/* Acts on OFFSET_OUT_OF_RANGE, which is also what a leader without epochs says to a fetch that names one. */
+void reconcile_range(FetchPlan *plan, Followed *followed);

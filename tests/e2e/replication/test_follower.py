@@ -269,3 +269,23 @@ def test_no_consumer_is_sent_to_a_follower_for_what_its_retention_has_removed(tw
     wait_until(lambda: log_start(follower, topic) == 1, "the follower's retention")
 
     wait_until(lambda: consume_from(leader, topic, rack_id="near").records, "the leader to serve the record itself")
+
+
+@pytest.mark.odradek_only
+def test_a_follower_with_epochs_follows_a_leader_whose_message_format_has_none(make_cluster):
+    """As while the format is being raised, one broker at a time."""
+    cluster = make_cluster(2, {"inter.broker.protocol.version": "2.8", "controlled.shutdown.enable": "false"}, False)
+    raised, behind = cluster.brokers
+    behind.settings["log.message.format.version"] = "0.10.2"
+    cluster.start()
+    topic = cluster.create_topic(assignment=[[0, 1]])
+    controller = StandInController(topic)
+    commit(topic, b"a")
+    controller.appoint(behind, 1, told=[behind])
+    append_to(raised, topic, b"lost")
+    append_to(behind, topic, b"b", b"c")
+
+    controller.appoint(behind, 1, told=[raised])
+
+    wait_until_identical(cluster.brokers, topic)
+    assert stored_values(raised, topic) == [b"a", b"b", b"c"]
