@@ -114,13 +114,19 @@ void brokers_probe_log_dirs(ControllerMachine *machine, int32_t broker_id)
 static bool take_result(ControllerMachine *machine, ModelBroker *broker, Str topic,
                         const LeaderAndIsrPartitionResult *result)
 {
-    if (result->error_code != KAFKA_STORAGE_ERROR)
+    bool holds_namesake = result->error_code == KAFKA_INCONSISTENT_TOPIC_ID;
+    if (result->error_code != KAFKA_STORAGE_ERROR && !holds_namesake)
         return false;
     ModelPartition *partition = model_find_partition(machine, (TopicPartition){topic, result->partition_index});
     if (!partition || !g_hash_table_contains(broker->replicas[REPLICAS_HOSTED], partition) ||
         !g_hash_table_add(broker->replicas[REPLICAS_OFFLINE], partition))
         return false;
     take_offline(machine, partition);
+    if (holds_namesake)
+        model_note(machine, LEVEL_ERROR,
+                   "The directory of %s-%d on broker %d belongs to another topic of that name. Stop that broker, move "
+                   "the directory away and start it again",
+                   PARTITION_ARGS(partition), broker->info.id);
     return true;
 }
 

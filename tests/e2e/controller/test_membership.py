@@ -167,3 +167,19 @@ def test_leaders_of_both_generations_change_their_isr_while_the_version_is_being
     topic.wait_for_isr([cluster.brokers[0], cluster.brokers[2]])
     topic.wait_for_isr(cluster.brokers[1:], partition=1)
     assert cluster.znodes.exists("/isr_change_notification").cversion > 0
+
+
+@pytest.mark.odradek_only
+def test_a_replica_whose_directory_is_another_topics_counts_as_offline(start_cluster):
+    cluster = start_cluster(2)
+    healthy, confused = cluster.brokers
+    topic = cluster.create_topic(assignment=[[1, 0]])
+    topic.write([b"kept"])
+    confused.stop()
+    (confused.partition_directory(topic.name) / "partition.metadata").write_text(f"version: 0\ntopic_id: {'B' * 21}A")
+    confused.start()
+
+    healthy.wait_for_output(f"The directory of {topic.name}-0 on broker 1 belongs to another topic")
+    wait_until(lambda: topic.state().offline_replicas == [confused.id], "the replica to count as offline")
+    assert topic.leader() is healthy
+    assert topic.values() == [b"kept"]
