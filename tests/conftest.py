@@ -88,8 +88,8 @@ def cleanup() -> Iterator[contextlib.ExitStack]:
 
 @pytest.fixture
 def make_zookeeper(cleanup: contextlib.ExitStack, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., ZooKeeper]:
-    def make(size: int = 1) -> ZooKeeper:
-        made = ZooKeeper(tmp_path_factory.mktemp("zookeeper"), size)
+    def make(size: int = 1, bundled_with: Distribution | None = None) -> ZooKeeper:
+        made = ZooKeeper(tmp_path_factory.mktemp("zookeeper"), size, bundled_with)
         cleanup.callback(made.close)
         made.start()
         return made

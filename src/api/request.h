@@ -23,6 +23,7 @@ typedef struct {
     DynamicConfig *dynamic_config;
     struct ZkSession *zookeeper;
     MetadataCache *metadata;
+    struct PeerOffers *peer_offers;
     struct Replicas *replicas;
     struct FetchSessions *fetch_sessions;
     struct Controller *controller;

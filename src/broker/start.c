@@ -11,6 +11,7 @@
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
 #include "broker/takeover.h"
+#include "cluster/offer.h"
 #include "cluster/peer_pool.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
@@ -19,6 +20,8 @@
 #include "replica/replicas.h"
 #include "txn/coordinator.h"
 #include "zk/address.h"
+#include "zk/brokers.h"
+#include "zk/paths.h"
 
 enum { POOL_TRIM_INTERVAL_MS = 10000, FIRST_METADATA_WAIT_MS = 3000 };
 
@@ -119,6 +122,18 @@ static bool assemble_services(Broker *broker, GError **error)
     return true;
 }
 
+static bool ask_peers_what_they_offer(Broker *broker, GError **error)
+{
+    Services *services = &broker->services;
+    g_auto(Arena) arena = {0};
+    BrokerInfoArray registered;
+    if (!zk_check(zk_read_brokers(zk_of(services->zookeeper), &arena, &registered), "read", ZK_BROKER_IDS, error))
+        return false;
+    services->peer_offers = peer_offers_new(services->metadata, services->broker_id,
+                                            broker->config->inter_broker_listener_name, registered, error);
+    return services->peer_offers != NULL;
+}
+
 static bool register_and_serve(Broker *broker, GError **error)
 {
     broker->advertised.id = broker->services.broker_id;
@@ -176,11 +191,11 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
-                      logs_open(broker, error) && listeners_bind(broker, error) &&
-                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-                      read_dynamic_config(broker, error) && logs_load(broker, error) &&
-                      assemble_services(broker, error) && register_and_serve(broker, error);
+    bool is_serving =
+        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
+        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+        read_dynamic_config(broker, error) && logs_load(broker, error) && assemble_services(broker, error) &&
+        ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

@@ -3,6 +3,7 @@
 #include "base/logging.h"
 #include "broker/broker.h"
 #include "broker/handover.h"
+#include "cluster/offer.h"
 #include "cluster/peer_pool.h"
 #include "controller/controller.h"
 #include "group/coordinator.h"
@@ -72,6 +73,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&services->groups, coordinator_free);
     g_clear_pointer(&services->replicas, replicas_free);
     g_clear_pointer(&broker->logs, log_store_free);
+    g_clear_pointer(&services->peer_offers, peer_offers_free);
     g_clear_pointer(&services->metadata, metadata_cache_free);
     g_clear_pointer(&services->dynamic_config, dynamic_config_free);
     /* Last, so that once the registration is gone, a successor finds the ports and the directories free. */

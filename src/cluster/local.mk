@@ -2,6 +2,7 @@ libodradek_a_SOURCES += \
 	src/cluster/config_changes.c src/cluster/config_changes.h \
 	src/cluster/controller_link.c src/cluster/controller_link.h \
 	src/cluster/metadata.c src/cluster/metadata.h src/cluster/metadata_internal.h src/cluster/metadata_update.c \
+	src/cluster/offer.c src/cluster/offer.h \
 	src/cluster/peer_pool.c src/cluster/peer_pool.h \
 	src/cluster/placement.c src/cluster/placement.h \
 	src/cluster/refusal.h \

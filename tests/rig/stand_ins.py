@@ -70,7 +70,7 @@ class StandInController:
     def __init__(self, topic: Topic) -> None:
         self._topic = topic
         described = topic.describe()
-        self._topic_id: UUID = described.topic_id
+        self._topic_id: UUID = described.get("topic_id", NO_ID)
         self._replicas = described.partitions[0].replica_nodes
         self.id = topic.cluster.controller().id
         self.epoch: int = topic.cluster.read_znode("/controller_epoch")

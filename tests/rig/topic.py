@@ -10,7 +10,7 @@ from rig.broker import Broker
 from rig.errors import Error
 from rig.records import Batch, Record, batch, read_batches, read_segments
 from rig.waiting import wait_until
-from rig.wire import Message
+from rig.wire import APIS, Message
 
 if TYPE_CHECKING:
     from rig.cluster import Cluster
@@ -97,9 +97,12 @@ class Topic:
         assert answer.error_code == Error.NONE, answer
         return int(answer.base_offset)
 
-    def fetch(self, offset: int = 0, partition: int = 0, version: int = 11, **fields: Any) -> Message:
+    def fetch(self, offset: int = 0, partition: int = 0, version: int | None = None, **fields: Any) -> Message:
         request = fetch_request(self.name, offset, partition, **fields)
-        answer: Message = self.leader(partition).call("Fetch", version, **request).responses[0].partitions[0]
+        with self.leader(partition).connect() as connection:
+            if version is None:
+                version = min(11, connection.newest_versions[APIS["Fetch"].key])
+            answer: Message = connection.call("Fetch", version, **request).responses[0].partitions[0]
         return answer
 
     def delete_records(self, offset: int, partition: int = 0, timeout_ms: int = 30_000) -> Message:

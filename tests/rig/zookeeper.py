@@ -1,4 +1,4 @@
-"""The distribution's ZooKeeper server, alone or as an ensemble."""
+"""The system's ZooKeeper server, or the one of a release of Apache Kafka, alone or as an ensemble."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from kazoo.client import KazooClient
 from kazoo.retry import KazooRetry
 
-from rig.distributions import QUICK_JVM_FLAGS
+from rig.distributions import QUICK_JVM_FLAGS, Distribution
 from rig.server import Server, Settings, write_properties
 from rig.waiting import wait_until
 
@@ -17,8 +17,9 @@ MAIN_CLASS = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
 
 
 class ZooKeeperNode(Server):
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, class_path: str) -> None:
         super().__init__(home)
+        self._class_path = class_path
         self.settings: Settings = {
             "tickTime": 250,
             "initLimit": 80,
@@ -36,7 +37,7 @@ class ZooKeeperNode(Server):
 
     def start(self) -> None:
         write_properties(self.home / "zoo.cfg", self.settings)
-        self.spawn(["java", "-Xmx512m", *QUICK_JVM_FLAGS, "-cp", CLASS_PATH, MAIN_CLASS, "zoo.cfg"], {})
+        self.spawn(["java", "-Xmx512m", *QUICK_JVM_FLAGS, "-cp", self._class_path, MAIN_CLASS, "zoo.cfg"], {})
 
     def _report(self, command: bytes) -> str:
         with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
@@ -60,8 +61,9 @@ class ZooKeeperNode(Server):
 
 
 class ZooKeeper:
-    def __init__(self, home: Path, size: int = 1) -> None:
-        self.nodes = [ZooKeeperNode(home / f"zookeeper-{number}") for number in range(1, size + 1)]
+    def __init__(self, home: Path, size: int = 1, bundled_with: Distribution | None = None) -> None:
+        class_path = f"{bundled_with.home}/libs/*" if bundled_with else CLASS_PATH
+        self.nodes = [ZooKeeperNode(home / f"zookeeper-{number}", class_path) for number in range(1, size + 1)]
         self.address = ",".join(node.address for node in self.nodes)
         if size > 1:
             self._form_ensemble()
