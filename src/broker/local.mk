@@ -2,6 +2,7 @@ bin_PROGRAMS += odradekd
 odradekd_SOURCES = \
 	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
 	src/broker/takeover.c src/broker/takeover.h \
+	src/broker/absence.c src/broker/absence.h \
 	src/broker/config_follower.c src/broker/config_follower.h \
 	src/broker/features.c src/broker/features.h \
 	src/broker/handover.c src/broker/handover.h \

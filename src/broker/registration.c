@@ -1,6 +1,7 @@
 #include "broker/registration.h"
 
 #include "base/logging.h"
+#include "broker/absence.h"
 #include "broker/identity.h"
 #include "zk/brokers.h"
 
@@ -47,7 +48,9 @@ static void on_session_event(void *context, ZkEventKind kind, const char *path G
 bool registration_begin(Broker *broker, GError **error)
 {
     broker->session_watcher = zk_watcher_new(broker->services.zookeeper, on_session_event, broker);
-    return register_once(broker, (int64_t)broker->config->zookeeper_session_timeout_ms + EXPIRY_ALLOWANCE_MS, error);
+    int64_t deadline_ms = deadline_after((int64_t)broker->config->zookeeper_session_timeout_ms + EXPIRY_ALLOWANCE_MS);
+    await_being_missed(broker, deadline_ms);
+    return register_once(broker, deadline_ms - monotonic_ms(), error);
 }
 
 void registration_update(void *context)
