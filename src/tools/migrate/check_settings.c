@@ -33,7 +33,9 @@ BrokerConfig *check_file_settings(Report *report, const char *path, Properties *
     g_autoptr(BrokerConfig) as_written = g_new(BrokerConfig, 1);
     *as_written = (BrokerConfig){.path = g_strdup(path), .written = properties_copy(written)};
     GError *error = NULL;
-    FOR_EACH_PROPERTY (line, as_written->written) {
+    /* A file for KRaft is refused as a whole, below. */
+    bool is_for_kraft = *(properties_get(written, "process.roles") ?: "");
+    FOR_EACH_PROPERTY (line, is_for_kraft ? NULL : as_written->written) {
         const Setting *setting = setting_find(SCOPE_BROKER, line->name);
         bool is_refused = setting && !server_file_check_setting(as_written, setting, line->value, &error);
         describe_line(report, line, is_refused);

@@ -139,22 +139,18 @@ def test_a_running_odradek_that_left_no_note_is_not_taken_for_kafka(make_cluster
     assert "Using 3.9, because Odradek created this cluster" in newcomer.output()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("release", "spoken", "proven"),
     [
         ("0.10.2.2", "0.10.2", "0.10.2"),
-        *(
-            pytest.param(*row, marks=pytest.mark.full)
-            for row in [
-                ("0.11.0.3", "0.11.0", "0.11.0"),
-                ("1.1.1", "1.1", "1.0"),
-                ("2.1.1", "2.1", "2.1"),
-                ("2.4.1", "2.4", "2.4"),
-                ("2.8.2", "2.8", "2.8"),
-                ("3.3.2", "3.3", "3.3"),
-                ("3.9.1", "3.9", "3.7"),
-            ]
-        ),
+        ("0.11.0.3", "0.11.0", "0.11.0"),
+        ("1.1.1", "1.1", "1.0"),
+        ("2.1.1", "2.1", "2.1"),
+        ("2.4.1", "2.4", "2.4"),
+        ("2.8.2", "2.8", "2.8"),
+        ("3.3.2", "3.3", "3.3"),
+        ("3.9.1", "3.9", "3.7"),
     ],
 )
 def test_a_real_kafka_is_recognised_while_it_runs_and_by_what_it_leaves(make_cluster, release, spoken, proven):
