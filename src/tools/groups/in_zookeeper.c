@@ -218,6 +218,29 @@ static void list(const Run *run)
     json_print(document);
 }
 
+static bool delete_tree(const Run *run, const char *path, GError **error)
+{
+    return zk_check(zk_delete_trees(zk_for(run), &path, 1), "delete", path, error);
+}
+
+/* A group goes with its last topic. */
+static bool delete_topic(const Run *run, Str group, Str topic, GError **error)
+{
+    static const char *const branches[] = {"offsets", "owners"};
+    size_t kept = 0, deleted = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(branches); i++) {
+        StrArray topics;
+        if (!read_children(run, path_in(run, group, branches[i], STR("")), &topics, error) ||
+            !delete_tree(run, path_in(run, group, branches[i], topic), error))
+            return false;
+        FOR_EACH (other, topics) {
+            deleted += str_equal(*other, topic);
+            kept += !str_equal(*other, topic);
+        }
+    }
+    return kept || !deleted || delete_tree(run, path_in(run, group, "", STR("")), error);
+}
+
 /* Sets `obstacle` to why nothing was deleted, if so. Without a topic, the whole group goes. */
 static bool delete_from(const Run *run, Str group, Str topic, const char **obstacle, GError **error)
 {
@@ -227,9 +250,10 @@ static bool delete_from(const Run *run, Str group, Str topic, const char **obsta
     *obstacle = !exists(run, group) ? "group does not exist"
                 : consumers.count   ? "its consumers are still active"
                                     : NULL;
-    const char *paths[] = {path_in(run, group, topic.size ? "offsets" : "", topic),
-                           path_in(run, group, "owners", topic)};
-    return *obstacle || zk_check(zk_delete_trees(zk_for(run), paths, topic.size ? 2 : 1), "delete", paths[0], error);
+    if (*obstacle)
+        return true;
+    return topic.size ? delete_topic(run, group, topic, error)
+                      : delete_tree(run, path_in(run, group, "", STR("")), error);
 }
 
 static bool delete_named(const Run *run, StrArray groups, Str topic, GError **error)
