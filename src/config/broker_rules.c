@@ -109,6 +109,25 @@ static bool check_thread_counts(const BrokerConfig *current, const BrokerConfig 
     return true;
 }
 
+static int32_t port_of(EndpointArray endpoints, const char *listener)
+{
+    const Endpoint *endpoint = endpoints_find(endpoints, listener);
+    return endpoint ? endpoint->port : -1;
+}
+
+/* Nobody could reach the broker afterwards, not even to undo the change. */
+static bool check_ports_left_behind(const BrokerConfig *current, const BrokerConfig *wanted, GError **error)
+{
+    FOR_EACH (told, wanted->advertised_listeners)
+        if (told->port != 0 && told->port == port_of(current->advertised_listeners, told->listener) &&
+            told->port == port_of(current->listeners, told->listener) &&
+            told->port != port_of(wanted->listeners, told->listener))
+            return fail(error, ERROR_CONFIG,
+                        CAUSE("%s would leave port %d, which is still advertised", told->listener, told->port),
+                        REMEDY("Change advertised.listeners in the same request."));
+    return true;
+}
+
 const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, DynamicLayer which,
                                         const Properties *before, const Properties *after, GError **error)
 {
@@ -122,5 +141,8 @@ const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, Dy
 
     *(which == DYNAMIC_THIS_BROKER ? &layers.this_broker : &layers.all_brokers) = after;
     const BrokerConfig *wanted = config_overlay(arena, &layers, error);
-    return wanted && check_thread_counts(dynamic_config_current(dynamic, arena), wanted, error) ? wanted : NULL;
+    const BrokerConfig *current = dynamic_config_current(dynamic, arena);
+    return wanted && check_thread_counts(current, wanted, error) && check_ports_left_behind(current, wanted, error)
+               ? wanted
+               : NULL;
 }

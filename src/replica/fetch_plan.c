@@ -108,7 +108,8 @@ void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
     if (!uuid_is_zero(following.topic_id))
         g_hash_table_replace(plan->by_id, &followed->id, followed);
     list_append(&plan->rotation, &followed->in_rotation);
-    if (!partition->was_in_isr)
+    /* One that has fetched since may have joined the ISR, and no order says so. */
+    if (!partition->was_in_isr && !following.has_fetched)
         list_append(&plan->behind, &followed->in_behind);
     fetch_plan_advance(plan, followed, need);
 }

@@ -127,7 +127,7 @@ static void report_failure(Log *log, DiskError error)
     else if (error == ENOSPC || error == EDQUOT || error == EFBIG)
         LOG_LIMITED(LEVEL_WARN, "Cannot compact %s for now: %s. It needs room for one more segment.", log->path,
                     disk_error_text(error));
-    else if (error != DISK_STALE && error != ECANCELED)
+    else if (error != DISK_STALE)
         log_check(log, error, "compact");
 }
 
@@ -136,7 +136,7 @@ static bool finish(Log *log, const CompactionPlan *plan, const CompactionResult 
 {
     LOCK_SCOPE(&log->lock);
     log->cleaning.is_under_way = false;
-    if (log->truncations != plan->truncations)
+    if (log->truncations != plan->truncations || error == ECANCELED)
         return false;
     if (error) {
         report_failure(log, error);

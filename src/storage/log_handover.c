@@ -104,11 +104,13 @@ static bool switch_files(Log *log, Log *future, Throttle *throttle)
 
 bool log_hand_over(Log *log, Log *future, Throttle *throttle)
 {
-    if (log_flush(future) != KAFKA_NONE || !log_directory_checkpoint_all(future->directory) || !mark_superseded(log))
+    if (log_flush(future) != KAFKA_NONE || !mark_superseded(log))
         return false;
     /* The old directory's checkpoints must describe the old files for as long as a crash could bring those back. */
     TURN_SCOPE(&log->directory->checkpoint_turn);
-    if (!switch_files(log, future, throttle))
+    /* DeleteRecords is answered only after this turn, so the copy gets every start that has been promised. */
+    log_move_follow_offsets(future, log_offsets(log));
+    if (!log_directory_checkpoint_all(future->directory) || !switch_files(log, future, throttle))
         return false;
     log_directory_checkpoint_all(log->directory);
     return true;

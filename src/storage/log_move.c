@@ -94,6 +94,12 @@ static bool observe(Log *log, Log *future, Original *original)
     return !log->cleaning.is_under_way;
 }
 
+void log_move_follow_offsets(Log *future, LogOffsets original)
+{
+    log_set_high_watermark(future, original.high_watermark);
+    log_advance_start(future, original.start);
+}
+
 static KafkaError follow(Log *future, const Original *original)
 {
     LogConfig config = future_config(&original->config);
@@ -106,8 +112,7 @@ static KafkaError follow(Log *future, const Original *original)
     if (error != KAFKA_NONE)
         return error;
     future->moving.cut_to = NOT_CUT;
-    log_set_high_watermark(future, original->offsets.high_watermark);
-    log_advance_start(future, original->offsets.start);
+    log_move_follow_offsets(future, original->offsets);
     log_directory_checkpoint_truncations(future->directory);
     return KAFKA_NONE;
 }

@@ -34,6 +34,7 @@ void log_move_resume(Log *log, Log *future);
 
 /* Follows the log's truncations, start and settings, and copies one piece. */
 MoveState log_move_step(Log *log, Log *future, Throttle *throttle);
+void log_move_follow_offsets(Log *future, LogOffsets original);
 /* Copies until nothing is left, unless that is more than a few pieces. The second is for the holder of the log's lock.
  */
 bool log_move_catch_up(Log *log, Log *future, Throttle *throttle);

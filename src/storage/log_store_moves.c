@@ -188,6 +188,17 @@ static void settle(LogStore *store, Log *log, Log *future, MoveState state)
     }
 }
 
+/* If the copy took the last block, the next write of any other file there would take the directory offline. */
+static bool has_room(LogStore *store, Log *future)
+{
+    int64_t total_bytes = 0, usable_bytes = 0;
+    DiskError error = disk_space(log_disk(future), future->directory->path, &total_bytes, &usable_bytes);
+    /* Some file systems report no sizes. */
+    if (!error && total_bytes > 0 && usable_bytes < store->moves.reserved_bytes)
+        error = ENOSPC;
+    return log_check(future, error, "copy to") == KAFKA_NONE;
+}
+
 bool log_store_advance_moves(LogStore *store)
 {
     Moves *moves = &store->moves;
@@ -195,7 +206,7 @@ bool log_store_advance_moves(LogStore *store)
     g_autoptr(Log) future = NULL;
     if (!take_next(store, &log, &future))
         return false;
-    MoveState state = log_move_step(log, future, &moves->throttle);
+    MoveState state = has_room(store, future) ? log_move_step(log, future, &moves->throttle) : MOVE_WAITS;
     bool has_moved = state == MOVE_CAUGHT_UP && log_hand_over(log, future, &moves->throttle);
     settle(store, log, future, state);
     if (!has_moved)

@@ -27,6 +27,7 @@ static LogStore *store_new(const LogStoreOptions *options)
         .directories = g_ptr_array_new_with_free_func((GDestroyNotify)log_directory_free),
         .surplus = g_ptr_array_new_with_free_func((GDestroyNotify)log_unref),
         .moves = {.throttle = throttle_new(0),
+                  .reserved_bytes = 128 * MIB,
                   .futures = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)log_unref),
                   .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)},
         .lock = MUTEX_INIT(LOCK_LOG_STORE),

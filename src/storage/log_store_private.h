@@ -8,7 +8,8 @@
 typedef struct {
     Scheduler *scheduler; /* from the start, if there is more than one directory */
     Throttle throttle;
-    size_t idle_steps; /* in a row, on the scheduler's thread */
+    int64_t reserved_bytes; /* of a destination's free space, for the logs and checkpoints that are there already */
+    size_t idle_steps;      /* in a row, on the scheduler's thread */
 
     /* Under the store's lock. */
     GHashTable *futures; /* label -> the copy, with a reference */

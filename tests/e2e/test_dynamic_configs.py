@@ -318,6 +318,18 @@ def test_peers_follow_a_broker_whose_only_listener_moves(make_cluster):
     assert cluster.znodes.exists(f"/brokers/ids/{mover.id}").czxid == epoch
 
 
+def test_a_listener_does_not_leave_a_port_that_stays_advertised(make_cluster):
+    broker = make_cluster().broker
+    alter(broker, BROKER, 0, {"advertised.listeners": f"PLAINTEXT://{broker.address}"})
+    port = broker.reserve_port()
+    moved = f"PLAINTEXT://127.0.0.1:{port}"
+
+    assert "is still advertised" in try_to_alter(broker, BROKER, 0, {"listeners": moved}).error_message
+    assert accepts(broker.port)
+    alter(broker, BROKER, 0, {"listeners": moved, "advertised.listeners": moved})
+    assert accepts(port)
+
+
 def test_listeners_that_cannot_work_leave_the_old_ones_serving(make_cluster):
     cluster = make_cluster()
     broker, port = cluster.broker, cluster.broker.reserve_port()

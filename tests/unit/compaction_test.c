@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "storage/key_map.h"
+#include "storage/log_clean.h"
 #include "storage/log_private.h"
 #include "storage/scanner.h"
 #include "tests/unit/log_fixture.h"
@@ -470,6 +471,21 @@ TEST(compaction, a_stop_does_not_wait_for_a_throttled_cleaning)
     fixture_open(&fixture);
     g_autoptr(GArray) items = read_items(fixture.log);
     ck_assert_uint_eq(items->len, 2000);
+}
+
+TEST(compaction, a_cleaning_that_new_settings_cut_short_begins_again_at_once)
+{
+    g_auto(Fixture) fixture = compacted_fixture();
+    fixture.config.segment_bytes = 1024 * 1024;
+    fixture.options.cleaner.backoff_ms = INT32_MAX;
+    fixture_open(&fixture);
+    g_autofree char *keys = g_strnfill(2000, '1');
+    write_segment(fixture.log, keys, 0);
+
+    Throttle stopped = throttle_new(0);
+    throttle_stop(&stopped);
+    ck_assert(!log_clean(fixture.log, &fixture.options.cleaner, &stopped));
+    ck_assert(fixture_clean(&fixture));
 }
 
 TEST(compaction, the_map_grows_to_its_bound_and_forgets_nothing)

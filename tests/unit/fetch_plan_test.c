@@ -104,3 +104,19 @@ TEST(fetch_plan, only_the_first_try_at_a_session_does_not_wait)
     fetch_plan_answered(&follower->plan, 0); /* a leader that keeps no sessions must not be polled in a busy loop */
     ck_assert_int_eq(next_request(follower).max_wait_ms, WAIT_MS);
 }
+
+TEST(fetch_plan, a_new_fetcher_does_not_hold_back_a_follower_that_has_caught_up_since_its_order)
+{
+    g_autoptr(Follower) follower = follower_new();
+    Throttle throttle = throttle_new(1);
+    throttle_charge(&throttle, MIB);
+    follower->host.follower_throttle = &throttle;
+    ck_assert_int_eq(partition_append_fetched(follower->partitions[1], 0, &(FetchPartitionResult){0}), KAFKA_NONE);
+
+    for (int32_t i = 0; i < PARTITIONS; i++) {
+        follower->partitions[i]->is_throttled_as_follower = true;
+        fetch_plan_review(&follower->plan, follower->partitions[i], LEADER);
+    }
+    fetch_plan_resume(&follower->plan);
+    assert_names(next_request(follower), "+1@0");
+}

@@ -246,6 +246,38 @@ TEST(log_move, a_full_or_failed_destination_ends_the_move_and_only_a_failed_one_
     }
 }
 
+TEST(log_move, a_move_ends_before_it_has_filled_its_destination)
+{
+    g_auto(Fixture) fixture = two_directories();
+    begin_and_copy_some(&fixture);
+    fixture.store->moves.reserved_bytes = INT64_MAX;
+    take_steps(&fixture, MAX_STEPS);
+    assert_is_only_in(&fixture, first);
+    ck_assert(!log_store_has_offline_directory(fixture.store));
+}
+
+static void delete_two_records(Fixture *fixture)
+{
+    log_advance_start(fixture->log, 2);
+    log_store_checkpoint_starts(fixture->store);
+}
+
+TEST(log_move, records_that_are_deleted_during_the_handover_stay_deleted_after_a_crash_at_its_end)
+{
+    g_auto(Fixture) fixture = two_directories();
+    fixture_open(&fixture);
+    append_numbered(fixture.log, 3, 0);
+    begin_move(&fixture, second);
+    disk_interfere("data/orders-0", delete_two_records, &fixture);
+    disk_fail((DiskFailure){ANY_DISK_CALL, 0, FOR_GOOD, EIO, "other/orders-0/"});
+    take_steps(&fixture, MAX_STEPS);
+    fixture_crash(&fixture);
+
+    fixture_open(&fixture);
+    assert_is_only_in(&fixture, second);
+    ck_assert_int_eq(log_offsets(fixture.log).start, 2);
+}
+
 TEST(log_move, a_damaged_batch_ends_the_move_and_leaves_the_log)
 {
     g_auto(Fixture) fixture = two_directories();
