@@ -1,4 +1,5 @@
 /* cluster_survey.c - the part of a survey that reads ZooKeeper and asks the live brokers. */
+#include "config/overlay.h"
 #include "migration/survey.h"
 #include "storage/log_identity.h"
 #include "zk/cluster.h"
@@ -155,6 +156,25 @@ static bool check_for_tiered_storage(Survey *survey, ZkEntityConfigs topics, GEr
                          REMEDY("Keep this cluster on Apache Kafka, or turn tiered storage off there first."));
 }
 
+static bool may_replace_kafka(const Evidence *evidence)
+{
+    FOR_EACH (peer, evidence->peers)
+        if (peer->kind == PEER_KAFKA)
+            return true;
+    return evidence->author != AUTHOR_ODRADEK;
+}
+
+/* Kafka can be given a listener with TLS or SASL, or a principal builder, without a word in its file. */
+static bool check_stored_security(Survey *survey, ZkEntityConfig own, GError **error)
+{
+    if (!own.config || !may_replace_kafka(&survey->evidence) ||
+        (config_overlay(&survey->arena, &(BrokerLayers){survey->config, own.config}, error) &&
+         survey_check_principal_builders(&(BrokerConfig){.written = own.config}, error)))
+        return true;
+    g_prefix_error(error, "The znode %s: ", zk_config_path(&survey->arena, ZK_ENTITY_BROKERS, own.name));
+    return false;
+}
+
 static void keep(Survey *survey, bool is_clear, GError **error)
 {
     if (!is_clear)
@@ -167,14 +187,17 @@ bool survey_cluster(Survey *survey, Zk zk, GError **error)
     Evidence *evidence = &survey->evidence;
     const char *cluster_id;
     ZkNode nodes[LANDMARKS];
-    ZkEntityConfigs topics;
+    ZkEntityConfigs topics, own;
+    Str own_name = arena_printf(arena, "%d", evidence->broker_id);
     PeerSearch search = {survey->config->inter_broker_listener_name,
                          survey->asks_everyone ? NO_BROKER_ID : evidence->broker_id, survey->asks_everyone};
     /* The notes come after the landmarks: a broker that is creating the cluster meanwhile writes its note first. */
     if (!read_landmarks(zk, arena, nodes, error) || !zk_read_cluster_id(zk, arena, &cluster_id, error) ||
         !peers_find(zk, arena, search, &evidence->peers, &evidence->notes, error) ||
         !zk_check(zk_read_configs(zk, arena, ZK_ENTITY_TOPICS, local_topics(survey), &topics), "read",
-                  ZK_CONFIG "/" ZK_ENTITY_TOPICS, error))
+                  ZK_CONFIG "/" ZK_ENTITY_TOPICS, error) ||
+        !zk_check(zk_read_configs(zk, arena, ZK_ENTITY_BROKERS, (StrArray){&own_name, 1}, &own), "read",
+                  ZK_CONFIG "/" ZK_ENTITY_BROKERS, error))
         return false;
 
     bool has_elected = nodes[CONTROLLER_EPOCH].status == ZK_OK;
@@ -186,6 +209,7 @@ bool survey_cluster(Survey *survey, Zk zk, GError **error)
     keep(survey, check_cluster_id(survey, cluster_id, &obstacle), &obstacle);
     keep(survey, check_for_kraft(survey, nodes, &obstacle), &obstacle);
     keep(survey, check_for_tiered_storage(survey, topics, &obstacle), &obstacle);
+    keep(survey, check_stored_security(survey, own.items[0], &obstacle), &obstacle);
     keep(survey, check_formats(survey, nodes, &obstacle), &obstacle);
     keep(survey, zk_check_write_access(zk, &obstacle), &obstacle);
     return true;

@@ -99,16 +99,23 @@ static bool read_contents(Survey *survey, SurveyedDirectory *directory, GError *
 }
 
 /* Kafka has had two of its own, and takes one for each listener too. */
-static bool check_principal_builder(const BrokerConfig *config, const Property *property, GError **error)
+static bool names_custom_principal_builder(const Property *property)
 {
     const Setting *setting = setting_find(SCOPE_BROKER, property->name) ?: setting_find_for_listener(property->name);
-    if (!setting || g_strcmp0(setting->name, "principal.builder.class") != 0 || !*property->value ||
-        g_str_equal(property->value, setting->default_text) ||
-        g_str_equal(property->value, "org.apache.kafka.common.security.auth.DefaultPrincipalBuilder"))
-        return true;
-    return server_file_refuse(config, property->name, error,
-                              CAUSE("it is not safe to run without this, but Odradek cannot load Java classes"),
-                              REMEDY("Keep this broker on Apache Kafka, or remove the setting if it is not needed."));
+    return setting && g_strcmp0(setting->name, "principal.builder.class") == 0 && *property->value &&
+           !g_str_equal(property->value, setting->default_text) &&
+           !g_str_equal(property->value, "org.apache.kafka.common.security.auth.DefaultPrincipalBuilder");
+}
+
+bool survey_check_principal_builders(const BrokerConfig *config, GError **error)
+{
+    FOR_EACH_PROPERTY (property, config->written)
+        if (names_custom_principal_builder(property))
+            return server_file_refuse(
+                config, property->name, error,
+                CAUSE("it is not safe to run without this, but Odradek cannot load Java classes"),
+                REMEDY("Keep this broker on Apache Kafka, or remove the setting if it is not needed."));
+    return true;
 }
 
 void survey_machine(Survey *survey)
@@ -118,18 +125,15 @@ void survey_machine(Survey *survey)
     if (properties_find(config->written, "inter.broker.protocol.version"))
         survey->evidence.configured_protocol = config->ibp;
 
-    FOR_EACH_PROPERTY (property, config->written) {
-        GError *error = NULL;
-        if (!check_principal_builder(config, property, &error))
-            survey_add_obstacle(survey, error);
-    }
+    GError *error = NULL;
+    if (!survey_check_principal_builders(config, &error))
+        survey_add_obstacle(survey, g_steal_pointer(&error));
 
     ARENA_ARRAY_RESERVE(&survey->arena, &survey->directories, config->log_dirs.count);
     FOR_EACH (path, config->log_dirs) {
         SurveyedDirectory *directory = ARRAY_PUSH(&survey->directories, (SurveyedDirectory){*path, {NO_BROKER_ID}});
-        GError *error = NULL;
         find_lock(&survey->arena, directory);
         if (!read_identity(survey, directory, &error) || !read_contents(survey, directory, &error))
-            survey_add_obstacle(survey, error);
+            survey_add_obstacle(survey, g_steal_pointer(&error));
     }
 }

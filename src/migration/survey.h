@@ -40,6 +40,7 @@ void survey_add_obstacle(Survey *survey, GError *error);
 void survey_machine(Survey *survey);
 
 bool survey_check_unlocked(const SurveyedDirectory *directory, GError **error);
+bool survey_check_principal_builders(const BrokerConfig *config, GError **error);
 
 /* Creates no chroot, and reads a missing one as empty. Not yet connected. */
 ZkSession *survey_session_new(const BrokerConfig *config);
