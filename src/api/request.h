@@ -36,6 +36,7 @@ typedef struct {
     void *config_follower;
     const _Atomic int64_t *features_epoch; /* -1 while there is none */
     struct TxnCoordinator *transactions;
+    const Ibp *oldest_kafka; /* the earliest release that this broker may stand in for, or NULL */
 } Services;
 
 typedef struct Request Request;

@@ -40,10 +40,19 @@ static KafkaError verify(Request *req, const Metadata *metadata, const TxnOffset
     return write_error_for_client(write.error, write.error);
 }
 
+/* Before 2.1, a Kafka that takes over an open transaction counts its offsets as expired unless they say when. */
+static int64_t retention_ms_of(const Services *services)
+{
+    const Ibp *kafka = services->oldest_kafka;
+    bool needs_expiry = kafka && ibp_offset_value_version(MAX(kafka, services->config->ibp)) == 1;
+    return needs_expiry ? (int64_t)services->config->offsets_retention_minutes * 60 * 1000 : -1;
+}
+
 void handle_txn_offset_commit(Request *req, const TxnOffsetCommitRequest *in, TxnOffsetCommitResponse *out)
 {
     GroupCaller caller = request_group_caller(req);
-    CommitArray commits = request_commits(&caller, as_plain_commits(in->topics, req->arena), -1, &out->topics);
+    CommitArray commits = request_commits(&caller, as_plain_commits(in->topics, req->arena),
+                                          retention_ms_of(req->services), &out->topics);
     if (commits.count == 0)
         return;
 

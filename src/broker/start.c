@@ -86,6 +86,7 @@ static bool assemble_services(Broker *broker, GError **error)
     const BrokerConfig *config = broker->config;
     Services *services = &broker->services;
     services->config = config;
+    services->oldest_kafka = broker->note.lineage.oldest_release;
     services->metadata = metadata_cache_new();
     services->fetch_sessions = fetch_sessions_new(config->max_incremental_fetch_session_cache_slots);
     services->controller = new_controller(broker);

@@ -6,10 +6,11 @@ import pytest
 
 from rig.distributions import apache_kafka
 from rig.errors import Error
-from rig.groups import Group
+from rig.groups import OFFSETS_TOPIC, Group, commit_topics, decode_format, error_codes
 from rig.records import batch
 from rig.takeover import STAGED_VALUES, check, migrate, settings_in_force, stage_kafka
 from rig.topic import produce_request
+from rig.transactions import Transactor
 
 pytestmark = pytest.mark.odradek_only
 
@@ -78,6 +79,23 @@ def test_old_defaults_hold_through_a_raise_until_the_file_says_otherwise(make_cl
     broker.restart()
     assert protocol_of(broker) == NEWEST
     assert deletion_error() == Error.NONE
+
+
+@pytest.mark.parametrize(("release", "lifetime_ms"), [("0.11.0", 24 * 3600 * 1000), ("2.5", None)])
+def test_an_offset_in_a_transaction_says_when_it_expires_if_kafka_would_drop_it_otherwise(
+    make_cluster, release, lifetime_ms
+):
+    cluster = make_cluster(1, {PROTOCOL: "0.11.0", "offsets.topic.num.partitions": 1}, start=False)
+    topic, group = stage_kafka(cluster, release), Group(cluster)
+    cluster.start()
+    teller = Transactor(cluster).init().add_offsets(group.id)
+
+    answer = group.call("TxnOffsetCommit", 2, topics=commit_topics({(topic.name, 0): 1}), **teller.claim)
+
+    assert error_codes(answer) == [Error.NONE]
+    (stored,) = cluster.topic(OFFSETS_TOPIC).batches_on(cluster.broker)[0].records
+    value = decode_format("OffsetCommitValue", stored.value)
+    assert value.expire_timestamp == (value.commit_timestamp + lifetime_ms if lifetime_ms else -1)
 
 
 def test_an_empty_broker_follows_a_migrated_cluster_whether_that_runs_or_not(make_cluster, subject):
