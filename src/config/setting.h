@@ -26,7 +26,6 @@ typedef enum {
     WORKS,
     NO_REQUEST_QUEUE,
     NOT_TUNABLE,
-    NO_TRANSACTIONS,
     NO_QUOTAS,
     NO_METRICS,
     NO_SECURITY,
