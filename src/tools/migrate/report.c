@@ -10,7 +10,7 @@ static const struct {
     const char *key, *heading;
 } sections[SECTION_COUNT] = {
     [LINES_TO_ADD] = {"lines_to_add",
-                      "Lines to add. Odradek assumes them anyway; written down, they cannot be mistaken"},
+                      "Lines to add. They keep the meaning of the file, also when no Kafka is left to ask"},
     [NO_EFFECT] = {"no_effect", "Settings that will have no effect"},
     [PLUG_INS] = {"plug_ins", "Java plug-ins that cannot load"},
     [WARNINGS] = {"warnings", "To know before the swap"},

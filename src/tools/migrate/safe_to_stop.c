@@ -5,6 +5,7 @@
 typedef struct {
     int32_t broker_id;
     int32_t default_min_isr; /* from the command line, or 0 */
+    int32_t file_min_isr;    /* from --config, or 0 */
 } Question;
 
 typedef struct {
@@ -23,13 +24,20 @@ static int32_t brokers_min_isr(const ClusterState *state)
     return highest;
 }
 
+/* 0 if they do not set it. */
+static int32_t min_isr_in(const Properties *settings)
+{
+    g_autofree char *text = g_strdup(properties_get(settings, "min.insync.replicas") ?: "");
+    gint64 minimum = 0;
+    g_ascii_string_to_signed(g_strstrip(text), 10, 1, INT32_MAX, &minimum, NULL);
+    return (int32_t)minimum;
+}
+
 static int32_t min_isr_of(const PartitionStanding *partition, int32_t broker_default, Judgement *judgement)
 {
-    g_autofree char *text = g_strdup(properties_get(partition->overrides, "min.insync.replicas") ?: "");
-    gint64 minimum = broker_default;
-    g_ascii_string_to_signed(g_strstrip(text), 10, 1, INT32_MAX, &minimum, NULL);
+    int32_t minimum = min_isr_in(partition->overrides) ?: broker_default;
     if (minimum > 0)
-        return MIN((int32_t)minimum, partition->replicas.count);
+        return MIN(minimum, partition->replicas.count);
     /* The highest at which a broker can be stopped at all. */
     judgement->assumes_min_isr = true;
     return MAX(partition->replicas.count - 1, 1);
@@ -37,7 +45,7 @@ static int32_t min_isr_of(const PartitionStanding *partition, int32_t broker_def
 
 static void judge_partitions(const ClusterState *state, const Question *question, Arena *arena, Judgement *judgement)
 {
-    int32_t broker_default = question->default_min_isr ?: brokers_min_isr(state);
+    int32_t broker_default = question->default_min_isr ?: brokers_min_isr(state) ?: question->file_min_isr;
     ARENA_ARRAY_RESERVE(arena, &judgement->at_risk, state->partitions.count);
     FOR_EACH (partition, state->partitions) {
         if (!replica_list_contains(&partition->isr, question->broker_id))
@@ -63,8 +71,12 @@ static void judge_controller(const ClusterState *state, int32_t broker_id, Judge
         has_others |= broker->id != broker_id;
         has_successor |= broker->id != broker_id && peer_is_eligible(broker) && !broker->silence;
     }
-    if (has_others && state->controller_id < 0)
+    const Peer *controller = cluster_state_broker(state, state->controller_id);
+    if (has_others && !controller)
         g_ptr_array_add(judgement->objections, "There is no controller to hand its partitions to other brokers.");
+    else if (has_others && controller->silence && controller->id != broker_id)
+        g_ptr_array_add(judgement->objections,
+                        "The controller does not answer, so it may not hand its partitions to other brokers.");
     else if (has_others && !has_successor)
         g_ptr_array_add(judgement->objections,
                         "No other broker that is up may be the controller: see odradek.controller.eligible.");
@@ -97,6 +109,8 @@ static void print_judgement(const ClusterState *state, int32_t broker_id, const 
         return;
     }
     printf("It is %ssafe to stop broker %d.\n", is_safe ? "" : "NOT ", broker_id);
+    if (judgement->assumes_min_isr)
+        puts("No broker tells its min.insync.replicas, so all replicas but one are required. Give it with --min-isr.");
     if (is_safe)
         return;
     sentences_print("", judgement->objections);
@@ -105,8 +119,6 @@ static void print_judgement(const ClusterState *state, int32_t broker_id, const 
             printf("Broker %d does not count as in sync, because it does not answer: %s\n", broker->id,
                    broker->silence);
     partition_problems_print(state, judgement->at_risk);
-    if (judgement->assumes_min_isr)
-        puts("No broker tells its min.insync.replicas, so all other replicas are required. Give it with --min-isr.");
     if (judgement->is_hopeless && judgement->at_risk.count > 0)
         puts("Waiting will not help where there are too few replicas. Add some with kafka-reassign-partitions.sh, or "
              "accept that those partitions pause.");
@@ -122,7 +134,10 @@ static bool read_question(const Options *options, Question *question, GError **e
                     REMEDY("`odradek migrate status` lists them."));
     if (!options_get_number(options, "min-isr", 1, MAX_REPLICAS, &min_isr, error))
         return false;
-    *question = (Question){(int32_t)id, (int32_t)min_isr};
+    /* A file that cannot be read is reported on the way to the cluster. */
+    const char *path = options_get(options, "config");
+    g_autoptr(Properties) file = path ? properties_load(path, NULL) : NULL;
+    *question = (Question){(int32_t)id, (int32_t)min_isr, min_isr_in(file)};
     return true;
 }
 

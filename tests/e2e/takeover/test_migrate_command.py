@@ -275,6 +275,41 @@ def test_safe_to_stop_does_not_wait_for_what_cannot_happen_and_minds_the_electio
     assert ask(cluster, "safe-to-stop", 1)[0] == 0
 
 
+@pytest.fixture
+def tacit_pair(staged, cleanup):
+    """Brokers 1 and 2 hold the topic, and do not tell their min.insync.replicas."""
+    state_path = "/brokers/topics/orders/partitions/0/state"
+    for _ in range(2):
+        register_kafka(cleanup, staged, {})
+    staged.write_znode("/brokers/topics/orders", {"version": 1, "partitions": {"0": [1, 2]}})
+    staged.write_znode(state_path, staged.read_znode(state_path) | {"leader": 2, "isr": [1, 2]})
+    staged.write_znode("/controller", {"version": 1, "brokerid": 1})
+    return staged
+
+
+def test_a_minimum_isr_that_no_broker_tells_is_taken_from_the_file_or_named_as_a_guess(tacit_pair):
+    broker = tacit_pair.broker
+    write_properties(broker.properties, broker.settings | {"min.insync.replicas": 2})
+
+    guessed = migrate("safe-to-stop", 2, "--zookeeper", tacit_pair.zookeeper_connect)
+    known = migrate("safe-to-stop", 2, "--config", broker.properties)
+
+    assert (guessed.returncode, known.returncode) == (0, 1)
+    assert "Give it with --min-isr" in guessed.stdout
+    assert "below its minimum ISR of 2" in known.stdout
+
+
+def test_no_broker_is_safe_to_stop_under_a_controller_that_does_not_answer(tacit_pair):
+    tacit_pair.write_znode("/brokers/ids/0", {"version": 1, "host": "127.0.0.1", "port": tacit_pair.broker.port})
+    assert ask(tacit_pair, "safe-to-stop", 2)[0] == 0
+
+    tacit_pair.write_znode("/controller", {"version": 1, "brokerid": 0})
+
+    code, answer = ask(tacit_pair, "safe-to-stop", 2)
+    assert code == 1
+    assert "The controller does not answer" in answer["objections"][0]
+
+
 def test_a_wrong_broker_or_place_is_never_called_safe(cluster):
     for arguments, cause in [
         (["safe-to-stop", 99, "--zookeeper", cluster.zookeeper_connect], "has no broker 99"),
