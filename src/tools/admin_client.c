@@ -1,5 +1,7 @@
 #include "tools/admin_client.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
@@ -160,6 +162,21 @@ void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker,
     return call(admin, client, api_key, request, error);
 }
 
+static int compare_brokers(const void *a, const void *b)
+{
+    int32_t one = ((const MetadataBroker *)a)->node_id, other = ((const MetadataBroker *)b)->node_id;
+    return (one > other) - (one < other);
+}
+
+MetadataResponse *admin_client_describe_cluster(AdminClient *admin, bool with_topics, GError **error)
+{
+    MetadataResponse *cluster =
+        admin_client_call(admin, API_METADATA, &(MetadataRequest){.topics.is_null = with_topics}, error);
+    if (cluster && cluster->brokers.count > 1)
+        qsort(cluster->brokers.items, cluster->brokers.count, sizeof *cluster->brokers.items, compare_brokers);
+    return cluster;
+}
+
 static const MetadataBroker *find_controller(const MetadataResponse *cluster)
 {
     FOR_EACH (broker, cluster->brokers)
@@ -173,7 +190,7 @@ void *admin_client_call_controller(AdminClient *admin, int16_t api_key, const vo
 {
     int64_t deadline_ms = deadline_after(admin->timeout_ms);
     do {
-        const MetadataResponse *cluster = admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error);
+        const MetadataResponse *cluster = admin_client_describe_cluster(admin, false, error);
         if (!cluster)
             return NULL;
         const MetadataBroker *controller = find_controller(cluster);

@@ -30,6 +30,9 @@ void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request
 void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker, int16_t api_key, const void *request,
                                GError **error);
 
+/* The live brokers, by id, and perhaps every topic. */
+MetadataResponse *admin_client_describe_cluster(AdminClient *admin, bool with_topics, GError **error);
+
 /* Finds the error that tells whether to ask again. */
 typedef KafkaError FirstError(const void *response);
 

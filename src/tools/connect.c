@@ -62,8 +62,6 @@ char *connect_find_brokers(const char *zookeeper_address, GError **error)
 
 bool connect_check_one_way(const Options *options, GError **error)
 {
-    if (options_has(options, "bootstrap-server") != options_has(options, "zookeeper"))
-        return true;
-    g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, "Only one of --bootstrap-server or --zookeeper must be specified");
-    return false;
+    return options_has(options, "bootstrap-server") != options_has(options, "zookeeper") ||
+           FAIL_WITH(error, "Only one of --bootstrap-server or --zookeeper must be specified");
 }

@@ -23,8 +23,7 @@ static int compare_partitions(const void *a, const void *b)
 
 bool leaders_refresh(Leaders *leaders, GError **error)
 {
-    leaders->cluster =
-        admin_client_call(leaders->admin, API_METADATA, &(MetadataRequest){.topics.is_null = true}, error);
+    leaders->cluster = admin_client_describe_cluster(leaders->admin, true, error);
     if (!leaders->cluster)
         return false;
     g_hash_table_remove_all(leaders->topics);

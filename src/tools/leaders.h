@@ -15,7 +15,7 @@ typedef struct Leaders Leaders;
 /* Learns the cluster's topics. NULL on error. */
 Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error);
 
-/* The brokers and topics as last learnt. Each topic's partitions are in order. */
+/* The brokers and topics as last learnt. The brokers, and each topic's partitions, are in order. */
 const MetadataResponse *leaders_cluster(const Leaders *leaders);
 bool leaders_refresh(Leaders *leaders, GError **error);
 

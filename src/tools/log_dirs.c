@@ -31,12 +31,6 @@ typedef struct {
     bool is_plain_json;
 } Style;
 
-static int compare_brokers(const void *a, const void *b)
-{
-    int32_t one = (*(const MetadataBroker *const *)a)->node_id, other = (*(const MetadataBroker *const *)b)->node_id;
-    return (one > other) - (one < other);
-}
-
 static const char *format_ids(Arena *arena, Brokers brokers)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -52,7 +46,6 @@ static bool choose_brokers(Arena *arena, const MetadataResponse *cluster, Int32A
     ARENA_ARRAY_RESERVE(arena, &all, cluster->brokers.count);
     FOR_EACH (broker, cluster->brokers)
         ARRAY_PUSH(&all, broker);
-    qsort(all.items, all.count, sizeof(const MetadataBroker *), compare_brokers);
 
     g_autoptr(GHashTable) missing = g_hash_table_new(NULL, NULL);
     FOR_EACH (id, wanted)
@@ -167,8 +160,7 @@ static bool run(const Options *options, GError **error)
         !broker_list_parse(&arena, "broker-list", options_get(options, "broker-list") ?: "", &wanted, error))
         return false;
     g_autoptr(AdminClient) admin = connect_to_brokers(options, error);
-    const MetadataResponse *cluster =
-        admin ? admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error) : NULL;
+    const MetadataResponse *cluster = admin ? admin_client_describe_cluster(admin, false, error) : NULL;
     Brokers brokers;
     if (!cluster || !choose_brokers(&arena, cluster, wanted, &brokers, error))
         return false;

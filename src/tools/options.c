@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/error.h"
 #include "base/invariant.h"
 #include "base/nearest_name.h"
 #include "base/str.h"

@@ -8,6 +8,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
+/* Fails with exactly this text, for messages that are Kafka's. */
+#define FAIL_WITH(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
+
 /* A table of these ends with {0}. */
 typedef struct {
     const char *name;     /* without the dashes */

@@ -12,7 +12,8 @@ Table table_new(Arena *arena, Column *columns)
     return table;
 }
 
-size_t table_width_of(Str text)
+/* How many columns the text takes. As in Java, that is its length in UTF-16. */
+static size_t width_of(Str text)
 {
     size_t width = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -29,7 +30,7 @@ void table_add(Table *table, const Str *cells, size_t count)
     INVARIANT(!table->columns[count].title);
     for (size_t i = 0; i < count; i++)
         if (table->columns[i].grows)
-            table->columns[i].width = MAX(table->columns[i].width, table_width_of(cells[i]));
+            table->columns[i].width = MAX(table->columns[i].width, width_of(cells[i]));
     g_ptr_array_add(table->rows, arena_copy(table->arena, cells, count * sizeof *cells));
 }
 
@@ -46,7 +47,7 @@ static void print_row(const Table *table, const Str *cells)
         if (columns[i].is_hidden)
             continue;
         Str text = cells ? cells[i] : str_of(columns[i].title);
-        size_t padding = columns[i].width - MIN(columns[i].width, table_width_of(text));
+        size_t padding = columns[i].width - MIN(columns[i].width, width_of(text));
         bool has_tab = table->ends_cells_with_tab;
         printf("%s%.*s%*s%s", i && !has_tab ? " " : "", STR_ARGS(text), (int)padding, "", has_tab ? "\t" : "");
     }

@@ -30,7 +30,4 @@ void table_add(Table *table, const Str *cells, size_t count);
 /* "-" for a negative number. */
 Str table_number(const Table *table, int64_t number);
 
-/* How many columns of a table the text takes. As in Java, that is its length in UTF-16. */
-size_t table_width_of(Str text);
-
 void table_print(const Table *table);

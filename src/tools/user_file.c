@@ -7,6 +7,11 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define MAX_FILE_BYTES (64 * MIB)
 
+const char *skip_byte_order_mark(const char *text)
+{
+    return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
 const char *user_file_read(Arena *arena, const char *path, GError **error)
 {
     char *text = arena_alloc_raw(arena, MAX_FILE_BYTES + 1);
@@ -23,7 +28,7 @@ const char *user_file_read(Arena *arena, const char *path, GError **error)
         return NULL;
     }
     text[size] = '\0';
-    return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+    return skip_byte_order_mark(text);
 }
 
 int user_file_line_at(const char *text, const char *place)

@@ -8,6 +8,8 @@
 
 #include "base/arena.h"
 
+const char *skip_byte_order_mark(const char *text);
+
 /* Up to 64 MiB of UTF-8, NUL-terminated. NULL on error. */
 const char *user_file_read(Arena *arena, const char *path, GError **error);
 

@@ -1,6 +1,4 @@
 /* broker_api_versions.c - kafka-broker-api-versions. */
-#include <stdlib.h>
-
 #include "tools/cluster/known_apis.h"
 #include "tools/cluster/versions.h"
 #include "tools/command.h"
@@ -70,20 +68,12 @@ static json_t *broker_json(const MetadataBroker *broker, const ApiVersionsRespon
                      json_of_text(str_of(versions ? NULL : failure->message)));
 }
 
-static int compare_brokers(const void *a, const void *b)
-{
-    int32_t one = ((const MetadataBroker *)a)->node_id, other = ((const MetadataBroker *)b)->node_id;
-    return (one > other) - (one < other);
-}
-
 static bool run_broker_api_versions(const Options *options, GError **error)
 {
     g_autoptr(AdminClient) admin = connect_to_brokers(options, error);
-    MetadataResponse *cluster = admin ? admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error) : NULL;
+    MetadataResponse *cluster = admin ? admin_client_describe_cluster(admin, false, error) : NULL;
     if (!cluster)
         return false;
-    if (cluster->brokers.count > 0)
-        qsort(cluster->brokers.items, cluster->brokers.count, sizeof *cluster->brokers.items, compare_brokers);
     json_t *document = options_has(options, "json") ? json_array() : NULL;
     FOR_EACH (broker, cluster->brokers) {
         g_autoptr(GError) failure = NULL;

@@ -30,8 +30,7 @@ static AdminClient *reach_cluster(const Options *options, GError **error)
 static bool run_cluster_id(const Options *options, GError **error)
 {
     g_autoptr(AdminClient) admin = reach_cluster(options, error);
-    const MetadataResponse *cluster =
-        admin ? admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error) : NULL;
+    const MetadataResponse *cluster = admin ? admin_client_describe_cluster(admin, false, error) : NULL;
     if (!cluster)
         return false;
     if (options_has(options, "json"))

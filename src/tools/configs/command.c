@@ -61,9 +61,9 @@ static const struct {
 static bool choose_type(ConfigsJob *job, const char *plural, GError **error)
 {
     if (g_strv_contains((const char *const[]){"clients", "users", "ips", NULL}, plural))
-        return USAGE_ERROR(error, "Odradek has no quotas or SCRAM credentials yet, so it cannot configure %s.", plural);
+        return FAIL_WITH(error, "Odradek has no quotas or SCRAM credentials yet, so it cannot configure %s.", plural);
     if (g_str_equal(plural, "client-metrics"))
-        return USAGE_ERROR(error, "Only a KRaft cluster has client-metrics, and Odradek runs with ZooKeeper.");
+        return FAIL_WITH(error, "Only a KRaft cluster has client-metrics, and Odradek runs with ZooKeeper.");
 
     NearestName nearest = {.typed = plural};
     for (size_t i = 0; i < G_N_ELEMENTS(entity_types); i++) {
@@ -71,7 +71,7 @@ static bool choose_type(ConfigsJob *job, const char *plural, GError **error)
         if (!g_str_equal(entity_types[i].plural, plural))
             continue;
         if (job->type)
-            return USAGE_ERROR(error, "Name one entity at a time, not both %s and %s.", job->type->plural, plural);
+            return FAIL_WITH(error, "Name one entity at a time, not both %s and %s.", job->type->plural, plural);
         job->type = &entity_types[i];
         return true;
     }
@@ -89,7 +89,7 @@ static bool read_entity(ConfigsJob *job, GError **error)
     const char *const *names = options_all(options, "entity-name");
     bool names_default = options_has(options, "entity-default");
     if (names[0] && (names[1] || names_default))
-        return USAGE_ERROR(error, "Name one entity at a time: give --entity-name once, or --entity-default.");
+        return FAIL_WITH(error, "Name one entity at a time: give --entity-name once, or --entity-default.");
     job->name = names_default ? "" : names[0];
 
     bool uses_long_form = job->type || job->name;
@@ -97,13 +97,13 @@ static bool read_entity(ConfigsJob *job, GError **error)
         if (!options_has(options, short_forms[i].flag))
             continue;
         if (uses_long_form)
-            return USAGE_ERROR(error, "--entity-{type,name,default} should not be used in conjunction with specific "
-                                      "entity flags");
+            return FAIL_WITH(error, "--entity-{type,name,default} should not be used in conjunction with specific "
+                                    "entity flags");
         if (!choose_type(job, short_forms[i].type, error))
             return false;
         job->name = short_forms[i].names_default ? "" : options_get(options, short_forms[i].flag);
     }
-    return job->type || USAGE_ERROR(error, "At least one entity type must be specified, such as --entity-type topics");
+    return job->type || FAIL_WITH(error, "At least one entity type must be specified, such as --entity-type topics");
 }
 
 static bool check_name(ConfigsJob *job, GError **error)
@@ -111,23 +111,23 @@ static bool check_name(ConfigsJob *job, GError **error)
     ConfigResourceType type = job->type->resource_type;
     bool alters = options_has(job->options, "alter");
     if (!job->name && (alters || type == CONFIG_RESOURCE_BROKER_LOGGER))
-        return USAGE_ERROR(error, "An entity name%s must be specified with --%s of %s",
-                           type == CONFIG_RESOURCE_BROKER ? " or --entity-default" : "", alters ? "alter" : "describe",
-                           job->type->plural);
+        return FAIL_WITH(error, "An entity name%s must be specified with --%s of %s",
+                         type == CONFIG_RESOURCE_BROKER ? " or --entity-default" : "", alters ? "alter" : "describe",
+                         job->type->plural);
     if (!job->name)
         return true;
     if (!*job->name)
         return type == CONFIG_RESOURCE_BROKER ||
-               USAGE_ERROR(error, "Only brokers have a default entity: give --entity-name for %s", job->type->plural);
+               FAIL_WITH(error, "Only brokers have a default entity: give --entity-name for %s", job->type->plural);
 
     if (type == CONFIG_RESOURCE_TOPIC) {
         Refusal refusal = check_topic_name(job->arena, str_of(job->name));
-        return refusal.code == KAFKA_NONE || USAGE_ERROR(error, "%s", refusal.message.data);
+        return refusal.code == KAFKA_NONE || FAIL_WITH(error, "%s", refusal.message.data);
     }
     int32_t id;
     if (!config_resource_broker_id(str_of(job->name), &id))
-        return USAGE_ERROR(error, "The entity name for %s must be a valid integer broker id, but it is: %s",
-                           job->type->plural, job->name);
+        return FAIL_WITH(error, "The entity name for %s must be a valid integer broker id, but it is: %s",
+                         job->type->plural, job->name);
     job->name = arena_printf(job->arena, "%d", id).data;
     return true;
 }
@@ -135,7 +135,7 @@ static bool check_name(ConfigsJob *job, GError **error)
 static bool check_action(const Options *options, GError **error)
 {
     if (options_has(options, "alter") == options_has(options, "describe"))
-        return USAGE_ERROR(error, "Command must include exactly one action: --describe, --alter");
+        return FAIL_WITH(error, "Command must include exactly one action: --describe, --alter");
     return options_forbid_together(options, "describe", "add-config", error) &&
            options_forbid_together(options, "describe", "add-config-file", error) &&
            options_forbid_together(options, "describe", "delete-config", error) &&

@@ -40,5 +40,3 @@ ConfigSource configs_own_source(const ConfigsJob *job, const char *name);
 /* Each takes the settings of one entity. */
 void configs_print(DescribedConfigArray configs);
 void configs_add_json(const ConfigsJob *job, const char *name, DescribedConfigArray configs);
-
-#define USAGE_ERROR(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)

@@ -61,8 +61,8 @@ bool configs_read_edits(Arena *arena, const Options *options, ConfigEditArray *e
 {
     if (!options_has(options, "add-config") && !options_has(options, "add-config-file") &&
         !options_has(options, "delete-config"))
-        return USAGE_ERROR(error, "At least one of --add-config, --add-config-file, or --delete-config must be "
-                                  "specified with --alter");
+        return FAIL_WITH(error, "At least one of --add-config, --add-config-file, or --delete-config must be "
+                                "specified with --alter");
     g_autoptr(Properties) added = NULL;
     if (!options_forbid_together(options, "add-config", "add-config-file", error) ||
         !(added = read_additions(options, error)))
@@ -73,14 +73,14 @@ bool configs_read_edits(Arena *arena, const Options *options, ConfigEditArray *e
     ARENA_ARRAY_RESERVE(arena, edits, properties_count(added) + g_strv_length(deleted));
     FOR_EACH_PROPERTY (property, added) {
         if (property->name[strspn(property->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
-            return USAGE_ERROR(error, "Invalid character found for config key: %s", property->name);
+            return FAIL_WITH(error, "Invalid character found for config key: %s", property->name);
         ARRAY_PUSH(edits, (ConfigEdit){.name = arena_str(arena, str_of(property->name)),
                                        .config_operation = CONFIG_SET,
                                        .value = arena_str(arena, str_of(property->value))});
     }
     for (char **name = deleted; *name; name++) {
         if (properties_find(added, *name))
-            return USAGE_ERROR(error, "%s is both added and deleted.", *name);
+            return FAIL_WITH(error, "%s is both added and deleted.", *name);
         if (**name && !configs_find_edit(*edits, *name))
             ARRAY_PUSH(edits, (ConfigEdit){.name = arena_str(arena, str_of(*name)), .config_operation = CONFIG_DELETE});
     }

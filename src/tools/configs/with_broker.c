@@ -33,11 +33,11 @@ static bool check_answer(const ConfigsJob *job, Str name, int16_t code, Str mess
     if (code == KAFKA_NONE)
         return true;
     if (code == KAFKA_UNKNOWN_TOPIC_OR_PARTITION)
-        return USAGE_ERROR(error, "Topic '%.*s' does not exist.", STR_ARGS(name));
+        return FAIL_WITH(error, "Topic '%.*s' does not exist.", STR_ARGS(name));
     if (message.size > 0)
-        return USAGE_ERROR(error, "%.*s", STR_ARGS(message));
-    return USAGE_ERROR(error, "The broker answered %s for %s %.*s.", kafka_error_name(code), job->type->singular,
-                       STR_ARGS(name));
+        return FAIL_WITH(error, "%.*s", STR_ARGS(message));
+    return FAIL_WITH(error, "The broker answered %s for %s %.*s.", kafka_error_name(code), job->type->singular,
+                     STR_ARGS(name));
 }
 
 static const DescribeConfigsResult *ask_for(const Session *session, StrArray names, GError **error)
@@ -104,16 +104,8 @@ static bool show(const ConfigsJob *job, const DescribeConfigsResult *result, GEr
     return check_answer(job, result->resource_name, result->error_code, result->error_message, error);
 }
 
-static int compare_brokers(const void *a, const void *b)
-{
-    int32_t left = ((const MetadataBroker *)a)->node_id, right = ((const MetadataBroker *)b)->node_id;
-    return (left > right) - (left < right);
-}
-
 static StrArray list_brokers(Arena *arena, MetadataBrokerArray brokers)
 {
-    if (brokers.count > 1)
-        qsort(brokers.items, brokers.count, sizeof *brokers.items, compare_brokers);
     StrArray names;
     ARENA_ARRAY_RESERVE(arena, &names, brokers.count + 1);
     FOR_EACH (broker, brokers)
@@ -232,8 +224,6 @@ bool configs_with_broker(const ConfigsJob *job, GError **error)
     if (!admin)
         return false;
     bool lists_topics = job->type->resource_type == CONFIG_RESOURCE_TOPIC && !job->name;
-    Session session = {
-        job, admin,
-        admin_client_call(admin, API_METADATA, &(MetadataRequest){.topics = {.is_null = lists_topics}}, error)};
+    Session session = {job, admin, admin_client_describe_cluster(admin, lists_topics, error)};
     return session.cluster && (options_has(job->options, "alter") ? alter(&session, error) : describe(&session, error));
 }

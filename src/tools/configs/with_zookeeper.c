@@ -71,7 +71,7 @@ static bool check_topic_exists(const ConfigsJob *job, Zk zk, GError **error)
     const char *path = zk_topic_path(job->arena, str_of(job->name));
     ZkStatus status = zk_get(zk, job->arena, path, &(ZkNode){0});
     if (status == ZK_NO_NODE)
-        return USAGE_ERROR(error, "Topic '%s' does not exist.", job->name);
+        return FAIL_WITH(error, "Topic '%s' does not exist.", job->name);
     return zk_check(status, "read", path, error);
 }
 
@@ -141,7 +141,7 @@ static bool alter(const ConfigsJob *job, Zk zk, GError **error)
         {job->type->plural, node_name(job)}, job->edits, .check = check_change, .context = (void *)job};
     Refusal refusal = config_change(zk, job->arena, &change);
     if (refusal.code != KAFKA_NONE)
-        return USAGE_ERROR(error, "%s", refusal.message.data);
+        return FAIL_WITH(error, "%s", refusal.message.data);
     if (!is_for_topic)
         warn_of_unused(job);
     printf("Completed updating config for entity: %s.\n", label_of(job, node_name(job)));
@@ -151,7 +151,7 @@ static bool alter(const ConfigsJob *job, Zk zk, GError **error)
 bool configs_with_zookeeper(const ConfigsJob *job, GError **error)
 {
     if (job->type->resource_type == CONFIG_RESOURCE_BROKER_LOGGER)
-        return USAGE_ERROR(error, "Log levels are not kept in ZooKeeper. Use --bootstrap-server for broker-loggers.");
+        return FAIL_WITH(error, "Log levels are not kept in ZooKeeper. Use --bootstrap-server for broker-loggers.");
     if (!job->described)
         puts("Warning: --zookeeper is deprecated and will be removed in a future version of Kafka.\n"
              "Use --bootstrap-server instead to specify a broker to connect to.");

@@ -3,11 +3,10 @@
 
 #include "base/error.h"
 #include "record/details.h"
+#include "record/marker.h"
 #include "tools/dump_log/dump.h"
 #include "tools/dump_log/files.h"
 #include "tools/json_output.h"
-
-enum { CONTROL_ABORT, CONTROL_COMMIT, CONTROL_KEY_BYTES = 4, MARKER_VALUE_BYTES = 6, AFTER_VERSION = 2 };
 
 typedef struct {
     Dump *dump;
@@ -79,11 +78,13 @@ static void show_header_keys(Report *report, Bytes headers)
 
 static void show_control(Report *report, const Record *record)
 {
-    int type = record->key.size < CONTROL_KEY_BYTES ? -1 : load_int16(record->key.data + AFTER_VERSION);
-    if ((type == CONTROL_ABORT || type == CONTROL_COMMIT) && record->value.size >= MARKER_VALUE_BYTES) {
-        report_text(report, "endTxnMarker", type == CONTROL_ABORT ? STR("ABORT") : STR("COMMIT"));
-        report_number(report, "coordinatorEpoch", load_int32(record->value.data + AFTER_VERSION));
+    Marker marker;
+    if (marker_read(record, &marker)) {
+        report_text(report, "endTxnMarker", marker.commits ? STR("COMMIT") : STR("ABORT"));
+        report_number(report, "coordinatorEpoch", marker.coordinator_epoch);
     } else {
+        /* Every control record's key is a version and a type. */
+        int type = record->key.size < 2 * sizeof(int16_t) ? -1 : load_int16(record->key.data + sizeof(int16_t));
         report_value(report, "controlType", json_sprintf("UNKNOWN(%d)", type));
     }
 }

@@ -31,7 +31,7 @@ static int compare_groups(const void *a, const void *b)
 
 bool coordinators_list(AdminClient *admin, Arena *arena, GroupListing *groups, GError **error)
 {
-    const MetadataResponse *cluster = admin_client_call(admin, API_METADATA, &(MetadataRequest){0}, error);
+    const MetadataResponse *cluster = admin_client_describe_cluster(admin, false, error);
     if (!cluster)
         return false;
     /* While a group moves, two brokers may list it. */

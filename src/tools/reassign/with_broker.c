@@ -1,6 +1,4 @@
 /* with_broker.c - kafka-reassign-partitions --bootstrap-server. */
-#include <stdlib.h>
-
 #include "tools/java_errors.h"
 #include "tools/reassign/reassign.h"
 
@@ -50,12 +48,6 @@ static bool list_ongoing(Cluster *cluster, GError **error)
     return true;
 }
 
-static int compare_brokers(const void *a, const void *b)
-{
-    int32_t one = ((const BrokerInfo *)a)->id, other = ((const BrokerInfo *)b)->id;
-    return (one > other) - (one < other);
-}
-
 static bool read_metadata(Cluster *cluster, GError **error)
 {
     Arena *arena = &cluster->arena;
@@ -65,7 +57,6 @@ static bool read_metadata(Cluster *cluster, GError **error)
     ARENA_ARRAY_RESERVE(arena, &cluster->brokers, metadata->brokers.count);
     FOR_EACH (broker, metadata->brokers)
         ARRAY_PUSH(&cluster->brokers, (BrokerInfo){broker->node_id, .rack = arena_cstr(arena, broker->rack)});
-    qsort(cluster->brokers.items, cluster->brokers.count, sizeof(BrokerInfo), compare_brokers);
 
     cluster->replicas = partition_map_new(arena);
     FOR_EACH (topic, metadata->topics) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/properties.h"
 #include "protocol/messages.h"
+#include "tools/options.h"
 
 typedef enum { TOPICS_CREATE, TOPICS_LIST, TOPICS_DESCRIBE, TOPICS_ALTER, TOPICS_DELETE } TopicsAction;
 
@@ -49,9 +50,6 @@ bool topics_check_selection(const TopicsCommand *command, size_t selected_count,
 
 /* The part of --replica-assignment that follows a topic's present partitions. Null without that option. */
 CreatePartitionsAssignmentArray topics_added_assignment(const TopicsCommand *command, size_t old_count);
-
-/* Fails with exactly this text, for messages that are Kafka's. */
-#define FAIL_WITH(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
 
 typedef struct {
     int32_t index;

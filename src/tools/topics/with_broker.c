@@ -252,8 +252,7 @@ static int compare_topics(const void *a, const void *b)
 static bool select_topics(const TopicsCommand *command, AdminClient *admin, MetadataTopicResultArray *selected,
                           GError **error)
 {
-    const MetadataResponse *cluster =
-        admin_client_call(admin, API_METADATA, &(MetadataRequest){.topics.is_null = true}, error);
+    const MetadataResponse *cluster = admin_client_describe_cluster(admin, true, error);
     if (!cluster)
         return false;
     ARENA_ARRAY_RESERVE(command->arena, selected, cluster->topics.count);

@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "base/nearest_name.h"
 #include "tools/console/line_reader.h"
+#include "tools/user_file.h"
 #include "tools/zookeeper_shell/shell.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_LINE_BYTES (2 * MIB)
 
 static bool is_farewell(const char *word)
@@ -65,8 +65,7 @@ static void run_line(Shell *shell, Str line, Dialogue *dialogue, GError **error)
     if (strlen(text) != line.size)
         shell_refuse(error, "A line holds a NUL. Save the commands as UTF-8, not UTF-16.");
     else
-        words =
-            split_words(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), &arena, error);
+        words = split_words(skip_byte_order_mark(text), &arena, error);
     if (words && !words[0])
         return;
     if (words && is_farewell(words[0]))
