@@ -127,8 +127,3 @@ ZkStatus zk_change_config_at(Zk zk, ZkEntity entity, const Properties *config, i
         return status;
     return zk_create_sequential(zk, ZK_CONFIG_CHANGE_PREFIX, znode_encode_config_change(&arena, entity));
 }
-
-ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config)
-{
-    return zk_change_config_at(zk, entity, config, ZK_ANY_VERSION);
-}

@@ -35,7 +35,6 @@ enum { ZK_CONFIG_ABSENT = -2 };
 /* The same for one entity, with the node's version, or ZK_CONFIG_ABSENT. */
 ZkStatus zk_read_config(Zk zk, Arena *arena, ZkEntity entity, Properties **config, int32_t *version);
 
-/* Replaces the entity's config, and posts the notice that makes brokers read it. */
-ZkStatus zk_change_config(Zk zk, ZkEntity entity, const Properties *config);
-/* The same, but ZK_BAD_VERSION if the node has changed since that read. */
+/* Replaces the entity's config, and posts the notice that makes brokers read it. ZK_BAD_VERSION if the node has
+ * changed since that read. */
 ZkStatus zk_change_config_at(Zk zk, ZkEntity entity, const Properties *config, int32_t version);

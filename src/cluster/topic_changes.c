@@ -233,16 +233,6 @@ Refusal topic_grow(TopicEditor *editor, const CreatePartitionsTopic *asked)
     return refusal_from_zk(editor->arena, status);
 }
 
-Refusal topic_configure(TopicEditor *editor, Str name, const Properties *config)
-{
-    RETURN_IF_REFUSED(check_topic_name(editor->arena, name));
-    RETURN_IF_REFUSED(check_exists(editor, name));
-    RETURN_IF_REFUSED(check_config(editor, config));
-    ZkEntity entity = {ZK_ENTITY_TOPICS, arena_cstr(editor->arena, name)};
-    return editor->validate_only ? ACCEPTED
-                                 : refusal_from_zk(editor->arena, zk_change_config(editor->zk, entity, config));
-}
-
 Refusal topic_delete(TopicEditor *editor, Str name, bool *was_marked)
 {
     RETURN_IF_REFUSED(check_exists(editor, name));

@@ -37,9 +37,6 @@ Refusal topic_create(TopicEditor *editor, NewTopic *topic);
 /* `assignments`, unless null, has the replicas of the added partitions only. */
 Refusal topic_grow(TopicEditor *editor, const CreatePartitionsTopic *asked);
 
-/* Replaces all of the topic's overrides. */
-Refusal topic_configure(TopicEditor *editor, Str name, const Properties *config);
-
 /* `was_marked`, which may be NULL, says that somebody had asked before. That is no error. */
 Refusal topic_delete(TopicEditor *editor, Str name, bool *was_marked);
 Refusal topic_is_marked_for_deletion(TopicEditor *editor, Str name, bool *is_marked);

@@ -64,7 +64,7 @@ static DeleteRecordsRequest request_for(Arena *arena, PartitionMap *deletions, i
     return request;
 }
 
-static void ask_leader(AdminClient *admin, const Leaders *leaders, const MetadataBroker *broker, Deletions deletions)
+static void ask_leader(AdminClient *admin, Leaders *leaders, const MetadataBroker *broker, Deletions deletions)
 {
     g_auto(Arena) arena = {0};
     PartitionMap *its_own = partition_map_new(&arena);
@@ -77,7 +77,7 @@ static void ask_leader(AdminClient *admin, const Leaders *leaders, const Metadat
     }
     DeleteRecordsRequest request = request_for(&arena, its_own, admin_client_timeout_ms(admin));
     const DeleteRecordsResponse *response =
-        request.topics.count ? admin_client_call_broker(admin, broker, API_DELETE_RECORDS, &request, NULL) : NULL;
+        request.topics.count ? leaders_call(leaders, broker, API_DELETE_RECORDS, &request) : NULL;
     if (!response)
         return;
     FOR_EACH (topic, response->topics) {
@@ -92,7 +92,7 @@ static void ask_leader(AdminClient *admin, const Leaders *leaders, const Metadat
 
 static bool delete_all(AdminClient *admin, Leaders *leaders, Deletions deletions, GError **error)
 {
-    for (int64_t deadline_ms = deadline_after(admin_client_timeout_ms(admin));;) {
+    for (int64_t deadline_ms = deadline_after(MIN(LEADER_PATIENCE_MS, admin_client_timeout_ms(admin)));;) {
         FOR_EACH (broker, leaders_cluster(leaders)->brokers)
             ask_leader(admin, leaders, broker, deletions);
         bool is_waiting = false;
@@ -103,6 +103,20 @@ static bool delete_all(AdminClient *admin, Leaders *leaders, Deletions deletions
         if (!leaders_refresh(leaders, error))
             return false;
     }
+}
+
+static bool check_leaders_answered(const Leaders *leaders, Deletions deletions, GError **error)
+{
+    FOR_EACH (deletion, deletions) {
+        const MetadataPartitionResult *partition = leaders_find_partition(leaders, deletion->name);
+        const MetadataBroker *leader = partition ? leaders_find_broker(leaders, partition->leader_id) : NULL;
+        if (leader && awaits_leader(deletion))
+            return fail(error, ERROR_NETWORK,
+                        CAUSE("Broker %d at %.*s:%d did not answer for %.*s-%d", leader->node_id,
+                              STR_ARGS(leader->host), leader->port, TOPIC_PARTITION_ARGS(deletion->name)),
+                        REMEDY("Check that it is running, and its advertised.listeners."));
+    }
+    return true;
 }
 
 static bool run(const Options *options, GError **error)
@@ -130,7 +144,7 @@ static bool run(const Options *options, GError **error)
         else
             printf("low_watermark: %" G_GINT64_FORMAT "\n", deletion->low_watermark);
     }
-    return true;
+    return check_leaders_answered(leaders, deletions, error);
 }
 
 const Command delete_records_command = {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/logging.h"
 
 enum { AS_A_CONSUMER = -1 };
 
@@ -11,7 +12,8 @@ struct Leaders {
     AdminClient *admin;
     Arena *arena;
     const MetadataResponse *cluster;
-    GHashTable *topics; /* from a name to its MetadataTopicResult, whose partitions are in order */
+    GHashTable *topics;         /* from a name to its MetadataTopicResult, whose partitions are in order */
+    GHashTable *silent_brokers; /* the ids that have been warned of */
 };
 
 static int compare_partitions(const void *a, const void *b)
@@ -39,7 +41,9 @@ bool leaders_refresh(Leaders *leaders, GError **error)
 Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error)
 {
     Leaders *leaders = ARENA_NEW(arena, Leaders);
-    *leaders = (Leaders){admin, arena, .topics = g_hash_table_new(str_key_hash, str_key_equal)};
+    *leaders = (Leaders){admin, arena, .topics = g_hash_table_new(str_key_hash, str_key_equal),
+                         .silent_brokers = g_hash_table_new(NULL, NULL)};
+    arena_defer(arena, (GDestroyNotify)g_hash_table_unref, leaders->silent_brokers);
     arena_defer(arena, (GDestroyNotify)g_hash_table_unref, leaders->topics);
     return leaders_refresh(leaders, error) ? leaders : NULL;
 }
@@ -55,6 +59,15 @@ const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id)
         if (broker->node_id == id)
             return broker;
     return NULL;
+}
+
+const void *leaders_call(Leaders *leaders, const MetadataBroker *broker, int16_t api_key, const void *request)
+{
+    g_autoptr(GError) error = NULL;
+    const void *response = admin_client_call_broker(leaders->admin, broker, api_key, request, &error);
+    if (!response && g_hash_table_add(leaders->silent_brokers, GINT_TO_POINTER(broker->node_id)))
+        LOG_WARN("Broker %d gives no answer: %s", broker->node_id, error->message);
+    return response;
 }
 
 size_t leaders_count_partitions(const Leaders *leaders, Str topic)
@@ -97,8 +110,7 @@ static void ask_leader(Leaders *leaders, const MetadataBroker *broker, int64_t t
     if (!its_own.count)
         return;
     ListOffsetsRequest request = request_for(&scratch, its_own, time);
-    const ListOffsetsResponse *response =
-        admin_client_call_broker(leaders->admin, broker, API_LIST_OFFSETS, &request, NULL);
+    const ListOffsetsResponse *response = leaders_call(leaders, broker, API_LIST_OFFSETS, &request);
     if (!response)
         return;
     FOR_EACH (topic, response->topics) {

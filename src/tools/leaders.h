@@ -10,6 +10,9 @@
 /* What to look up, besides a time in milliseconds since 1970. */
 enum { LOG_END = -1, LOG_START = -2, LOG_MAX_TIMESTAMP = -3 };
 
+/* Long enough for an election. */
+enum { LEADER_PATIENCE_MS = 10000 };
+
 typedef struct Leaders Leaders;
 
 /* Learns the cluster's topics. NULL on error. */
@@ -23,6 +26,9 @@ bool leaders_refresh(Leaders *leaders, GError **error);
 const MetadataPartitionResult *leaders_find_partition(const Leaders *leaders, TopicPartition name);
 /* NULL if that broker is not live. */
 const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id);
+
+/* NULL if the broker does not answer. The first time, a warning gives its address and the cause. */
+const void *leaders_call(Leaders *leaders, const MetadataBroker *broker, int16_t api_key, const void *request);
 
 /* 0 if there is no such topic. */
 size_t leaders_count_partitions(const Leaders *leaders, Str topic);

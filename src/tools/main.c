@@ -27,7 +27,8 @@ static const Command *const commands[] = {
     &reassign_partitions_command,
     &replica_verification_command,
     &storage_command,
-    &topics_command, &transactions_command,
+    &topics_command,
+    &transactions_command,
     &zookeeper_shell_command,
     NULL,
 };
@@ -52,7 +53,7 @@ static bool check_output(GError **error)
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || g_str_equal(argv[1], "--help")) {
+    if (argc < 2 || g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1])) {
         list_commands(argc < 2 ? stderr : stdout);
         return argc < 2 ? EXIT_FAILURE : EXIT_SUCCESS;
     }

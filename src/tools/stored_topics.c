@@ -16,7 +16,7 @@ static void add_topic(Arena *arena, PartitionMap *map, Str name, const ZkNode *n
         return;
     }
     for (size_t i = 0; i < topic.partitions.count; i++)
-        partition_map_put(map, (TopicPartition){name, (int32_t)i}, &topic.partitions.items[i].replicas);
+        partition_map_put(map, (TopicPartition){name, (int32_t)i}, &topic.partitions.items[i]);
 }
 
 PartitionMap *stored_topics_read(Arena *arena, Zk zk, GError **error)

@@ -51,6 +51,13 @@ def test_the_producer_compresses_and_is_idempotent(cluster, codec):
     assert stored.producer_id >= 0
 
 
+def test_the_flags_of_the_old_producer_are_accepted(cluster):
+    topic, encoder = cluster.create_topic(), "kafka.serializer.StringEncoder"
+    flags = ["--queue-size", 9, "--queue-enqueuetimeout-ms", 9, "--key-serializer", encoder]
+    produce(topic, "a\n", *flags, "--value-serializer", encoder)
+    assert topic.values() == [b"a"]
+
+
 def test_fewer_acknowledgements_switch_idempotence_off(cluster):
     topic = cluster.create_topic()
     produce(topic, "a\nb\n", "--request-required-acks", 1, "--sync")

@@ -149,6 +149,8 @@ def test_bad_command_lines_name_the_cause_and_change_nothing(cluster):
         ("--describe --entity-type topic", "Did you mean topics?"),
         ("--describe --entity-type brokers --topic orders", "should not be used in conjunction"),
         ("--describe --broker one", "valid integer broker id"),
+        ("--alter --broker '' --add-config log.retention.ms=1", "--broker is empty"),
+        ("--alter --entity-type brokers --entity-name '' --add-config log.retention.ms=1", "--entity-name is empty"),
         ("--describe --broker 9", "Broker 9 is not running"),
         ("--alter --broker 0 --add-config num.network.threads=4", "would have no effect"),
         ("--alter --broker-logger 0 --add-config kafka.contoller=WARN", "Invalid broker logger(s): kafka.contoller"),

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -117,6 +118,18 @@ def test_changes_made_in_zookeeper_reach_the_broker(cluster):
 
     topics(*in_zookeeper, "--delete")
     wait_until(lambda: not described(), "the deletion")
+
+
+def test_settings_changed_in_zookeeper_at_the_same_moment_all_stay(cluster):
+    name = cluster.create_topic(config={"segment.jitter.ms": 5}).name
+    alter = ["--zookeeper", cluster.zookeeper_connect, "--alter", "--topic", name]
+    settings = ["flush.ms", "flush.messages", "segment.ms", "segment.bytes", "retention.ms", "retention.bytes"]
+    changes = [("--delete-config", "segment.jitter.ms"), *(("--config", f"{each}=9000000") for each in settings)]
+
+    with ThreadPoolExecutor(len(changes)) as pool:
+        list(pool.map(lambda change: topics(*alter, *change), changes))
+    assert "Not a number" in topics(*alter, "--config", "flush.ms=soon", check=False).stderr
+    assert cluster.read_znode(f"/config/topics/{name}")["config"] == dict.fromkeys(settings, "9000000")
 
 
 def test_each_change_shows_in_the_next_command(make_cluster):

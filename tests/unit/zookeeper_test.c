@@ -172,7 +172,7 @@ static void creating_a_topic_twice_keeps_its_config(Scene *scene)
     TopicZnode topic = {.partitions = {&(Assignment){.replicas = {1, {7}}}, 1}};
     g_autoptr(Properties) config = properties_new();
     properties_set(config, "retention.ms", "5");
-    ASSERT_OK(zk_change_config(scene->zk, (ZkEntity){ZK_ENTITY_TOPICS, "orders"}, NULL));
+    ASSERT_OK(zk_change_config_at(scene->zk, (ZkEntity){ZK_ENTITY_TOPICS, "orders"}, NULL, ZK_ANY_VERSION));
     ASSERT_OK(zk_create_topic(scene->zk, STR("orders"), &topic, config));
     ck_assert_int_eq(zk_create_topic(scene->zk, STR("orders"), &topic, NULL), ZK_NODE_EXISTS);
 

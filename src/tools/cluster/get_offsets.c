@@ -10,9 +10,6 @@
 #include "tools/leaders.h"
 #include "tools/topic_pattern.h"
 
-/* Long enough for an election, after which a partition that has no leader is skipped. */
-enum { LEADER_PATIENCE_MS = 10000 };
-
 static const Option offsets_options[] = {
     {"bootstrap-server", "host:port,...", "Required. The brokers to ask.", .alias = "broker-list"},
     {"topic", "pattern", "A name or a regular expression. Default: every topic."},

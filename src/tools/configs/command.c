@@ -80,6 +80,16 @@ static bool choose_type(ConfigsJob *job, const char *plural, GError **error)
                 nearest.best ? REMEDY("Did you mean %s?", nearest.best) : NO_REMEDY);
 }
 
+/* An empty name stands for the default entity, which a script's unset variable must not choose. */
+static bool check_names_are_given(const Options *options, GError **error)
+{
+    for (const char *const *flag = (const char *const[]){"entity-name", "topic", "broker", "broker-logger", NULL};
+         *flag; flag++)
+        if (g_strcmp0(options_get(options, *flag), "") == 0)
+            return FAIL_WITH(error, "--%s is empty. Give a name, or --entity-default for all brokers.", *flag);
+    return true;
+}
+
 static bool read_entity(ConfigsJob *job, GError **error)
 {
     const Options *options = job->options;
@@ -147,7 +157,8 @@ static bool run(const Options *options, GError **error)
 {
     g_auto(Arena) arena = {0};
     ConfigsJob job = {&arena, options};
-    if (!check_action(options, error) || !read_entity(&job, error) || !check_name(&job, error) ||
+    if (!check_action(options, error) || !check_names_are_given(options, error) || !read_entity(&job, error) ||
+        !check_name(&job, error) ||
         (options_has(options, "alter") && !configs_read_edits(&arena, options, &job.edits, error)))
         return false;
 

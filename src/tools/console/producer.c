@@ -41,6 +41,10 @@ static const Option producer_options[] = {
     {"metadata-expiry-ms", "ms", "metadata.max.age.ms. Default: 300000."},
     {"socket-buffer-size", "bytes", "send.buffer.bytes. Default: the system's."},
     {"line-reader", "class", "Only Kafka's LineMessageReader, which is the default."},
+    {"queue-size", "count", "Has no effect: only the old producer had it."},
+    {"queue-enqueuetimeout-ms", "ms", "Has no effect: only the old producer had it."},
+    {"key-serializer", "class", "Has no effect: only the old producer had it."},
+    {"value-serializer", "class", "Has no effect: only the old producer had it."},
     {"new-producer", NULL, "Has no effect: there is one kind of producer.", .alias = "old-producer"},
     {0},
 };

@@ -29,6 +29,9 @@ static const Option consumer_options[] = {
     {"print-metrics", NULL, "Print the client's counters at the end."},
     {"threads", "count", "Ignored, as it is by Kafka's."},
     {"num-fetch-threads", "count", "Ignored, as it is by Kafka's."},
+    {"batch-size", "count", "Ignored, as it was by Kafka's."},
+    {"message-size", "bytes", "Ignored, as it was by Kafka's."},
+    {"compression-codec", "codec", "Ignored, as it was by Kafka's."},
     {"new-consumer", NULL, "Has no effect: there is one kind of consumer."},
     {0},
 };
@@ -194,9 +197,7 @@ static Properties *gather_settings(const Options *options, GError **error)
 static bool read_terms(Test *test, const Options *options, GError **error)
 {
     g_autofree char *trial = date_format(test->date_pattern, wall_ms(), error);
-    return trial &&
-           (options_has(options, "zookeeper") ? connect_check_one_way(options, error)
-                                              : options_require(options, "bootstrap-server", error)) &&
+    return trial && (options_has(options, "zookeeper") || options_require(options, "bootstrap-server", error)) &&
            options_require(options, "topic", error) && options_require(options, "messages", error) &&
            options_get_number(options, "messages", 0, INT64_MAX, &test->record_count, error) &&
            options_get_number(options, "reporting-interval", 1, INT64_MAX, &test->interval_ms, error) &&

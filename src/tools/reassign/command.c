@@ -137,11 +137,33 @@ static bool check_target(const Cluster *cluster, const Target *target, GError **
                                  TOPIC_PARTITION_ARGS(target->name));
 }
 
+/* Whether the plan asks only for what is under way, or done. */
+static bool is_resubmitted(const Run *run)
+{
+    FOR_EACH (target, run->plan.targets) {
+        const Assignment *ongoing = partition_map_get(run->cluster->ongoing, target->name);
+        ReplicaList goal = ongoing ? replica_list_minus(&ongoing->replicas, &ongoing->removing)
+                                   : *(const ReplicaList *)partition_map_get(run->cluster->replicas, target->name);
+        if (!replica_list_equal(&goal, &target->replicas))
+            return false;
+    }
+    return true;
+}
+
+/* The znode holds one plan, so there --additional can only change the throttle. */
+static bool change_throttle(Run *run, GError **error)
+{
+    if (run->rate < 0 || !is_resubmitted(run))
+        return REFUSE_WITH(error,
+                           "Cannot execute because there is an existing partition assignment.  With --zookeeper, "
+                           "--additional takes only the same plan and a new --throttle. Use --bootstrap-server.");
+    return throttles_set(run->cluster, &run->plan, run->rate, -1, error);
+}
+
 static bool check_plan(Run *run, GError **error)
 {
     Cluster *cluster = run->cluster;
-    /* The znode holds one reassignment, so there --additional cannot help. */
-    if (partition_map_count(cluster->ongoing) > 0 && (cluster->zookeeper || !options_has(run->options, "additional")))
+    if (partition_map_count(cluster->ongoing) > 0 && !options_has(run->options, "additional"))
         return REFUSE_WITH(
             error,
             "Cannot execute because there is an existing partition assignment.  Use --additional to "
@@ -165,22 +187,28 @@ static void print_way_back(Run *run)
     puts("\nSave this to use as the --" PLAN_FLAG " option during rollback");
 }
 
-static bool execute(Run *run, GError **error)
+static bool start(Run *run, GError **error)
 {
     Cluster *cluster = run->cluster;
     const Plan *plan = &run->plan;
-    if (!read_plan(run, error))
-        return false;
-    if (plan->targets.count == 0)
-        return REFUSE_WITH(error, "Error: Partition reassignment list cannot be empty");
-    if (!survey(run, error) || !check_plan(run, error))
-        return false;
     print_way_back(run);
     if (!throttles_set(cluster, plan, run->rate, cluster->zookeeper ? -1 : run->move_rate, error) ||
         !cluster->access->reassign(cluster, plan->targets, error))
         return false;
     targets_print_names("Successfully started partition reassignment", "for", plan->targets);
-    return (plan->moves.count == 0 || moves_start(cluster, plan->moves, run->timeout_ms, error)) &&
+    return plan->moves.count == 0 || moves_start(cluster, plan->moves, run->timeout_ms, error);
+}
+
+static bool execute(Run *run, GError **error)
+{
+    if (!read_plan(run, error))
+        return false;
+    if (run->plan.targets.count == 0)
+        return REFUSE_WITH(error, "Error: Partition reassignment list cannot be empty");
+    if (!survey(run, error) || !check_plan(run, error))
+        return false;
+    bool is_znode_taken = run->cluster->zookeeper && partition_map_count(run->cluster->ongoing) > 0;
+    return (is_znode_taken ? change_throttle(run, error) : start(run, error)) &&
            (!options_has(run->options, "watch") || report(run, error));
 }
 
@@ -200,8 +228,15 @@ static bool cancel(Run *run, GError **error)
         targets_print_names("Successfully cancelled partition reassignment", "for:", active);
     else
         return false;
-    return moves_cancel(cluster, &run->plan, run->timeout_ms, error) &&
-           (options_has(run->options, "preserve-throttles") || throttles_clear(cluster, &run->plan, error));
+    if (!moves_cancel(cluster, &run->plan, run->timeout_ms, error))
+        return false;
+    if (options_has(run->options, "preserve-throttles"))
+        return true;
+    if (partition_map_count(cluster->ongoing) > active.count)
+        fputs("Other reassignments are under way, and lose their throttle too. To restore it, run their plan with "
+              "--execute --additional --throttle.\n",
+              stderr);
+    return throttles_clear(cluster, &run->plan, error);
 }
 
 static void print_ids(const char *label, const ReplicaList *ids)
@@ -216,7 +251,7 @@ static void list_as_text(PartitionGroups topics)
     puts(topics.count ? "Current partition reassignments:" : "No partition reassignments found.");
     FOR_EACH (topic, topics) {
         FOR_EACH (member, topic->members) {
-            const Ongoing *ongoing = member->value;
+            const Assignment *ongoing = member->value;
             printf("%.*s-%d:", TOPIC_PARTITION_ARGS(member->name));
             print_ids("replicas", &ongoing->replicas);
             print_ids("adding", &ongoing->adding);
@@ -231,7 +266,7 @@ static void list_as_json(Arena *arena, PartitionGroups topics)
     json_t *list = json_array();
     FOR_EACH (topic, topics) {
         FOR_EACH (member, topic->members) {
-            const Ongoing *ongoing = member->value;
+            const Assignment *ongoing = member->value;
             json_array_append_new(
                 list,
                 json_pack("{so si so so so}", "topic", json_of_text(topic->name), "partition", member->name.partition,

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "protocol/config_resource.h"
 #include "protocol/endpoint.h"
-#include "protocol/replica_list.h"
+#include "protocol/partition_state.h"
 #include "tools/connect.h"
 #include "tools/leaders.h"
 
@@ -58,10 +58,6 @@ void targets_print_names(const char *start, const char *middle, Targets targets)
 /* The cluster, through its brokers or through ZooKeeper alone. */
 
 typedef struct {
-    ReplicaList replicas, adding, removing; /* from ZooKeeper, only the replicas to come are known */
-} Ongoing;
-
-typedef struct {
     ConfigResourceType type;
     Str name;
     ConfigEditArray edits;
@@ -88,7 +84,7 @@ struct Cluster {
     Leaders *leaders;
     BrokerInfoArray brokers; /* the live ones, by id */
     PartitionMap *replicas;  /* of every partition: ReplicaList */
-    PartitionMap *ongoing;   /* Ongoing */
+    PartitionMap *ongoing;   /* Assignment */
 };
 
 extern const Access through_brokers, through_zookeeper;

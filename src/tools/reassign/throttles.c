@@ -47,7 +47,7 @@ static PartitionGroups find_flows(Cluster *cluster, const Plan *plan)
     PartitionGroups topics = partition_map_by_topic(cluster->ongoing);
     FOR_EACH (topic, topics) {
         FOR_EACH (member, topic->members) {
-            const Ongoing *ongoing = member->value;
+            const Assignment *ongoing = member->value;
             Flow flow = {replica_list_minus(&ongoing->replicas, &ongoing->adding), ongoing->adding};
             partition_map_put(flows, member->name, arena_copy(arena, &flow, sizeof flow));
         }

@@ -34,7 +34,7 @@ static void measure_reassignments(Cluster *cluster, const Plan *plan, Progress *
 {
     g_autoptr(GHashTable) by_broker = g_hash_table_new(NULL, NULL);
     FOR_EACH (target, plan->targets) {
-        const Ongoing *ongoing = partition_map_get(cluster->ongoing, target->name);
+        const Assignment *ongoing = partition_map_get(cluster->ongoing, target->name);
         const ReplicaList *replicas = partition_map_get(cluster->replicas, target->name);
         progress->waiting_count += ongoing != NULL;
         progress->all_are_in_place &= replicas && replica_list_equal(replicas, &target->replicas);

@@ -37,7 +37,7 @@ static bool list_ongoing(Cluster *cluster, GError **error)
     cluster->ongoing = partition_map_new(&cluster->arena);
     FOR_EACH (topic, response->topics) {
         FOR_EACH (partition, topic->partitions) {
-            Ongoing *ongoing = ARENA_NEW(&cluster->arena, Ongoing);
+            Assignment *ongoing = ARENA_NEW(&cluster->arena, Assignment);
             if (!take_list(partition->replicas, &ongoing->replicas, error) ||
                 !take_list(partition->adding_replicas, &ongoing->adding, error) ||
                 !take_list(partition->removing_replicas, &ongoing->removing, error))

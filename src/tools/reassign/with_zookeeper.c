@@ -13,23 +13,50 @@ static Zk patiently(const Cluster *cluster)
     return zk_within(zk_of(cluster->zookeeper), ZOOKEEPER_PATIENCE_MS);
 }
 
-static bool read_ongoing(Cluster *cluster, GError **error)
+/* A reassignment that was asked of a broker shows only in the topic's znode. */
+static bool read_topics(Cluster *cluster, GError **error)
+{
+    PartitionMap *stored = stored_topics_read(&cluster->arena, patiently(cluster), error);
+    if (!stored)
+        return false;
+    cluster->replicas = partition_map_new(&cluster->arena);
+    cluster->ongoing = partition_map_new(&cluster->arena);
+    PartitionGroups topics = partition_map_by_topic(stored);
+    FOR_EACH (topic, topics) {
+        FOR_EACH (member, topic->members) {
+            const Assignment *assignment = member->value;
+            partition_map_put(cluster->replicas, member->name, &assignment->replicas);
+            if (assignment->adding.count > 0 || assignment->removing.count > 0)
+                partition_map_put(cluster->ongoing, member->name, assignment);
+        }
+    }
+    return true;
+}
+
+/* What the controller will make of the request, once it gets to it. */
+static void foresee(Cluster *cluster, const ZnodeReassignment *asked)
+{
+    const ReplicaList *present = partition_map_get(cluster->replicas, asked->name) ?: &asked->replicas;
+    Assignment coming = {asked->replicas, replica_list_minus(&asked->replicas, present),
+                         replica_list_minus(present, &asked->replicas)};
+    FOR_EACH (id, coming.removing)
+        replica_list_add(&coming.replicas, *id);
+    partition_map_put(cluster->ongoing, asked->name, arena_copy(&cluster->arena, &coming, sizeof coming));
+}
+
+static bool read_requests(Cluster *cluster, ZnodeReassignments *listed, GError **error)
 {
     Arena *arena = &cluster->arena;
-    cluster->ongoing = partition_map_new(arena);
     ZkNode node;
-    ZnodeReassignments listed;
     ZkStatus status = zk_get(patiently(cluster), arena, ZK_REASSIGNMENT, &node);
     if (status == ZK_NO_NODE)
         return true;
     if (!zk_check(status, "read", ZK_REASSIGNMENT, error))
         return false;
-    if (!znode_decode_reassignments(arena, node.data, &listed, error)) {
+    if (!znode_decode_reassignments(arena, node.data, listed, error)) {
         g_prefix_error(error, ZK_REASSIGNMENT " is malformed: ");
         return false;
     }
-    FOR_EACH (each, listed)
-        partition_map_put(cluster->ongoing, each->name, arena_copy(arena, &(Ongoing){each->replicas}, sizeof(Ongoing)));
     return true;
 }
 
@@ -41,8 +68,15 @@ static bool survey(Cluster *cluster, GError **error)
         return false;
     cluster->brokers = (BrokerInfoArray){0};
     ZkStatus status = zk_read_brokers(patiently(cluster), &cluster->arena, &cluster->brokers);
-    return (status == ZK_NO_NODE || zk_check(status, "list", ZK_BROKER_IDS, error)) && read_ongoing(cluster, error) &&
-           (cluster->replicas = stored_topics_read(&cluster->arena, patiently(cluster), error));
+    /* In this order, so that one which ends meanwhile is not taken for one that never began. */
+    ZnodeReassignments requests = {0};
+    if ((status != ZK_NO_NODE && !zk_check(status, "list", ZK_BROKER_IDS, error)) ||
+        !read_requests(cluster, &requests, error) || !read_topics(cluster, error))
+        return false;
+    FOR_EACH (asked, requests)
+        if (!partition_map_contains(cluster->ongoing, asked->name))
+            foresee(cluster, asked);
+    return true;
 }
 
 static bool reassign(Cluster *cluster, Targets targets, GError **error)

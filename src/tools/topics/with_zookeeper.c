@@ -2,7 +2,9 @@
 #include <stdio.h>
 
 #include "base/invariant.h"
+#include "cluster/config_changes.h"
 #include "cluster/topic_changes.h"
+#include "config/topic_config.h"
 #include "tools/connect.h"
 #include "tools/topics/topics.h"
 #include "zk/brokers.h"
@@ -170,19 +172,36 @@ static bool describe(Run *run, Str topic, GError **error)
     return true;
 }
 
+static ConfigEditArray asked_edits(const TopicsCommand *command)
+{
+    ConfigEditArray edits;
+    ARENA_ARRAY_RESERVE(command->arena, &edits,
+                        properties_count(command->added_configs) + g_strv_length((char **)command->deleted_configs));
+    FOR_EACH_PROPERTY (setting, command->added_configs)
+        ARRAY_PUSH(&edits, (ConfigEdit){str_of(setting->name), CONFIG_SET, str_of(setting->value)});
+    for (const char *const *name = command->deleted_configs; *name; name++)
+        ARRAY_PUSH(&edits, (ConfigEdit){str_of(*name), CONFIG_DELETE});
+    return edits;
+}
+
+static Refusal check_config(void *arena, const Properties *before G_GNUC_UNUSED, const Properties *after)
+{
+    g_autoptr(GError) error = NULL;
+    return topic_config_validate(NULL, after, &error) ? ACCEPTED
+                                                      : REFUSE(arena, KAFKA_INVALID_CONFIG, "%s", error->message);
+}
+
 static bool alter_config(Run *run, Str topic, GError **error)
 {
     puts("WARNING: Altering topic configuration from this script has been deprecated and may be removed in future "
          "releases.\n"
          "         Going forward, please use kafka-configs.sh for this functionality");
-    Properties *config = read_config(run, run->editor.arena, topic, error);
-    if (!config)
-        return false;
-    FOR_EACH_PROPERTY (setting, run->command->added_configs)
-        properties_set(config, setting->name, setting->value);
-    for (const char *const *name = run->command->deleted_configs; *name; name++)
-        properties_remove(config, *name);
-    if (!check_refusal(topic_configure(&run->editor, topic, config), error))
+    Arena *arena = run->editor.arena;
+    ConfigChange change = {{ZK_ENTITY_TOPICS, arena_cstr(arena, topic)},
+                           asked_edits(run->command),
+                           .check = check_config,
+                           .context = arena};
+    if (!check_refusal(config_change(run->editor.zk, arena, &change), error))
         return false;
     printf("Updated config for topic %.*s.\n", STR_ARGS(topic));
     return true;

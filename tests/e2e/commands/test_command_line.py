@@ -57,6 +57,11 @@ def test_output_that_cannot_be_stored_is_a_failure():
     assert "Check that its disk has room" in result.stderr
 
 
+@pytest.mark.parametrize("word", ["--help", "-h", "help"])
+def test_help_lists_the_commands(word):
+    assert call(word).stdout == call().stderr
+
+
 def test_a_mistyped_command_gets_a_suggestion():
     assert call("consumer-grous").stderr == "consumer-grous is not a command. Did you mean consumer-groups?\n"
 

@@ -159,7 +159,9 @@ def test_the_consumer_counts_keys_and_values_and_commits(make_cluster, tmp_path)
 
 def test_the_consumer_warns_when_too_few_come_and_refuses_a_bad_date_format(cluster):
     topic = cluster.create_topic()
-    warning, row = consume(topic, 1, "--timeout", 300, "--hide-header").stdout.splitlines()
+    old_flags = ["--zookeeper", cluster.zookeeper_connect, "--broker-list", cluster.bootstrap]
+    old_flags += ["--batch-size", 200, "--message-size", 100, "--compression-codec", 0]
+    warning, row = consume(topic, 1, "--timeout", 300, "--hide-header", *old_flags).stdout.splitlines()
     assert warning.startswith("WARNING: Exiting before consuming the expected number of messages: timeout (300 ms)")
     assert row.split(", ")[4] == "0"
     assert "unknown letter q" in consume(topic, 1, "--date-format", "yq", check=False).stderr

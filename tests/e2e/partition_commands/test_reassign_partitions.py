@@ -248,6 +248,44 @@ def test_with_zookeeper_a_plan_is_generated_executed_and_verified(old_tools, pai
     assert [overrides(pair, each) for each in ("brokers/0", "brokers/1", f"topics/{topic.name}")] == [{}] * 3
 
 
+def test_zookeeper_knows_of_a_reassignment_that_a_broker_began_and_can_change_its_throttle(pair, partition_file):
+    topic, way = filled_topic(pair, 2), ["--zookeeper", pair.zookeeper_connect]
+    plan, other_plan = (partition_file(entry(topic, [1], index)) for index in (0, 1))
+    with_plan(odradek(), pair, plan)("--execute", "--throttle", 1)
+    run, run_other = (with_plan(odradek(), pair, each, way=way) for each in (plan, other_plan))
+
+    assert run("--verify")[3:] == [f"Reassignment of partition {topic.name}-0 is still in progress."]
+    assert run("--execute", status=1)[1].startswith("Cannot execute because")
+    assert "only the same plan" in run_other("--execute", "--additional", "--throttle", 5, status=1)[1]
+    assert overrides(pair, "brokers/1")[FOLLOWER_RATE] == "1"
+
+    assert run("--execute", "--additional", "--throttle", 3)[-1] == "The inter-broker throttle limit was set to 3 B/s"
+    assert overrides(pair, "brokers/1")[FOLLOWER_RATE] == "3"
+    assert overrides(pair, f"topics/{topic.name}") == {LEADER_REPLICAS: "0:0", FOLLOWER_REPLICAS: "0:1"}
+
+    cancelled = odradek().run(
+        COMMAND, "--bootstrap-server", pair.bootstrap, "--cancel", "--reassignment-json-file", other_plan
+    )
+    assert "Other reassignments are under way, and lose their throttle" in cancelled.stderr
+    wait_until_settled(pair, topic, [[1], [0]])
+
+
+def test_with_zookeeper_a_plan_that_no_controller_has_seen_can_get_a_throttle(make_cluster, partition_file):
+    cluster = make_cluster(1)
+    topic = cluster.create_topic()
+    cluster.broker.stop()
+    endpoint = {"endpoints": ["PLAINTEXT://localhost:1"], "listener_security_protocol_map": {"PLAINTEXT": "PLAINTEXT"}}
+    cluster.write_znode("/brokers/ids/1", {"version": 4, "host": "localhost", "port": 1, **endpoint})
+    run = with_plan(
+        odradek(), cluster, partition_file(entry(topic, [1])), way=["--zookeeper", cluster.zookeeper_connect]
+    )
+
+    run("--execute")
+    run("--execute", "--additional", "--throttle", 7)
+    assert overrides(cluster, f"topics/{topic.name}") == {LEADER_REPLICAS: "0:0", FOLLOWER_REPLICAS: "0:1"}
+    assert [overrides(cluster, f"brokers/{number}")[LEADER_RATE] for number in (0, 1)] == ["7", "7"]
+
+
 def test_with_zookeeper_no_broker_need_be_up_to_verify(old_tools, make_cluster, partition_file):
     cluster = make_cluster(0)
     topic, way = cluster.topic("orders"), ["--zookeeper", cluster.zookeeper_connect]

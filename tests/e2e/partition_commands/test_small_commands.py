@@ -78,6 +78,21 @@ def test_delete_records_does_not_wait_for_a_partition_that_does_not_exist(pair, 
     )
 
 
+def test_a_leader_that_cannot_be_reached_is_named_with_its_address(make_cluster, partition_file, tmp_path):
+    cluster = make_cluster(2, {"zookeeper.session.timeout.ms": 60_000})
+    topic = create_known_topic(cluster, [[1]])
+    topic.write([b"record"])
+    cluster.brokers[1].kill()
+    (tmp_path / "hasty").write_text("default.api.timeout.ms=300")
+    way = ["--bootstrap-server", cluster.broker.address, "--command-config", tmp_path / "hasty"]
+
+    path = partition_file(entry(topic, offset=1))
+    deleted = odradek().run("kafka-delete-records", *way, "--offset-json-file", path, check=False)
+    assert deleted.returncode == 1
+    assert f"Broker 1 at {cluster.brokers[1].address} did not answer" in deleted.stderr
+    assert odradek().run("kafka-get-offsets", *way).stderr.count(cluster.brokers[1].address) == 1
+
+
 def test_log_dirs_prints_a_line_of_json_for_the_chosen_brokers_and_topics(tools, pair):
     topic, broker = create_known_topic(pair, [[1]]), pair.brokers[1]
     topic.write([b"record"])
