@@ -18,6 +18,8 @@ ROLLING_SETTINGS = {
     "offsets.topic.num.partitions": 3,
     "offsets.topic.replication.factor": 3,
     "transaction.state.log.num.partitions": 3,
+    "transaction.state.log.replication.factor": 3,
+    "transaction.state.log.min.isr": 2,
     "min.insync.replicas": 2,
     "group.initial.rebalance.delay.ms": 0,
     "auto.create.topics.enable": "false",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from confluent_kafka import KafkaError, Message, Producer
 
@@ -15,14 +15,27 @@ if TYPE_CHECKING:
 
 # For each partition, so that one without a leader does not hold up the others.
 MAX_UNACKNOWLEDGED = 100
-RECORDS_PER_ROUND = 5
 KEY = b"steady"
+QUICK_RETRIES: dict[str, Any] = {
+    "retry.backoff.ms": 20,
+    "retry.backoff.max.ms": 200,
+    "reconnect.backoff.ms": 20,
+    "reconnect.backoff.max.ms": 200,
+    "topic.metadata.refresh.interval.ms": 500,
+    "metadata.max.age.ms": 300_000,
+    "log_level": 2,
+}
 
 
 class SteadyProducer:
     """Writes with acks=all for the length of a `with` block, and fails it unless every record was acknowledged."""
 
-    def __init__(self, topic: Topic, idempotent: bool = True) -> None:
+    def __init__(self, topic: Topic, idempotent: bool = True, is_gentle: bool = False) -> None:
+        """A gentle one suits Java brokers. It sends few requests, and one at a time.
+
+        With more in flight they log a gap when they refuse one just before they lead, and 0.11 refuses some retries.
+        """
+        self._seconds_per_round, self._records_per_round = (0.4, 35) if is_gentle else (0.01, 5)
         self._topic = topic
         self._idempotent = idempotent
         self.acknowledged: list[list[tuple[int | None, bytes]]] = [[] for _ in topic.describe().partitions]
@@ -31,22 +44,16 @@ class SteadyProducer:
         self._thread = threading.Thread(target=self._run)
         self._producer = Producer(
             {
+                **QUICK_RETRIES,
                 "bootstrap.servers": topic.cluster.bootstrap,
                 "acks": "all",
                 "enable.idempotence": idempotent,
-                "max.in.flight": 5 if idempotent else 1,
+                "max.in.flight": 5 if idempotent and not is_gentle else 1,
                 "linger.ms": 1,
-                "retry.backoff.ms": 20,
-                "retry.backoff.max.ms": 200,
-                "reconnect.backoff.ms": 20,
-                "reconnect.backoff.max.ms": 200,
                 # Only a timeout tells a client that its broker is frozen.
                 "request.timeout.ms": 2000,
                 "socket.timeout.ms": 2000,
                 "socket.connection.setup.timeout.ms": 2000,
-                "topic.metadata.refresh.interval.ms": 500,
-                "metadata.max.age.ms": 300_000,
-                "log_level": 2,
             }
         )
 
@@ -70,10 +77,11 @@ class SteadyProducer:
 
     def _run(self) -> None:
         sent = [0] * len(self.acknowledged)
-        while not self._stopping.wait(0.01):
+        while not self._stopping.wait(self._seconds_per_round):
             self._producer.poll(0)
             for partition, acknowledged in enumerate(self.acknowledged):
-                for _ in range(min(RECORDS_PER_ROUND, len(acknowledged) + MAX_UNACKNOWLEDGED - sent[partition])):
+                room = len(acknowledged) + MAX_UNACKNOWLEDGED - sent[partition]
+                for _ in range(min(self._records_per_round, room)):
                     value = b"%d" % sent[partition]
                     on_delivery = functools.partial(self._on_delivery, partition, value)
                     self._producer.produce(self._topic.name, value, KEY, partition, on_delivery=on_delivery)
@@ -88,6 +96,10 @@ class SteadyProducer:
             return all(len(each) >= target for each, target in zip(self.acknowledged, targets, strict=True))
 
         wait_until(reached, f"more records of {self._topic.name} to be acknowledged")
+
+    def ends(self) -> list[int]:
+        """For each partition, the offset after the latest record that was acknowledged."""
+        return [(each[-1][0] or 0) + 1 for each in self.acknowledged]
 
     def assert_all_is_stored(self) -> None:
         """Each record is at the offset that it was acknowledged with. With idempotence, only there, and in order."""

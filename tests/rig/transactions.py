@@ -12,7 +12,7 @@ from rig.groups import decode_format
 from rig.records import CONTROL, TRANSACTIONAL, Record, batch, read_batches
 from rig.topic import LATEST, Topic
 from rig.waiting import wait_until
-from rig.wire import Message
+from rig.wire import APIS, Message
 
 STATE_TOPIC = "__transaction_state"
 KEY_TRANSACTION = READ_COMMITTED = 1
@@ -104,7 +104,9 @@ class Transactor:
     def try_add(self, topic: Topic, *partitions: int) -> int:
         fields = self.claim | {"topics": [{"name": topic.name, "partitions": list(partitions or [0])}]}
         body = {f"v3_and_below_{name}": value for name, value in fields.items()}
-        answer = self.coordinator().call("AddPartitionsToTxn", 3, **body)
+        with self.coordinator().connect() as connection:
+            version = min(3, connection.newest_versions[APIS["AddPartitionsToTxn"].key])
+            answer = connection.call("AddPartitionsToTxn", version, **body)
         return min(partition_codes(answer.results_by_topic_v3_and_below).values())
 
     def try_add_offsets(self, group_id: str) -> int:

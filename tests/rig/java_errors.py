@@ -1,0 +1,34 @@
+"""Finds the errors in the output of Java brokers that Odradek may have caused."""
+
+from __future__ import annotations
+
+import re
+
+from rig.broker import Broker
+
+# What Apache Kafka also logs in a cluster of its own kind: a pattern, and the reason.
+HARMLESS: dict[str, str] = {
+    r"Error when freeing index buffer": "0.10.2 and 0.11 unmap files by a call that JDKs after 8 forbid",
+    r"ReplicaFetcher.*Error for partition (.|\n)*(UnknownTopicOrPartition|NotLeaderForPartition)Exception": (
+        "up to 2.1 a follower calls it an error when its leader hears from the controller before or after it does"
+    ),
+    r"NotAssignedReplicaException.* for partition scratch-": (
+        "0.11 calls it an error when a new replica hears of a reassignment before the leader does"
+    ),
+}
+
+
+def errors_in(output: str) -> list[str]:
+    """Each with the line that follows it, if that names its exception. Only Java's entries end a line with a logger."""
+    entries = re.split(r"^(?=\[\d{4}-)", output, flags=re.MULTILINE)
+    errors = [
+        "\n".join(entry.splitlines()[:2])
+        for entry in entries
+        if re.match(r"\[[^]]*\] (ERROR|FATAL) ", entry) and re.search(r"\(\w+(\.[\w$]+)+\)$", entry, re.MULTILINE)
+    ]
+    return [error for error in errors if not any(re.search(pattern, error) for pattern in HARMLESS)]
+
+
+def java_errors(broker: Broker) -> list[str]:
+    """Of all its lives."""
+    return errors_in((broker.home / "output.log").read_text(errors="replace"))
