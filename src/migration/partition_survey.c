@@ -12,6 +12,7 @@
 enum {
     TAIL_BYTES = 16 * 1024,
     OFFSETS_TAIL_BYTES = 256 * 1024, /* a group is stored far less often than its offsets */
+    MAX_RECORD_BYTES = 4 << 20,      /* once decompressed, so that a small tail cannot hold up the start */
     INDEX_ENTRY_BYTES = 8,
     MAGIC_POSITION = 16,
     NEWEST_MAGIC = 2,
@@ -70,11 +71,12 @@ static size_t indexed_position(Arena *arena, const char *path, const char *segme
     return entry.size == INDEX_ENTRY_BYTES ? (uint32_t)load_int32((const uint8_t *)entry.data + sizeof(int32_t)) : 0;
 }
 
-static unsigned traces_in_offsets(Bytes batch)
+static unsigned traces_in_offsets(Bytes batch, size_t *record_bytes)
 {
     unsigned traces = 0;
     g_auto(RecordIterator) records = record_iterator_open(batch);
     for (Record record; record_iterator_next(&records, &record);) {
+        *record_bytes += record.key.size + record.value.size + record.headers.size + 1;
         if (record.key.size < sizeof(int16_t) || record.value.size < sizeof(int16_t) ||
             load_int16(record.value.data) != 3)
             continue;
@@ -105,6 +107,7 @@ static bool survey_segment(Arena *arena, const char *path, const char *segment, 
     size_t position = indexed_position(arena, path, segment, window / 8192);
     Str tail = file_excerpt(arena, path, segment, position, window);
     Bytes rest = {(const uint8_t *)tail.data, tail.size};
+    size_t record_bytes = 0;
     for (BatchHeader header; batch_read_header(rest, &header) == BATCH_OK;) {
         /* Nothing is concluded from a batch that may be damaged, unless it is only too long for the window. */
         bool is_whole = header.size <= rest.size;
@@ -114,8 +117,8 @@ static bool survey_segment(Arena *arena, const char *path, const char *segment, 
         *traces |= (header.magic == NEWEST_MAGIC ? TRACE_FORMAT_2 : 0) | (header.codec == CODEC_ZSTD ? TRACE_ZSTD : 0);
         if (!is_whole)
             return true;
-        if (holds_offsets && !header.is_control)
-            *traces |= traces_in_offsets(batch);
+        if (holds_offsets && !header.is_control && record_bytes < MAX_RECORD_BYTES)
+            *traces |= traces_in_offsets(batch, &record_bytes);
         rest = (Bytes){rest.data + header.size, rest.size - header.size};
         position += header.size;
     }
