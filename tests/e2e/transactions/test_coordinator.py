@@ -248,4 +248,6 @@ def test_a_state_too_large_to_store_is_refused_and_changes_nothing(make_cluster)
 @pytest.mark.odradek_only
 def test_an_inter_broker_version_without_transactions_refuses_them(make_cluster):
     old = {"inter.broker.protocol.version": "0.10.2", "log.message.format.version": "0.10.2"}
-    assert Transactor(make_cluster(1, old)).try_init() == Error.UNSUPPORTED_VERSION
+    producer = Transactor(make_cluster(1, old))
+    answer = producer.coordinator().call("InitProducerId", 0, transactional_id=producer.id, transaction_timeout_ms=1000)
+    assert answer.error_code == Error.UNSUPPORTED_VERSION
