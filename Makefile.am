@@ -21,13 +21,17 @@ unit_test_files =
 include src/base/local.mk
 include src/protocol/local.mk
 include src/record/local.mk
+include src/secrets/local.mk
 include src/config/local.mk
 include zk/local.mk
 include src/net/local.mk
+include src/sasl/local.mk
 include src/client/local.mk
 include src/storage/local.mk
 include src/migration/local.mk
 include src/cluster/local.mk
+include src/acl/local.mk
+include src/quota/local.mk
 include src/replica/local.mk
 include src/controller/local.mk
 include src/shard/local.mk

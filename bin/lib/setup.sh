@@ -9,6 +9,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
     BUILD_PACKAGES=(
         gcc libc6-dev make autoconf automake pkg-config python3 libglib2.0-dev libjansson-dev libisal-dev zlib1g-dev
         liblz4-dev libzstd-dev libsnappy-dev libxxhash-dev librdkafka-dev libzookeeper-mt-dev
+        libssl-dev libkrb5-dev libcjose-dev
     )
     # ZooKeeper's server, without the desktop Java that "zookeeper" brings or the service that "zookeeperd" starts.
     RUN_PACKAGES=(default-jre-headless libzookeeper-java)

@@ -37,6 +37,12 @@ typedef struct {
     const _Atomic int64_t *features_epoch; /* -1 while there is none */
     struct TxnCoordinator *transactions;
     const Ibp *oldest_kafka; /* the earliest release that this broker may stand in for, or NULL */
+
+    /* Each is NULL where the settings do not ask for it. */
+    struct Authentication *authentication;
+    struct Tokens *tokens;
+    struct Authorizer *authorizer;
+    struct Quotas *quotas;
 } Services;
 
 typedef struct Request Request;
@@ -56,6 +62,7 @@ struct Request {
     const Services *services;
     Connection *connection;
     const char *listener; /* the name of the one that the client connected to */
+    const Caller *caller;
 
     /* What a handler may set. */
     bool has_no_answer;

@@ -138,6 +138,7 @@ static void serve_frame(Pipeline *pipeline, MutableBytes frame)
         .services = pipeline->services,
         .connection = pipeline->connection,
         .listener = connection_listener_name(pipeline->connection),
+        .caller = connection_caller(pipeline->connection),
         .wakeup = &pipeline->wakeup,
     };
     const void *response = decode_and_handle(pipeline, &req, frame);

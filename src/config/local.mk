@@ -7,6 +7,7 @@ libodradek_a_SOURCES += \
 	src/config/log_config.h \
 	src/config/overlay.c src/config/overlay.h \
 	src/config/precedence.c src/config/precedence.h \
+	src/config/scoped.c src/config/scoped.h \
 	src/config/server_file.c src/config/server_file.h \
 	src/config/setting.c src/config/setting.h src/config/setting_table.c src/config/setting_value.c \
 	src/config/topic_config.c src/config/topic_config.h

@@ -21,7 +21,9 @@ struct Connection {
     int socket;
     bool is_open;
     bool peer_is_loopback;
-    AddressText peer;
+    AddressText peer, peer_host;
+    Caller caller;
+    Str principal; /* the caller's, if it has shown one */
     const char *listener_name;
     int64_t max_idle_ms;
     Inbox inbox;
@@ -42,6 +44,8 @@ Connection *connection_new(int socket, const struct sockaddr_storage *peer, cons
         .is_open = true,
         .peer_is_loopback = socket_address_is_loopback(peer),
         .peer = socket_address_format(peer),
+        .peer_host = socket_host_format(peer),
+        .caller = {ANONYMOUS_PRINCIPAL, connection->peer_host.text},
         .listener_name = listener_name,
         .max_idle_ms = limits->max_idle_ms,
         .inbox = {.max_frame_bytes = limits->max_frame_bytes, .budget = limits->budget},
@@ -56,6 +60,7 @@ void connection_free(Connection *connection)
 {
     inbox_release(&connection->inbox);
     frames_release(&connection->output);
+    str_free(&connection->principal);
     g_free(connection);
 }
 
@@ -72,6 +77,18 @@ const char *connection_peer(const Connection *connection)
 bool connection_peer_is_loopback(const Connection *connection)
 {
     return connection->peer_is_loopback;
+}
+
+const Caller *connection_caller(const Connection *connection)
+{
+    return &connection->caller;
+}
+
+void connection_identify(Connection *connection, Str principal, bool used_token)
+{
+    str_free(&connection->principal);
+    connection->caller.principal = connection->principal = str_copy(principal);
+    connection->caller.used_token = used_token;
 }
 
 bool connection_is_open(const Connection *connection)

@@ -12,6 +12,7 @@
 
 #include "base/wakeup.h"
 #include "net/budget.h"
+#include "protocol/caller.h"
 #include "protocol/codec.h"
 
 typedef struct Connection Connection;
@@ -30,6 +31,10 @@ void connection_free(Connection *connection);
 const char *connection_listener_name(const Connection *connection);
 const char *connection_peer(const Connection *connection); /* "address:port" */
 bool connection_peer_is_loopback(const Connection *connection);
+
+const Caller *connection_caller(const Connection *connection);
+/* Copies the principal. Until this is called the caller is anonymous. */
+void connection_identify(Connection *connection, Str principal, bool used_token);
 
 bool connection_is_open(const Connection *connection);
 /* Sends what has been answered so far, closes, and logs the peer and the cause. */

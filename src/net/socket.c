@@ -115,6 +115,19 @@ AddressText socket_address_format(const struct sockaddr_storage *address)
     return result;
 }
 
+AddressText socket_host_format(const struct sockaddr_storage *address)
+{
+    AddressText result = socket_address_format(address);
+    if (result.text[0] != '[') {
+        *strrchr(result.text, ':') = '\0';
+        return result;
+    }
+    const uint16_t *words = ((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr16;
+    g_snprintf(result.text, sizeof result.text, "%x:%x:%x:%x:%x:%x:%x:%x", ntohs(words[0]), ntohs(words[1]),
+               ntohs(words[2]), ntohs(words[3]), ntohs(words[4]), ntohs(words[5]), ntohs(words[6]), ntohs(words[7]));
+    return result;
+}
+
 bool socket_address_is_loopback(const struct sockaddr_storage *address)
 {
     AddressText formatted = socket_address_format(address);

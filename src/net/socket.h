@@ -23,4 +23,6 @@ typedef struct {
 
 /* "127.0.0.1:5000" or "[::1]:5000" */
 AddressText socket_address_format(const struct sockaddr_storage *address);
+/* The host alone, as Java prints it: "127.0.0.1" or "0:0:0:0:0:0:0:1". ACLs and quotas name hosts so. */
+AddressText socket_host_format(const struct sockaddr_storage *address);
 bool socket_address_is_loopback(const struct sockaddr_storage *address);

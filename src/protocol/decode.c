@@ -107,7 +107,8 @@ static inline void take_item(Decoder *in, const FieldSchema *field, bool nullabl
         *(int32_t *)value = load_int32(take_fixed(in, 4));
         break;
     case FIELD_INT64:
-        *(int64_t *)value = load_int64(take_fixed(in, 8));
+    case FIELD_FLOAT64:
+        memcpy(value, &(int64_t){load_int64(take_fixed(in, 8))}, 8);
         break;
     case FIELD_UUID:
         memcpy(value, take_fixed(in, sizeof(Uuid)), sizeof(Uuid));

@@ -74,8 +74,12 @@ static inline void put_item(Encoder *out, const FieldSchema *field, bool nullabl
         store_int32(buffer_extend(out->bytes, 4), *(const int32_t *)value);
         break;
     case FIELD_INT64:
-        store_int64(buffer_extend(out->bytes, 8), *(const int64_t *)value);
+    case FIELD_FLOAT64: {
+        int64_t bits;
+        memcpy(&bits, value, sizeof bits);
+        store_int64(buffer_extend(out->bytes, 8), bits);
         break;
+    }
     case FIELD_UUID:
         buffer_append(out->bytes, value, sizeof(Uuid));
         break;

@@ -24,6 +24,7 @@ static inline size_t field_item_size(const FieldSchema *field)
         [FIELD_INT16] = 2,
         [FIELD_INT32] = 4,
         [FIELD_INT64] = 8,
+        [FIELD_FLOAT64] = 8,
         [FIELD_UUID] = sizeof(Uuid),
         [FIELD_STRING] = sizeof(Str),
         [FIELD_BYTES] = sizeof(Bytes),

@@ -2,29 +2,39 @@ message_definitions = \
 	src/protocol/messages/add_offsets_to_txn.def \
 	src/protocol/messages/add_partitions_to_txn.def \
 	src/protocol/messages/allocate_producer_ids.def \
+	src/protocol/messages/alter_client_quotas.def \
 	src/protocol/messages/alter_configs.def \
 	src/protocol/messages/alter_partition.def \
 	src/protocol/messages/alter_partition_reassignments.def \
 	src/protocol/messages/alter_replica_log_dirs.def \
+	src/protocol/messages/alter_user_scram_credentials.def \
 	src/protocol/messages/api_versions.def \
 	src/protocol/messages/consumer_group_describe.def \
 	src/protocol/messages/consumer_group_heartbeat.def \
 	src/protocol/messages/consumer_protocol.def \
 	src/protocol/messages/controlled_shutdown.def \
+	src/protocol/messages/create_acls.def \
+	src/protocol/messages/create_delegation_token.def \
 	src/protocol/messages/create_partitions.def \
 	src/protocol/messages/create_topics.def \
+	src/protocol/messages/delete_acls.def \
 	src/protocol/messages/delete_groups.def \
 	src/protocol/messages/delete_records.def \
 	src/protocol/messages/delete_topics.def \
+	src/protocol/messages/describe_acls.def \
+	src/protocol/messages/describe_client_quotas.def \
 	src/protocol/messages/describe_cluster.def \
 	src/protocol/messages/describe_configs.def \
+	src/protocol/messages/describe_delegation_token.def \
 	src/protocol/messages/describe_groups.def \
 	src/protocol/messages/describe_log_dirs.def \
 	src/protocol/messages/describe_producers.def \
 	src/protocol/messages/describe_transactions.def \
+	src/protocol/messages/describe_user_scram_credentials.def \
 	src/protocol/messages/elect_leaders.def \
 	src/protocol/messages/end_txn.def \
 	src/protocol/messages/envelope.def \
+	src/protocol/messages/expire_delegation_token.def \
 	src/protocol/messages/fetch.def \
 	src/protocol/messages/find_coordinator.def \
 	src/protocol/messages/heartbeat.def \
@@ -44,6 +54,9 @@ message_definitions = \
 	src/protocol/messages/offset_for_leader_epoch.def \
 	src/protocol/messages/offsets_topic.def \
 	src/protocol/messages/produce.def \
+	src/protocol/messages/renew_delegation_token.def \
+	src/protocol/messages/sasl_authenticate.def \
+	src/protocol/messages/sasl_handshake.def \
 	src/protocol/messages/stop_replica.def \
 	src/protocol/messages/sync_group.def \
 	src/protocol/messages/transaction_state_topic.def \
@@ -67,6 +80,7 @@ CLEANFILES += $(generated_messages)
 EXTRA_DIST += $(message_definitions) $(message_generator) src/protocol/messages/README.md
 
 libodradek_a_SOURCES += \
+	src/protocol/caller.h \
 	src/protocol/codec.h src/protocol/decode.c src/protocol/encode.c src/protocol/layout.h src/protocol/schema.h \
 	src/protocol/config_resource.h \
 	src/protocol/endpoint.c src/protocol/endpoint.h \

@@ -18,7 +18,7 @@ from rig.distributions import CHECKOUT
 
 PROTOCOL = notation.parse(sorted((CHECKOUT / "src/protocol/messages").glob("*.def")))
 APIS = {api.name: api for api in PROTOCOL.apis}
-NUMBERS = {"bool": ">?", "int8": ">b", "int16": ">h", "int32": ">i", "int64": ">q"}
+NUMBERS = {"bool": ">?", "int8": ">b", "int16": ">h", "int32": ">i", "int64": ">q", "float64": ">d"}
 NO_ID = UUID(int=0)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from notation import PRIMITIVES, Api, Field, Protocol, parse
 
 BANNER = "/* Generated from src/protocol/messages/. Do not edit. */"
-C_TYPES = {"bool": "bool", "uuid": "Uuid", "string": "Str", "bytes": "Bytes", "records": "Records"}
+C_TYPES = {"bool": "bool", "float64": "double", "uuid": "Uuid", "string": "Str", "bytes": "Bytes", "records": "Records"}
 C_TYPES |= {f"int{bits}": f"int{bits}_t" for bits in (8, 16, 32, 64)}
 C_ARRAYS = {"int32": "Int32Array", "int64": "Int64Array", "string": "StrArray"}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-PRIMITIVES = {"bool", "int8", "int16", "int32", "int64", "uuid", "string", "bytes", "records"}
+PRIMITIVES = {"bool", "int8", "int16", "int32", "int64", "float64", "uuid", "string", "bytes", "records"}
 INDENT = 4
 OPEN_END = 127
 EVERY_VERSION = range(OPEN_END + 1)

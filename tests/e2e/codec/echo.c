@@ -37,6 +37,8 @@ static json_t *show_item(const FieldSchema *field, const void *value)
         return json_integer(*(const int32_t *)value);
     case FIELD_INT64:
         return json_integer(*(const int64_t *)value);
+    case FIELD_FLOAT64:
+        return json_real(*(const double *)value);
     case FIELD_UUID:
         return show_hex((Bytes){value, sizeof(Uuid)});
     case FIELD_STRING:

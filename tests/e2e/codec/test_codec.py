@@ -56,6 +56,8 @@ class Sampler(Codec):
     def item(self, type_name, null, count):
         if type_name in PROTOCOL.structs:
             return {field.name: self.value(field, null, count) for field in self.fields(type_name)}
+        if type_name == "float64":
+            return self.random.uniform(-1e9, 1e9)
         if type_name in NUMBERS:
             layout = NUMBERS[type_name]
             return struct.unpack(layout, self.random.randbytes(struct.calcsize(layout)))[0]

@@ -1,0 +1,1 @@
+libodradek_a_SOURCES +=
