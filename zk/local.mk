@@ -10,6 +10,7 @@ libodradek_a_SOURCES += \
 	zk/election.c zk/election.h \
 	zk/exchange.c zk/exchange.h \
 	zk/json.c zk/json.h \
+	zk/notice_follower.c zk/notice_follower.h \
 	zk/notices.c zk/notices.h \
 	zk/paths.h \
 	zk/reads.c zk/reads.h \

@@ -17,6 +17,7 @@ libodradek_a_SOURCES += \
 	src/base/scheduler.c src/base/scheduler.h \
 	src/base/str.c src/base/str.h \
 	src/base/thread.c src/base/thread.h \
+	src/base/url_encoding.c src/base/url_encoding.h \
 	src/base/uuid.c src/base/uuid.h \
 	src/base/wakeup.c src/base/wakeup.h
 
