@@ -86,7 +86,8 @@ static void on_data(int code, const char *data, int size, const struct Stat *sta
     ZkReply reply = reply_for(code);
     if (code == ZOK) {
         reply.data = size < 0 ? (Str){0} : (Str){data ? data : "", (size_t)size};
-        reply.stat = (ZkStat){stat->version, stat->czxid, stat->mzxid, stat->ctime, stat->ephemeralOwner};
+        reply.stat =
+            (ZkStat){stat->version, stat->czxid, stat->mzxid, stat->ctime, stat->ephemeralOwner, stat->numChildren};
     }
     finish((Call *)call, &reply);
 }

@@ -9,6 +9,7 @@ typedef struct {
     int64_t czxid, mzxid;
     int64_t created_ms; /* by the server's wall clock */
     int64_t owner;      /* the session of an ephemeral node, or 0 */
+    int32_t child_count;
 } ZkStat;
 
 typedef struct {

@@ -6,7 +6,8 @@
 
 static inline TxnCaller request_txn_caller(Request *req)
 {
-    return (TxnCaller){req->services->transactions, req->arena, request_metadata(req), request_sleeper(req)};
+    return (TxnCaller){req->services->transactions, req->arena, request_metadata(req), request_sleeper(req),
+                       req->caller->connection_number};
 }
 
 /* Versions below `knows_fenced_from` have only the older code for a fenced producer. */

@@ -1,6 +1,7 @@
 bin_PROGRAMS += odradekd
 odradekd_SOURCES = \
 	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
+	src/broker/topic_ids.c src/broker/topic_ids.h \
 	src/broker/takeover.c src/broker/takeover.h \
 	src/broker/absence.c src/broker/absence.h \
 	src/broker/config_follower.c src/broker/config_follower.h \

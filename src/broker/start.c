@@ -11,6 +11,7 @@
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
 #include "broker/takeover.h"
+#include "broker/topic_ids.h"
 #include "cluster/offer.h"
 #include "cluster/peer_pool.h"
 #include "config/server_file.h"
@@ -61,6 +62,7 @@ static Controller *new_controller(Broker *broker)
     ControllerOptions options = {
         .broker_id = broker->services.broker_id,
         .ibp = config->ibp,
+        .metadata = broker->services.metadata,
         .abstains = !config->odradek_controller_eligible,
         .inter_broker_listener = config->inter_broker_listener_name,
         .control_plane_listener = config->control_plane_listener_name,
@@ -192,11 +194,12 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving =
-        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
-        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-        read_dynamic_config(broker, error) && logs_load(broker, error) && assemble_services(broker, error) &&
-        ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
+    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
+                      logs_open(broker, error) && listeners_bind(broker, error) &&
+                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+                      read_dynamic_config(broker, error) && logs_load(broker, error) &&
+                      topic_ids_restore(broker, error) && assemble_services(broker, error) &&
+                      ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

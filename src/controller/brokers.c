@@ -37,6 +37,7 @@ static void admit(ControllerMachine *machine, const BrokerInfo *registration)
     broker->is_live = true;
     greet(machine, broker, registration);
     FOR_EACH_PARTITION (partition, broker->replicas[REPLICAS_HOSTED]) {
+        topics_give_spare_id(machine, partition->topic);
         model_touch(machine, partition);
         g_hash_table_add(machine->unannounced, partition); /* It has one offline replica fewer. */
     }

@@ -16,7 +16,8 @@ typedef struct Controller Controller;
 typedef struct {
     int32_t broker_id;
     const Ibp *ibp;
-    bool abstains; /* it never stands for election */
+    struct MetadataCache *metadata; /* what earlier controllers told this broker */
+    bool abstains;                  /* it never stands for election */
     const char *inter_broker_listener;
     const char *control_plane_listener;      /* or NULL */
     int64_t socket_timeout_ms;               /* controller.socket.timeout.ms */

@@ -19,6 +19,7 @@ void brokers_check_producer_id_request(ControllerMachine *machine, const Control
 
 /* topics.c */
 void topics_observe(ControllerMachine *machine, const TopicFact *fact);
+void topics_give_spare_id(ControllerMachine *machine, ModelTopic *topic);
 void topics_ask_to_store(ControllerMachine *machine);
 void topics_store_done(ControllerMachine *machine, const Operation *operation);
 

@@ -33,7 +33,10 @@ typedef struct {
     int64_t czxid;
     int32_t version;
     TopicZnode content;
-    Uuid spare_id; /* random, in case the topic needs one */
+    /* For a znode that has no id: */
+    bool was_served; /* it has partitions under it, so its replicas may have an id on disk */
+    Uuid erased_id;  /* what an earlier controller announced, or zero */
+    Uuid spare_id;   /* random */
 } TopicFact;
 
 /* What was read from the znodes that changed. The first observation holds all brokers and topics. */

@@ -20,6 +20,7 @@ typedef struct {
     Str name;
     Uuid id;
     Uuid id_to_store; /* zero unless the znode lacks it */
+    Uuid spare_id;    /* zero unless it has no id, and waits for a replica that may know it */
     int64_t czxid;
     int32_t version;
     GPtrArray *partitions; /* of ModelPartition, by index */

@@ -102,6 +102,7 @@ TopicFact observer_decode_topic(Arena *arena, Str name, const ZkNode *node, cons
         return fact;
     }
     fact.condition = TOPIC_PRESENT;
+    fact.was_served = node->stat.child_count > 0;
     if (uuid_is_zero(fact.content.id))
         fact.spare_id = uuid_random();
     return fact;

@@ -1,5 +1,6 @@
 #include "controller/term.h"
 
+#include "cluster/metadata.h"
 #include "controller/operations.h"
 #include "zk/cluster.h"
 
@@ -85,13 +86,25 @@ static ZkStatus settle(Term *term, ControllerEvent event, Delivery **delivery)
     return ZK_OK;
 }
 
+static void recall_erased_ids(const Term *term, Observation *seen)
+{
+    g_autoptr(Metadata) metadata = metadata_cache_get(term->options->metadata);
+    FOR_EACH (fact, seen->topics) {
+        const TopicMetadata *announced = metadata_topic(metadata, fact->name);
+        if (announced && fact->was_served && term->options->ibp->topic_ids != TOPIC_IDS_NONE)
+            fact->erased_id = announced->id;
+    }
+}
+
 ZkStatus term_observe(Term *term, const Changes *changes)
 {
     g_auto(Arena) arena = {0};
     Reading reading;
     ZkStatus status = observer_read(term->watching, &arena, term->watched_topics, changes, &reading);
-    if (status == ZK_OK)
-        status = settle(term, (ControllerEvent){CONTROLLER_OBSERVED, .observation = &reading.seen}, NULL);
+    if (status != ZK_OK)
+        return status;
+    recall_erased_ids(term, &reading.seen);
+    status = settle(term, (ControllerEvent){CONTROLLER_OBSERVED, .observation = &reading.seen}, NULL);
     if (status == ZK_OK && reading.receipts.count > 0)
         status = zk_write_many(term->fenced, reading.receipts);
     return status;

@@ -9,21 +9,46 @@ static void forget(ControllerMachine *machine, ModelTopic *topic)
     g_ptr_array_add(machine->vanished_topics, topic);
 }
 
+static void store_id(ControllerMachine *machine, ModelTopic *topic, Uuid id)
+{
+    topic->id_to_store = id;
+    g_hash_table_add(machine->topics_to_store, topic);
+}
+
+static bool has_live_replica(ControllerMachine *machine, const TopicZnode *content)
+{
+    FOR_EACH (assignment, content->partitions)
+        for (int i = 0; i < assignment->replicas.count; i++)
+            if (model_live_broker(machine, assignment->replicas.ids[i]))
+                return true;
+    return false;
+}
+
+/* Old tools drop the id when they add partitions, and brokers would refuse one that is made up in its place. So that
+ * is the last resort, after the replicas have had their chance: each puts back what it knows before it registers. */
 static void observe_id(ControllerMachine *machine, ModelTopic *topic, const TopicFact *fact)
 {
-    topic->id_to_store = (Uuid){0};
-    if (uuid_is_zero(topic->id) && !uuid_is_zero(fact->content.id)) {
-        model_set_topic_id(machine, topic, fact->content.id);
-    } else if (!uuid_equal(topic->id, fact->content.id)) {
-        /* Old tools drop the id when they add partitions. Brokers would refuse the one that a successor makes up. */
+    topic->id_to_store = topic->spare_id = (Uuid){0};
+    Uuid known_id = uuid_is_zero(fact->content.id) ? fact->erased_id : fact->content.id;
+    if (uuid_is_zero(topic->id) && !uuid_is_zero(known_id))
+        model_set_topic_id(machine, topic, known_id);
+
+    if (!uuid_equal(topic->id, fact->content.id)) {
         model_note(machine, LEVEL_WARN, "The znode of topic %s was rewritten without its id, which is being put back",
                    topic->name.data);
-        topic->id_to_store = topic->id;
+        store_id(machine, topic, topic->id);
     } else if (uuid_is_zero(topic->id) && machine->settings.ibp->topic_ids != TOPIC_IDS_NONE) {
-        topic->id_to_store = fact->spare_id;
+        topic->spare_id = fact->spare_id;
+        if (!fact->was_served || has_live_replica(machine, &fact->content))
+            topics_give_spare_id(machine, topic);
     }
-    if (!uuid_is_zero(topic->id_to_store))
-        g_hash_table_add(machine->topics_to_store, topic);
+}
+
+void topics_give_spare_id(ControllerMachine *machine, ModelTopic *topic)
+{
+    if (!uuid_is_zero(topic->spare_id) && !model_is_being_deleted(topic))
+        store_id(machine, topic, topic->spare_id);
+    topic->spare_id = (Uuid){0};
 }
 
 static void add_partitions(ControllerMachine *machine, ModelTopic *topic, const TopicZnode *content)

@@ -13,5 +13,6 @@ typedef struct {
     Str principal;       /* "User:alice" */
     const char *address; /* as Java prints it: "10.1.2.3", or "0:0:0:0:0:0:0:1" */
     SecurityProtocol protocol;
-    bool used_token; /* it logged in with a delegation token */
+    bool used_token;           /* it logged in with a delegation token */
+    int64_t connection_number; /* from 1; a later connection has a higher one */
 } Caller;

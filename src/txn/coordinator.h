@@ -36,6 +36,7 @@ typedef struct {
     Arena *arena;
     const Metadata *metadata;
     Sleeper sleeper;
+    int64_t connection_number;
 } TxnCaller;
 
 /* A call that succeeds has waited until the state that it rests on is replicated. */
@@ -47,6 +48,7 @@ void txn_add_partitions(const TxnCaller *caller, const AddPartitionsToTxnRequest
 /* The older form, which may name no internal topic. */
 AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in);
 KafkaError txn_add_offsets(const TxnCaller *caller, const AddOffsetsToTxnRequest *in);
+/* KAFKA_NETWORK_EXCEPTION is no answer: the request may be a late copy, and its connection must be closed. */
 KafkaError txn_end(const TxnCaller *caller, const EndTxnRequest *in);
 
 DescribedTransaction txn_describe(const TxnCaller *caller, Str transactional_id);

@@ -85,6 +85,7 @@ static KafkaError serve(const TxnCaller *caller, Str id, TxnEvent event, Produce
         return KAFKA_UNSUPPORTED_VERSION;
     if (id.size == 0)
         return KAFKA_INVALID_REQUEST;
+    event.connection = caller->connection_number;
     int64_t fresh_producer_id, deadline_ms = deadline_after(MARKER_WAIT_MS);
     for (;;) {
         TxnWaiter waiter = {0};

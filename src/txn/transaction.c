@@ -149,6 +149,7 @@ static KafkaError on_add(Step *step)
     if (error != KAFKA_NONE)
         return error;
     const TxnRecord *latest = &step->transaction->latest;
+    step->transaction->connection = MAX(step->transaction->connection, step->event->connection);
     PartitionSet all = partition_set_union(latest->partitions, step->event->partitions, step->event->arena);
     if (latest->state == TXN_ONGOING && all.count == latest->partitions.count)
         return KAFKA_NONE;
@@ -179,6 +180,9 @@ static KafkaError on_end(Step *step)
     TxnState state = step->transaction->latest.state;
     TxnState prepared = step->event->commits ? TXN_PREPARE_COMMIT : TXN_PREPARE_ABORT;
     TxnState complete = step->event->commits ? TXN_COMPLETE_COMMIT : TXN_COMPLETE_ABORT;
+    /* Nothing in the request says which transaction it is for. But a producer that gave up on it has reconnected. */
+    if (state == TXN_ONGOING && step->event->connection < step->transaction->connection)
+        return KAFKA_NETWORK_EXCEPTION;
     if (state == TXN_ONGOING)
         propose(step, prepared);
     else if (state != prepared && state != complete)

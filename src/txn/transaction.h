@@ -57,6 +57,7 @@ typedef struct {
     int64_t end_offset; /* of that record */
 
     int64_t timeout_at_ms;   /* while ongoing */
+    int64_t connection;      /* the newest that has added partitions since the load, or 0 */
     MarkerProgress *markers; /* while prepared: one for each partition */
     size_t unwritten_count;
     int64_t wake_ms; /* when it wants TXN_TICK, or NO_DEADLINE */
@@ -68,9 +69,9 @@ typedef struct {
 
 typedef enum {
     TXN_INIT,            /* producer (or NO_PRODUCER_LIFE), timeout_ms, fresh_producer_id */
-    TXN_ADD,             /* producer, partitions */
+    TXN_ADD,             /* producer, partitions, connection */
     TXN_VERIFY,          /* producer, partitions, outcomes */
-    TXN_END,             /* producer, commits */
+    TXN_END,             /* producer, commits, connection */
     TXN_APPENDED,        /* record, end_offset */
     TXN_LOADED,          /* after the last transaction_restore() */
     TXN_TICK,            /* high_watermark */
@@ -89,6 +90,7 @@ typedef struct {
     PartitionSet partitions;          /* any list */
     KafkaError *outcomes;             /* set for each of those, unless all are refused */
     bool commits;
+    int64_t connection; /* the number of the producer's, or 0 */
     const TxnRecord *record;
     int64_t end_offset, high_watermark;
     KafkaError outcome;
