@@ -18,8 +18,8 @@ static void store_id(ControllerMachine *machine, ModelTopic *topic, Uuid id)
 static bool has_live_replica(ControllerMachine *machine, const TopicZnode *content)
 {
     FOR_EACH (assignment, content->partitions)
-        for (int i = 0; i < assignment->replicas.count; i++)
-            if (model_live_broker(machine, assignment->replicas.ids[i]))
+        for (int32_t i = 0; i < assignment->replicas.count; i++)
+            if (model_live_broker(machine, assignment->replicas.items[i]))
                 return true;
     return false;
 }
