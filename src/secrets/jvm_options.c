@@ -1,0 +1,62 @@
+#include "secrets/jvm_options.h"
+
+#include <pthread.h>
+
+/* In the order in which they reach a JVM, where the last flag wins. */
+static const struct {
+    const char *name;
+    bool may_be_anothers; /* so what else it holds is not worth a word */
+} variables[] = {
+    {"JAVA_TOOL_OPTIONS", true}, {"JDK_JAVA_OPTIONS", true}, {"KAFKA_HEAP_OPTS"},  {"KAFKA_JVM_PERFORMANCE_OPTS"},
+    {"KAFKA_GC_LOG_OPTS"},       {"KAFKA_JMX_OPTS"},         {"KAFKA_LOG4J_OPTS"}, {"KAFKA_OPTS"},
+    {"EXTRA_ARGS", true},        {"_JAVA_OPTIONS", true},
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static Properties *properties;
+static GString *ignored;
+
+static bool has_effect(const char *flag)
+{
+    return g_str_has_prefix(flag, "-D" JAAS_FILE_PROPERTY "=") || g_str_has_prefix(flag, "-D" KRB5_FILE_PROPERTY "=") ||
+           g_str_has_prefix(flag, "-Dzookeeper.");
+}
+
+/* What follows '=' may be a password. */
+static void note_ignored(const char *flag)
+{
+    if (ignored)
+        g_string_append(ignored, ", ");
+    else
+        ignored = g_string_new("No JVM runs here, so these are ignored: ");
+    g_string_append_len(ignored, flag, (gssize)strcspn(flag, "="));
+}
+
+static void read_environment(void)
+{
+    properties = properties_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        /* The scripts split at blanks, and give quotes no meaning. */
+        g_auto(GStrv) flags = g_strsplit_set(g_getenv(variables[i].name) ?: "", " \t\r\n", -1);
+        for (char **flag = flags; *flag; flag++) {
+            if (g_str_has_prefix(*flag, "-D"))
+                properties_set_pair(properties, *flag + strlen("-D"));
+            if (**flag == '-' && !has_effect(*flag) && !variables[i].may_be_anothers)
+                note_ignored(*flag);
+        }
+    }
+    if (*(g_getenv("JMX_PORT") ?: ""))
+        note_ignored("JMX_PORT");
+}
+
+const Properties *jvm_properties(void)
+{
+    pthread_once(&once, read_environment);
+    return properties;
+}
+
+const char *jvm_options_ignored(void)
+{
+    pthread_once(&once, read_environment);
+    return ignored ? ignored->str : NULL;
+}
