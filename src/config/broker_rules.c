@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "config/overlay.h"
+#include "config/setting_reach.h"
 
 #define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
 
@@ -16,19 +17,18 @@ static Properties *news_in(const Properties *after, const Properties *before)
     return news;
 }
 
-static bool is_per_broker(const Setting *setting)
+static bool is_read_only(const char *name)
 {
-    return setting->is_per_broker;
+    const Setting *setting = setting_find(SCOPE_BROKER, name);
+    return setting && setting_is_read_only(setting);
 }
 
-static bool refuse_any(const Properties *news, bool (*is_refused)(const Setting *), const char *cause, GError **error)
+static bool refuse_any(const Properties *news, bool (*is_refused)(const char *name), const char *cause, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH_PROPERTY (property, news) {
-        const Setting *setting = setting_find(SCOPE_BROKER, property->name);
-        if (setting && is_refused(setting))
+    FOR_EACH_PROPERTY (property, news)
+        if (is_refused(property->name))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", property->name);
-    }
     return names->len == 0 || REFUSE(error, "%s: Set(%s)", cause, names->str);
 }
 
@@ -53,13 +53,16 @@ bool broker_settings_check(DynamicLayer which, const Properties *before, const P
 {
     g_auto(Arena) arena = {0};
     g_autoptr(Properties) news = news_in(after, before);
-    if (!refuse_any(news, setting_is_read_only, "Cannot update these configs dynamically", error))
+    if (!refuse_any(news, is_read_only, "Cannot update these configs dynamically", error) ||
+        !refuse_any(news, setting_lacks_listener,
+                    "These security configs can be dynamically updated only per-listener using the listener prefix",
+                    error))
         return false;
     FOR_EACH_PROPERTY (property, news)
         if (!check_value(&arena, property, error))
             return false;
     return which == DYNAMIC_THIS_BROKER ||
-           refuse_any(news, is_per_broker,
+           refuse_any(news, setting_is_for_one_broker,
                       "Cannot update these configs at default cluster level, broker id must be specified", error);
 }
 
@@ -78,7 +81,7 @@ static bool check_effect(const char *name, GError **error)
 
 static bool check_age(Arena *arena, const Property *property, const Ibp *ibp, GError **error)
 {
-    const Setting *setting = setting_find(SCOPE_BROKER, property->name);
+    const Setting *setting = setting_named_by(property->name);
     SettingValue value;
     const char *complaint = setting_parse(arena, setting, SCOPE_BROKER, property->value, &value)
                                 ?: setting_why_too_new(arena, setting, value, ibp);

@@ -4,6 +4,7 @@
 #include "base/logging.h"
 #include "base/refcount.h"
 #include "config/overlay.h"
+#include "config/setting_reach.h"
 
 /* Immutable, so that readers need the lock only to take a reference. */
 typedef struct {
@@ -67,9 +68,11 @@ static const State *borrow_state(DynamicConfig *dynamic, Arena *arena)
 }
 
 /* Kafka drops these from a layer, so they are not described either. */
-static bool is_misplaced(const Setting *setting, DynamicLayer which)
+static bool is_misplaced(const char *name, DynamicLayer which)
 {
-    return setting && (setting_is_read_only(setting) || (setting->is_per_broker && which == DYNAMIC_ALL_BROKERS));
+    const Setting *setting = setting_find(SCOPE_BROKER, name);
+    return (setting && setting_is_read_only(setting)) || setting_lacks_listener(name) ||
+           (which == DYNAMIC_ALL_BROKERS && setting_is_for_one_broker(name));
 }
 
 /* NULL if the value takes effect. */
@@ -78,8 +81,8 @@ static const char *why_not_applied(Arena *arena, const Property *property, Dynam
     const char *reason = setting_why_not_dynamic(property->name);
     if (reason)
         return reason;
-    const Setting *setting = setting_find(SCOPE_BROKER, property->name);
-    if (is_misplaced(setting, which))
+    const Setting *setting = setting_named_by(property->name);
+    if (is_misplaced(property->name, which))
         return "it can be set only for one broker";
     SettingValue value;
     const char *complaint = setting_parse(arena, setting, SCOPE_BROKER, property->value, &value);
@@ -101,7 +104,7 @@ static Properties *accept_layer(DynamicLayer which, const Properties *before, co
         if (reason)
             LOG_LIMITED(LEVEL_WARN, "%s, set in ZooKeeper for %s, is not applied: %s", property->name,
                         audience_of(which), reason);
-        if (!is_misplaced(setting_find(SCOPE_BROKER, property->name), which))
+        if (!is_misplaced(property->name, which))
             properties_set(layer, property->name, property->value);
     }
     return layer;

@@ -1,6 +1,7 @@
 #include "config/overlay.h"
 
 #include "config/listeners.h"
+#include "config/setting_reach.h"
 
 static void release_overlay(void *object)
 {
@@ -12,13 +13,15 @@ static void release_overlay(void *object)
 static void apply_layer(BrokerConfig *config, const Properties *layer, DynamicLayer which)
 {
     FOR_EACH_PROPERTY (property, layer) {
-        const Setting *setting = setting_find(SCOPE_BROKER, property->name);
+        const Setting *setting = setting_named_by(property->name);
         SettingValue value;
-        if (setting_why_not_dynamic(property->name) || (setting->is_per_broker && which == DYNAMIC_ALL_BROKERS) ||
+        if (setting_why_not_dynamic(property->name) ||
+            (which == DYNAMIC_ALL_BROKERS && setting_is_for_one_broker(property->name)) ||
             setting_parse(&config->arena, setting, SCOPE_BROKER, property->value, &value))
             continue;
         properties_set(config->written, property->name, property->value);
-        setting_store(setting, setting->broker_field, config, value);
+        if (g_str_equal(property->name, setting->name))
+            setting_store(setting, setting->broker_field, config, value);
     }
 }
 

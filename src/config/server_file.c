@@ -2,6 +2,7 @@
 
 #include "base/invariant.h"
 #include "base/logging.h"
+#include "config/setting_reach.h"
 
 static char *place_of(const BrokerConfig *config, const Property *property)
 {
@@ -59,23 +60,27 @@ static const char *remedy_for(const Setting *setting, const char *text)
     return "Correct it, or remove it to get the default.";
 }
 
-bool server_file_check_setting(BrokerConfig *config, const Setting *setting, const char *text, GError **error)
+/* `name` may have a listener's prefix. */
+static bool check_line(BrokerConfig *config, const Setting *setting, const char *name, const char *text, GError **error)
 {
     SettingValue value;
     const char *complaint = setting_parse(&config->arena, setting, SCOPE_BROKER, text, &value);
     if (complaint)
-        return server_file_refuse(config, setting->name, error, CAUSE("%s", complaint),
-                                  REMEDY("%s", remedy_for(setting, text)));
+        return server_file_refuse(config, name, error, CAUSE("%s", complaint), REMEDY("%s", remedy_for(setting, text)));
     if (setting->is_unsafe_to_ignore && *value.text && g_strcmp0(value.text, setting->default_text) != 0)
         return server_file_refuse(
-            config, setting->name, error,
-            CAUSE("it is not safe to run without this, but %s", setting_why_unused(setting)),
+            config, name, error, CAUSE("it is not safe to run without this, but %s", setting_why_unused(setting)),
             REMEDY("Keep this broker on Apache Kafka, or remove the setting if it is not needed."));
     if (setting->effect == NO_PLUG_INS && *value.text)
-        LOG_WARN("%s: %s=%s has no effect: %s", config->path, setting->name, value.text, setting_why_unused(setting));
+        LOG_WARN("%s: %s=%s has no effect: %s", config->path, name, value.text, setting_why_unused(setting));
     else if (setting->effect != WORKS)
-        server_file_note_unused(config, setting->name, setting_why_unused(setting));
+        server_file_note_unused(config, name, setting_why_unused(setting));
     return true;
+}
+
+bool server_file_check_setting(BrokerConfig *config, const Setting *setting, const char *text, GError **error)
+{
+    return check_line(config, setting, setting->name, text, error);
 }
 
 bool server_file_check(BrokerConfig *config, GError **error)
@@ -86,15 +91,13 @@ bool server_file_check(BrokerConfig *config, GError **error)
             config, "process.roles", error, CAUSE("this file is for KRaft, and Odradek runs with ZooKeeper"),
             REMEDY("Remove process.roles and the controller.* settings, and set zookeeper.connect=localhost:2181."));
     FOR_EACH_PROPERTY (property, config->written) {
-        const Setting *setting = setting_find(SCOPE_BROKER, property->name);
-        if (setting) {
-            if (!server_file_check_setting(config, setting, property->value, error))
-                return false;
-        } else if (setting_find_for_listener(property->name)) {
-            server_file_note_unused(config, property->name, "Odradek has no settings for a single listener yet");
-        } else {
+        const Setting *setting = setting_named_by(property->name);
+        if (!setting)
             warn_of_unknown(config, property);
-        }
+        else if (!g_str_equal(property->name, setting->name) && !setting_varies_by_listener(setting))
+            server_file_note_unused(config, property->name, setting_why_not_dynamic(property->name));
+        else if (!check_line(config, setting, property->name, property->value, error))
+            return false;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/invariant.h"
 #include "base/nearest_name.h"
+#include "config/setting_reach.h"
 
 const char *setting_name(const Setting *setting, SettingScope scope)
 {
@@ -31,7 +32,7 @@ const Setting *setting_find_for_listener(const char *name)
     if (setting || !(dot = strchr(dot + 1, '.')))
         return setting;
     setting = setting_find(SCOPE_BROKER, dot + 1);
-    return setting && setting->effect == NO_SECURITY ? setting : NULL;
+    return setting && setting_varies_by_mechanism(setting) ? setting : NULL;
 }
 
 const char *setting_suggest(SettingScope scope, const char *name)
@@ -65,15 +66,15 @@ const char *setting_why_unused(const Setting *setting)
 
 const char *setting_why_not_dynamic(const char *name)
 {
-    const Setting *setting = setting_find(SCOPE_BROKER, name);
-    if (!setting) {
-        setting = setting_find_for_listener(name);
-        return !setting                   ? "it is not a broker setting"
-               : setting->effect != WORKS ? setting_why_unused(setting)
-                                          : "Odradek has no settings for a single listener yet";
-    }
+    const Setting *setting = setting_named_by(name);
+    if (!setting)
+        return "it is not a broker setting";
     if (setting->effect != WORKS)
         return setting_why_unused(setting);
+    if (!g_str_equal(name, setting->name))
+        return setting_varies_by_listener(setting) ? NULL : "it cannot be set for a single listener";
+    if (setting_lacks_listener(name))
+        return "in ZooKeeper it needs the prefix listener.name.<listener>.";
     return setting->is_dynamic || setting->is_throttle ? NULL : "Odradek reads it only from the broker's file";
 }
 

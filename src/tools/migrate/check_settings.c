@@ -23,7 +23,7 @@ static void describe_line(Report *report, const Property *line, bool is_refused)
         const char *meant = setting_suggest(SCOPE_BROKER, line->name);
         report_add(report, NO_EFFECT, "%s: it is not a broker setting%s%s%s", line->name,
                    meant ? ". Did you mean " : "", meant ?: "", meant ? "?" : "");
-    } else if (!is_refused && (!setting || setting->effect != WORKS)) {
+    } else if (!is_refused && (setting ? setting->effect != WORKS : setting_why_not_dynamic(line->name) != NULL)) {
         report_add(report, NO_EFFECT, "%s: %s", line->name, setting_why_not_dynamic(line->name));
     }
 }
