@@ -94,6 +94,12 @@ ZkWatcher *zk_watcher_new(ZkSession *session, ZkCallback *callback, void *contex
     return watcher;
 }
 
+void zk_watcher_hear_losses(ZkWatcher *watcher)
+{
+    LOCK_SCOPE(&watcher->session->lock);
+    watcher->hears_losses = true;
+}
+
 void zk_watcher_stop(ZkWatcher *watcher)
 {
     LOCK_SCOPE(&watcher->session->lock);
@@ -104,7 +110,7 @@ static void tell_watchers(const ZkSession *session, ZkEventKind kind)
 {
     for (guint i = 0; i < session->watchers->len; i++) {
         const ZkWatcher *watcher = session->watchers->pdata[i];
-        if (watcher->callback)
+        if (watcher->callback && (kind != ZK_EVENT_LOST || watcher->hears_losses))
             watcher->callback(watcher->context, kind, NULL);
     }
 }
@@ -138,8 +144,10 @@ static void on_state(void *context, ZkClientState state, int64_t session_id)
         on_connected(session, link, session_id);
         break;
     case ZK_CLIENT_DISCONNECTED:
-        if (link->is_connected && link == first_link(session))
+        if (link->is_connected && link == first_link(session)) {
             LOG_WARN("Lost the connection to ZooKeeper at %s; reconnecting", session->settings.connect);
+            tell_watchers(session, ZK_EVENT_LOST);
+        }
         link->is_connected = false;
         break;
     case ZK_CLIENT_EXPIRED:

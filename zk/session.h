@@ -37,6 +37,7 @@ typedef enum {
     ZK_EVENT_CHILDREN,
     ZK_EVENT_EXPIRED, /* every watch and ephemeral node is gone; sent before a new session is opened */
     ZK_EVENT_RENEWED, /* the new session is connected: register, watch and read again */
+    ZK_EVENT_LOST,    /* the connection; sent only to a watcher that has asked for it */
 } ZkEventKind;
 
 /* Runs on a thread of the session's and may only post an event: it can take a LOCK_LEAF lock and call nothing in zk/.
@@ -47,6 +48,7 @@ typedef void ZkCallback(void *context, ZkEventKind kind, const char *path);
 typedef struct ZkWatcher ZkWatcher;
 
 ZkWatcher *zk_watcher_new(ZkSession *session, ZkCallback *callback, void *context);
+void zk_watcher_hear_losses(ZkWatcher *watcher);
 /* Once this returns, the callback is not running and never runs again. */
 void zk_watcher_stop(ZkWatcher *watcher);
 

@@ -20,6 +20,7 @@ struct ZkWatcher {
     ZkWatchTarget target;
     ZkCallback *callback; /* NULL once stopped */
     void *context;
+    bool hears_losses;
 };
 
 struct ZkSession {

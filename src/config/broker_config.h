@@ -17,6 +17,7 @@ typedef struct {
     const char *broker_rack; /* or NULL */
     const Ibp *ibp;
     bool odradek_controller_eligible;
+    int64_t odradek_set_aside_max_bytes;
 
     const char *zookeeper_connect;
     int32_t zookeeper_session_timeout_ms, zookeeper_connection_timeout_ms;

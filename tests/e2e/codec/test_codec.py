@@ -19,10 +19,15 @@ from rig.wire import APIS, NUMBERS, PROTOCOL, Codec
 
 CORRELATION_ID = 7
 SIZED_TYPES = {"string", "bytes", "records"}
+FIRST_OWN_TAG = 100
 JARS = ["kafka-clients-*", "jackson-*", "slf4j-api-*"]
 
 # The notation has no nullable struct. This one is only ever sent as null, so it is defined as the byte that says so.
 NULL_STRUCT = next(each for each in PROTOCOL.structs["ConsumerGroupHeartbeatResponse"] if each.name == "assignment")
+
+
+def kafkas_fields(struct_name):
+    return [each for each in PROTOCOL.structs[struct_name] if (each.tag or 0) < FIRST_OWN_TAG]
 
 
 class Sample(NamedTuple):
@@ -43,12 +48,10 @@ class Sampler(Codec):
         self.intruder = None
 
     def fields(self, struct_name):
-        return [
-            each for each in PROTOCOL.structs[struct_name] if self.version in each.versions or each is self.intruder
-        ]
+        return [each for each in kafkas_fields(struct_name) if self.version in each.versions or each is self.intruder]
 
     def all_fields(self, struct_name):
-        for field in PROTOCOL.structs[struct_name]:
+        for field in kafkas_fields(struct_name):
             yield struct_name, field
             if field.type not in PRIMITIVES and self.version in field.versions:
                 yield from self.all_fields(field.type)
@@ -105,7 +108,9 @@ def without_absent_nulls(struct_name, values, version):
     """Where a version lacks a field, C leaves it zeroed, which stands for both null and empty."""
     for field in PROTOCOL.structs[struct_name]:
         value = values.get(field.name)
-        if field is NULL_STRUCT and value == -1:
+        if field not in kafkas_fields(struct_name):
+            values.pop(field.name, None)
+        elif field is NULL_STRUCT and value == -1:
             values[field.name] = None
         elif version not in field.versions and (field.is_array or field.type in SIZED_TYPES):
             values[field.name] = value or None
