@@ -35,6 +35,11 @@ bool znode_decode_config(Arena *arena, Str data, Properties **config, GError **e
     return true;
 }
 
+bool zk_entity_has_quotas(ZkEntity entity)
+{
+    return g_strv_contains((const char *const[]){ZK_ENTITY_USERS, ZK_ENTITY_CLIENTS, ZK_ENTITY_IPS, NULL}, entity.type);
+}
+
 Str znode_encode_config_change(Arena *arena, ZkEntity entity)
 {
     const char *path = arena_printf(arena, "%s/%s", entity.type, entity.name).data;
@@ -115,14 +120,43 @@ static ZkStatus write_config(Zk zk, const char *path, Str data, int32_t version)
         return zk_create_or_set(zk, path, data);
     bool creates = version == ZK_CONFIG_ABSENT;
     ZkStatus status = creates ? zk_create(zk, path, data) : zk_set(zk, path, data, version, NULL);
-    return status == (creates ? ZK_NODE_EXISTS : ZK_NO_NODE) ? ZK_BAD_VERSION : status;
+    /* A parent that was empty may have been deleted between two steps of the creation. */
+    return status == ZK_NODE_EXISTS || status == ZK_NO_NODE ? ZK_BAD_VERSION : status;
+}
+
+/* After the last client of a user has gone. ZooKeeper refuses whichever step would lose something. */
+static void delete_empty_parents(Zk zk, Arena *arena, ZkEntity client)
+{
+    const char *first_slash = strchr(client.name, '/');
+    if (!first_slash)
+        return;
+    Str user = arena_str(arena, (Str){client.name, (size_t)(first_slash - client.name)});
+    const char *path = zk_config_path(arena, client.type, user);
+    Properties *config;
+    int32_t version;
+    if (zk_delete(zk, zk_child_path(arena, path, STR(ZK_ENTITY_CLIENTS)), ZK_ANY_VERSION) == ZK_OK &&
+        zk_read_config(zk, arena, (ZkEntity){client.type, user.data}, &config, &version) == ZK_OK && config &&
+        properties_count(config) == 0 && version != ZK_CONFIG_ABSENT)
+        zk_delete(zk, path, version);
+}
+
+/* ZK_NOT_EMPTY for a user that has clients. */
+static ZkStatus delete_config(Zk zk, Arena *arena, ZkEntity entity, const char *path, int32_t version)
+{
+    ZkStatus status = version == ZK_CONFIG_ABSENT ? ZK_OK : zk_delete(zk, path, version);
+    if (status == ZK_OK)
+        delete_empty_parents(zk, arena, entity);
+    return status == ZK_NO_NODE ? ZK_OK : status;
 }
 
 ZkStatus zk_change_config_at(Zk zk, ZkEntity entity, const Properties *config, int32_t version)
 {
     g_auto(Arena) arena = {0};
     const char *path = zk_config_path(&arena, entity.type, str_of(entity.name));
-    ZkStatus status = write_config(zk, path, znode_encode_config(&arena, config), version);
+    bool deletes = zk_entity_has_quotas(entity) && properties_count(config) == 0;
+    ZkStatus status = deletes ? delete_config(zk, &arena, entity, path, version) : ZK_OK;
+    if (!deletes || status == ZK_NOT_EMPTY)
+        status = write_config(zk, path, znode_encode_config(&arena, config), version);
     if (status != ZK_OK)
         return status;
     return zk_create_sequential(zk, ZK_CONFIG_CHANGE_PREFIX, znode_encode_config_change(&arena, entity));

@@ -15,6 +15,9 @@ typedef struct {
     const char *name; /* for a user's client, "<user>/clients/<client>" */
 } ZkEntity;
 
+/* Whether it is a user, a client id or an address. */
+bool zk_entity_has_quotas(ZkEntity entity);
+
 Str znode_encode_config_change(Arena *arena, ZkEntity entity);
 /* Takes versions 1 and 2. */
 bool znode_decode_config_change(Arena *arena, Str data, ZkEntity *entity, GError **error);
@@ -36,5 +39,5 @@ enum { ZK_CONFIG_ABSENT = -2 };
 ZkStatus zk_read_config(Zk zk, Arena *arena, ZkEntity entity, Properties **config, int32_t *version);
 
 /* Replaces the entity's config, and posts the notice that makes brokers read it. ZK_BAD_VERSION if the node has
- * changed since that read. */
+ * changed since that read. The node of a user, a client id or an address is deleted with its last setting. */
 ZkStatus zk_change_config_at(Zk zk, ZkEntity entity, const Properties *config, int32_t version);

@@ -31,6 +31,9 @@
 /* The types of entity under /config, and the name of the entity that holds a type's defaults. */
 #define ZK_ENTITY_TOPICS "topics"
 #define ZK_ENTITY_BROKERS "brokers"
+#define ZK_ENTITY_USERS "users"
+#define ZK_ENTITY_CLIENTS "clients"
+#define ZK_ENTITY_IPS "ips"
 #define ZK_DEFAULT_ENTITY "<default>"
 
 static inline const char *zk_child_path(Arena *arena, const char *parent, Str name)

@@ -10,6 +10,7 @@ libodradek_a_SOURCES += \
 	src/base/lock.c src/base/lock.h \
 	src/base/loggers.c src/base/loggers.h \
 	src/base/logging.c src/base/logging.h \
+	src/base/meter.c src/base/meter.h \
 	src/base/nearest_name.c src/base/nearest_name.h \
 	src/base/pool.c src/base/pool.h \
 	src/base/properties.c src/base/properties.h \

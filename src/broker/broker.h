@@ -30,6 +30,7 @@ typedef struct {
     Listeners *listeners;
     ControllerLink *producer_id_link;
     ConfigFollower *config_follower;
+    EntityFollower *entity_follower;
     ZkWatcher *session_watcher;
     ZkWatcher *feature_watcher;
     _Atomic int64_t features_epoch;

@@ -94,12 +94,17 @@ static ZkStatus apply_notices(ConfigFollower *follower, Arena *arena, StrArray n
             LOG_LIMITED(LEVEL_WARN, "Skipping a malformed notice under " ZK_CONFIG_CHANGES ": %s", error->message);
             continue;
         }
+        ZkStatus status = ZK_OK;
         if (concerns_this_broker(follower, entity))
             changes_defaults = true;
         else if (g_str_equal(entity.type, ZK_ENTITY_TOPICS) && topic_name_is_legal(str_of(entity.name)))
             ARRAY_PUSH(&topics, str_of(entity.name));
+        else if (zk_entity_has_quotas(entity))
+            status = entity_follower_load(follower->readers.entities, entity);
         else
             continue;
+        if (status != ZK_OK)
+            return status;
         LOG_LIMITED(LEVEL_INFO, "Applying the changed settings of %s/%s", entity.type, entity.name);
     }
     if (changes_defaults)
@@ -112,6 +117,8 @@ static ZkStatus catch_up(ConfigFollower *follower)
     Zk watching = zk_watching(follower->zk, follower->watcher);
     if (atomic_exchange(&follower->may_have_missed_notices, false)) {
         ZkStatus status = zk_notices_skip(watching, &follower->queue);
+        if (status == ZK_OK)
+            status = entity_follower_load_all(follower->readers.entities);
         return status == ZK_OK ? reload_everything(follower) : status;
     }
     g_auto(Arena) arena = {0};

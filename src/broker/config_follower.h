@@ -1,4 +1,4 @@
-/* config_follower.h - applies the changes to broker and topic settings that are announced under /config/changes.
+/* config_follower.h - applies the changes to settings, quotas and credentials that are announced under /config/changes.
  *
  * Ownership  Borrows everything. Stop the scheduler before freeing it.
  * Threads    The main thread, until the start; from then on, the scheduler's.
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/scheduler.h"
+#include "broker/entity_follower.h"
 #include "replica/replicas.h"
 
 typedef struct ConfigFollower ConfigFollower;
@@ -19,7 +20,8 @@ bool config_follower_load(ConfigFollower *follower, GError **error);
 
 typedef struct {
     Replicas *replicas; /* for the settings of topics */
-    Task *reconfigure;  /* runs whenever those of the broker may have changed */
+    EntityFollower *entities;
+    Task *reconfigure; /* runs whenever those of the broker may have changed */
     void *context;
 } ConfigReaders;
 

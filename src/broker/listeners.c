@@ -132,7 +132,7 @@ bool listeners_bind(Broker *broker, GError **error)
         .max_request_bytes = config->socket_request_max_bytes,
         .max_queued_request_bytes = config->queued_max_request_bytes,
         .max_idle_ms = config->connections_max_idle_ms,
-        .max_connections = config->max_connections,
+        .rate_windows = {config->quota_window_num, config->quota_window_size_seconds},
     });
     broker->listeners = ARENA_NEW(&broker->arena, Listeners);
     *broker->listeners = (Listeners){.config = config, .bindings = g_array_new(false, false, sizeof(Binding))};

@@ -5,11 +5,13 @@ odradekd_SOURCES = \
 	src/broker/takeover.c src/broker/takeover.h \
 	src/broker/absence.c src/broker/absence.h \
 	src/broker/config_follower.c src/broker/config_follower.h \
+	src/broker/entity_follower.c src/broker/entity_follower.h \
 	src/broker/features.c src/broker/features.h \
 	src/broker/handover.c src/broker/handover.h \
 	src/broker/identity.c src/broker/identity.h \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/listeners.c src/broker/listeners.h \
 	src/broker/logs.c src/broker/logs.h \
+	src/broker/quotas.c src/broker/quotas.h \
 	src/broker/reconfigure.c src/broker/reconfigure.h \
 	src/broker/registration.c src/broker/registration.h

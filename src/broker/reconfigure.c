@@ -2,6 +2,7 @@
 
 #include "broker/listeners.h"
 #include "broker/logs.h"
+#include "broker/quotas.h"
 #include "broker/registration.h"
 #include "replica/replicas.h"
 
@@ -15,9 +16,9 @@ void reconfigure(void *context)
     replicas_set_throttles(broker->services.replicas, current->leader_replication_throttled_rate,
                            current->follower_replication_throttled_rate);
     log_store_limit_moves(broker->logs, current->replica_alter_log_dirs_io_max_bytes_per_second);
-    server_set_max_connections(broker->server, current->max_connections);
     if (listeners_follow(broker))
         registration_update(broker);
+    quotas_limit_connections(broker, current);
     logs_retune(broker);
     replicas_set_fetcher_count(broker->services.replicas, current->num_replica_fetchers);
 }

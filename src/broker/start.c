@@ -8,6 +8,7 @@
 #include "broker/identity.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
+#include "broker/quotas.h"
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
 #include "broker/takeover.h"
@@ -159,7 +160,7 @@ static void start_background_work(Broker *broker)
 {
     controller_start(broker->services.controller);
     config_follower_start(broker->config_follower, broker->errands,
-                          (ConfigReaders){broker->services.replicas, reconfigure, broker});
+                          (ConfigReaders){broker->services.replicas, broker->entity_follower, reconfigure, broker});
     logs_start(broker);
     broker->timers = scheduler_new("timers");
     scheduler_every(broker->timers, POOL_TRIM_INTERVAL_MS, POOL_TRIM_INTERVAL_MS, trim_pool, NULL);
@@ -197,7 +198,7 @@ bool broker_start(Broker *broker, GError **error)
     bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
                       logs_open(broker, error) && listeners_bind(broker, error) &&
                       connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-                      read_dynamic_config(broker, error) && logs_load(broker, error) &&
+                      read_dynamic_config(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
                       topic_ids_restore(broker, error) && assemble_services(broker, error) &&
                       ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)

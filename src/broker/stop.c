@@ -7,6 +7,7 @@
 #include "cluster/peer_pool.h"
 #include "controller/controller.h"
 #include "group/coordinator.h"
+#include "quota/quotas.h"
 #include "replica/replicas.h"
 #include "txn/coordinator.h"
 #include "zk/election.h"
@@ -62,6 +63,8 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&broker->session_watcher, zk_watcher_stop);
     g_clear_pointer(&broker->feature_watcher, zk_watcher_stop);
     g_clear_pointer(&broker->config_follower, config_follower_free);
+    g_clear_pointer(&broker->entity_follower, entity_follower_free);
+    g_clear_pointer(&services->quotas, quotas_free);
     g_clear_pointer(&broker->errands, scheduler_free);
     g_clear_pointer(&broker->timers, scheduler_free);
     g_clear_pointer(&services->controller, controller_free);

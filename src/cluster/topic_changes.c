@@ -167,6 +167,8 @@ Refusal topic_create(TopicEditor *editor, NewTopic *topic)
     topic->replication_factor = znode.partitions.items[0].replicas.count;
     if (editor->validate_only)
         return ACCEPTED;
+    if (editor->admit)
+        RETURN_IF_REFUSED(editor->admit(editor->context, topic->partition_count));
 
     ZkStatus status = zk_create_topic(editor->zk, topic->name, &znode, topic->config);
     if (status == ZK_NODE_EXISTS)
@@ -214,6 +216,7 @@ static Refusal plan_growth(TopicEditor *editor, Arena *scratch, const CreatePart
 Refusal topic_grow(TopicEditor *editor, const CreatePartitionsTopic *asked)
 {
     ZkStatus status;
+    bool is_admitted = !editor->admit || editor->validate_only;
     do { /* The controller writes the node too, and what it wrote meanwhile must not be undone. */
         g_auto(Arena) scratch = {0};
         TopicZnode znode;
@@ -222,7 +225,11 @@ Refusal topic_grow(TopicEditor *editor, const CreatePartitionsTopic *asked)
                                                   : ZK_NO_NODE;
         if (status != ZK_OK)
             break;
+        int32_t count_before = (int32_t)znode.partitions.count;
         RETURN_IF_REFUSED(plan_growth(editor, &scratch, asked, &znode));
+        if (!is_admitted)
+            RETURN_IF_REFUSED(editor->admit(editor->context, asked->count - count_before));
+        is_admitted = true;
         if (!editor->validate_only)
             status = zk_write_topic(editor->zk, asked->name, &znode, version);
     } while (status == ZK_BAD_VERSION);

@@ -19,6 +19,9 @@ typedef struct {
     DynamicConfig *defaults; /* NULL in a command */
     bool gives_ids;
     bool validate_only;
+    /* If set, it is asked once about each valid change, which creates or deletes that many partitions. */
+    Refusal (*admit)(void *context, int32_t partition_count);
+    void *context;
 
     GHashTable *collision_names; /* private: the cluster's topics, read when first needed */
 } TopicEditor;

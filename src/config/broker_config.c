@@ -1,6 +1,7 @@
 #include "config/broker_config.h"
 
 #include "base/logging.h"
+#include "config/connection_limits.h"
 #include "config/listeners.h"
 #include "config/server_file.h"
 
@@ -158,7 +159,7 @@ BrokerConfig *broker_config_new(const char *path, const Properties *written, GEr
     bool is_valid = check_zookeeper(config, error) && resolve_broker_id(config, error) &&
                     resolve_versions(config, error) && listeners_resolve(config, error) &&
                     resolve_log_dirs(config, error) && check_retention(config, error) &&
-                    resolve_replication(config, error);
+                    connection_limits_check(config, error) && resolve_replication(config, error);
     return is_valid ? g_steal_pointer(&config) : NULL;
 }
 

@@ -30,7 +30,12 @@ typedef struct {
     int32_t socket_request_max_bytes, socket_listen_backlog_size;
     int64_t queued_max_request_bytes; /* 0 or less: not set */
     int64_t connections_max_idle_ms;  /* negative: no limit */
-    int32_t max_connections;
+    int32_t max_connections, max_connection_creation_rate, max_connections_per_ip;
+    const char *max_connections_per_ip_overrides;
+
+    int32_t quota_window_num, quota_window_size_seconds;
+    int32_t controller_quota_window_num, controller_quota_window_size_seconds;
+    int64_t quota_producer_default, quota_consumer_default; /* INT64_MAX is no limit */
 
     ARRAY_OF(const char *) log_dirs; /* absolute and distinct; at least one */
     int32_t num_recovery_threads_per_data_dir;

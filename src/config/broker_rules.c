@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "config/connection_limits.h"
 #include "config/overlay.h"
 #include "config/setting_reach.h"
 
@@ -145,7 +146,8 @@ const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, Dy
     *(which == DYNAMIC_THIS_BROKER ? &layers.this_broker : &layers.all_brokers) = after;
     const BrokerConfig *wanted = config_overlay(arena, &layers, error);
     const BrokerConfig *current = dynamic_config_current(dynamic, arena);
-    return wanted && check_thread_counts(current, wanted, error) && check_ports_left_behind(current, wanted, error)
+    return wanted && connection_limits_check(wanted, error) && check_thread_counts(current, wanted, error) &&
+                   check_ports_left_behind(current, wanted, error)
                ? wanted
                : NULL;
 }

@@ -1,6 +1,7 @@
 libodradek_a_SOURCES += \
 	src/config/broker_config.c src/config/broker_config.h \
 	src/config/broker_rules.c src/config/broker_rules.h \
+	src/config/connection_limits.c src/config/connection_limits.h \
 	src/config/describe.c src/config/describe.h \
 	src/config/dynamic_config.c src/config/dynamic_config.h \
 	src/config/listeners.c src/config/listeners.h \

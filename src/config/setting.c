@@ -52,7 +52,6 @@ const char *setting_why_unused(const Setting *setting)
     static const char *const reasons[] = {
         [NO_REQUEST_QUEUE] = "each connection has its own thread, and requests wait in no shared queue",
         [NOT_TUNABLE] = "Odradek has nothing that it tunes",
-        [NO_QUOTAS] = "Odradek has no quotas yet",
         [NO_METRICS] = "Odradek has no metrics yet",
         [NO_SECURITY] = "Odradek has no TLS, SASL or ACLs yet",
         [NO_PLUG_INS] = "Odradek cannot load Java classes",

@@ -26,7 +26,6 @@ typedef enum {
     WORKS,
     NO_REQUEST_QUEUE,
     NOT_TUNABLE,
-    NO_QUOTAS,
     NO_METRICS,
     NO_SECURITY,
     NO_PLUG_INS,
@@ -36,7 +35,7 @@ typedef enum {
 } SettingEffect;
 
 /* Rules that neither bounds nor choices express. */
-typedef enum { FORM_ANY, FORM_VERSION, FORM_GZIP_LEVEL, FORM_REPLICAS } SettingForm;
+typedef enum { FORM_ANY, FORM_VERSION, FORM_GZIP_LEVEL, FORM_REPLICAS, FORM_HOST_LIMITS } SettingForm;
 
 /* A member of a struct; `size` is 0 for none. */
 typedef struct {
@@ -117,6 +116,9 @@ const char *setting_why_too_new(Arena *arena, const Setting *setting, SettingVal
 
 /* Sets a member of `object`, if `field` names one. Text is borrowed. */
 void setting_store(const Setting *setting, SettingField field, void *object, SettingValue value);
+
+/* As Java prints a finite double: the fewest digits that read back the same, and an exponent outside 0.001 to 10^7. */
+const char *setting_spell_double(Arena *arena, double number);
 
 /* Splits at commas and trims each item; empty text has no items. For g_strfreev(). */
 char **setting_split_list(const char *text);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "config/connection_limits.h"
 #include "config/setting.h"
 #include "protocol/ibp.h"
 
@@ -54,8 +55,7 @@ static const char *parse_integer(Arena *arena, const Setting *setting, SettingSc
     return check_bounds(arena, setting, (number < setting->min), (number > setting->max));
 }
 
-/* As Java prints a double: the fewest digits that read back the same, and an exponent outside 0.001 to 10^7. */
-static const char *spell_double(Arena *arena, double number)
+const char *setting_spell_double(Arena *arena, double number)
 {
     bool is_plain = number == 0 || (fabs(number) >= 1e-3 && fabs(number) < 1e7);
     char text[G_ASCII_DTOSTR_BUF_SIZE], format[sizeof "%.00f"];
@@ -75,7 +75,7 @@ static const char *parse_double(Arena *arena, const Setting *setting, const char
     double number = g_ascii_strtod(text, &end);
     if (end == text || *end || !isfinite(number))
         return "Not a number of type DOUBLE";
-    value->text = spell_double(arena, number);
+    value->text = setting_spell_double(arena, number);
     value->real = number;
     return check_bounds(arena, setting, (number < (double)setting->min), (number > (double)setting->max));
 }
@@ -131,6 +131,8 @@ static const char *parse_list(Arena *arena, const Setting *setting, const char *
 static const char *parse_string(Arena *arena, const Setting *setting, const char *text, SettingValue *value)
 {
     value->text = text;
+    if (setting->form == FORM_HOST_LIMITS)
+        return host_limits_parse(arena, text, &(HostLimits){0});
     if (setting->form == FORM_VERSION && !ibp_parse(text))
         return arena_printf(arena, "Version %s is not a valid version", text).data;
     return check_choice(arena, setting, text, value);

@@ -10,9 +10,19 @@
 #include "base/lock.h"
 #include "base/logging.h"
 #include "base/thread.h"
+#include "net/dropped.h"
 #include "net/socket.h"
 
 enum { ACCEPT_RETRY_MS = 100 };
+
+/* The connections of a listener, or of the whole server. Under the server's lock. */
+typedef struct {
+    ConnectionQuota quota;
+    int32_t count;
+    Meter meter;
+} Usage;
+
+#define UNLIMITED_USAGE ((Usage){{NO_CONNECTION_LIMIT, NO_CONNECTION_LIMIT}})
 
 typedef struct {
     Server *server;
@@ -23,18 +33,21 @@ typedef struct {
     bool is_accepting;
     bool is_closed; /* under the server's lock */
     pthread_t thread;
+    Usage usage;
 } Listener;
 
 typedef struct {
     ListLink link;
-    const Listener *listener;
+    Listener *listener;
     int socket;
     struct sockaddr_storage peer;
+    AddressText host;
 } Accepted;
 
 struct Server {
     ServerOptions options;
     Budget *budget;
+    AddressLimits *address_limits;
 
     Mutex setup_lock;
     Arena arena; /* keeps a closed listener too, for the connections that it accepted */
@@ -45,7 +58,7 @@ struct Server {
     Mutex lock;
     Condition connection_ended; /* or a limit has changed, or a listener is closing */
     ListLink accepted;
-    int32_t connection_count;
+    Usage usage;
     bool stopping; /* set with both locks held */
 };
 
@@ -57,6 +70,8 @@ Server *server_new(const ServerOptions *options)
         .listeners = g_ptr_array_new(),
         .budget = budget_new(options->max_queued_request_bytes > 0 ? (size_t)options->max_queued_request_bytes
                                                                    : DEFAULT_REQUEST_BUDGET),
+        .address_limits = address_limits_new(options->rate_windows),
+        .usage = UNLIMITED_USAGE,
         .setup_lock = MUTEX_INIT(LOCK_CONTROL),
         .lock = MUTEX_INIT(LOCK_LEAF),
         .connection_ended = CONDITION_INIT,
@@ -69,7 +84,8 @@ static bool admit(Server *server, Accepted *accepted)
 {
     LOCK_SCOPE(&server->lock);
     list_append(&server->accepted, &accepted->link);
-    server->connection_count++;
+    server->usage.count++;
+    accepted->listener->usage.count++;
     return !server->stopping;
 }
 
@@ -79,11 +95,14 @@ static void dismiss(Server *server, Accepted *accepted)
     mutex_lock(&server->lock);
     list_unlink(&accepted->link);
     mutex_unlock(&server->lock);
+    address_limits_leave(server->address_limits, accepted->host.text);
     close(accepted->socket);
+    Listener *listener = accepted->listener;
     g_free(accepted);
 
     LOCK_SCOPE(&server->lock);
-    server->connection_count--;
+    server->usage.count--;
+    listener->usage.count--;
     condition_broadcast(&server->connection_ended);
 }
 
@@ -105,15 +124,64 @@ static void *run_connection(void *argument)
     return NULL;
 }
 
-/* At the limit a new client is kept waiting, not refused, as it is by Kafka. False if the listener is closing. */
-static bool wait_for_room(const Listener *listener)
+/* As in Kafka, no connection is held up for longer than one window. */
+static int64_t deadline_within_window(const Server *server, int32_t delay_ms)
+{
+    return deadline_after(MIN(delay_ms, (int64_t)server->options.rate_windows.seconds * 1000));
+}
+
+/* This comes first, so that one address's flood uses up nobody else's rate. If false, the socket is seen to. */
+static bool address_may_enter(Server *server, const Accepted *pending, DroppedSockets *dropped)
+{
+    int32_t delay_ms = address_limits_pace(server->address_limits, pending->host.text);
+    if (delay_ms == 0 && address_limits_enter(server->address_limits, pending->host.text))
+        return true;
+    if (delay_ms > 0)
+        dropped_add(dropped, pending->socket, deadline_within_window(server, delay_ms));
+    else
+        close(pending->socket);
+    return false;
+}
+
+static int32_t count_against_rate(const Server *server, Usage *usage)
+{
+    if (usage->quota.max_per_second == NO_CONNECTION_LIMIT)
+        return 0;
+    Rate rate = rate_over_windows(usage->quota.max_per_second, server->options.rate_windows);
+    return meter_charge(&usage->meter, rate, 1, monotonic_ms());
+}
+
+static void wait_for_turn(Listener *listener)
+{
+    Server *server = listener->server;
+    int32_t servers_delay_ms = listener->is_reserved ? 0 : count_against_rate(server, &server->usage);
+    int32_t own_delay_ms = count_against_rate(server, &listener->usage);
+    if (servers_delay_ms == 0 && own_delay_ms == 0)
+        return;
+    LOG_LIMITED(LEVEL_INFO, "New connections to %s are held to max.connection.creation.rate", listener->description);
+    int64_t deadline_ms = deadline_within_window(server, MAX(servers_delay_ms, own_delay_ms));
+    while (!listener->is_closed && condition_wait(&server->connection_ended, &server->lock, deadline_ms))
+        continue;
+}
+
+/* NULL if there is room. */
+static const Usage *find_full(const Listener *listener)
+{
+    const Usage *own = &listener->usage, *whole = &listener->server->usage;
+    if (own->count >= own->quota.max_count)
+        return own;
+    return !listener->is_reserved && whole->count >= whole->quota.max_count ? whole : NULL;
+}
+
+/* At a limit a new client is kept waiting, not refused, as it is by Kafka. False if the listener is closing. */
+static bool wait_for_room(Listener *listener)
 {
     Server *server = listener->server;
     LOCK_SCOPE(&server->lock);
-    while (!listener->is_closed && !listener->is_reserved &&
-           server->connection_count >= server->options.max_connections) {
-        LOG_LIMITED(LEVEL_WARN, "New connections to %s must wait: all %d are in use. Raise max.connections for more.",
-                    listener->description, server->connection_count);
+    wait_for_turn(listener);
+    for (const Usage *full; !listener->is_closed && (full = find_full(listener));) {
+        LOG_LIMITED(LEVEL_WARN, "New connections to %s must wait: all %d are in use. Raise %smax.connections for more.",
+                    listener->description, full->count, full == &listener->usage ? "the listener's " : "");
         condition_wait(&server->connection_ended, &server->lock, NO_DEADLINE);
     }
     return !listener->is_closed;
@@ -134,14 +202,19 @@ static bool pause_after_failure(const Listener *listener, const char *action, in
     return true;
 }
 
-static bool accept_one(const Listener *listener)
+static bool accept_one(Listener *listener, DroppedSockets *dropped)
 {
+    dropped_tend(dropped, listener->socket);
     Accepted pending = {.listener = listener};
     pending.socket =
         accept4(listener->socket, (struct sockaddr *)&pending.peer, &(socklen_t){sizeof pending.peer}, SOCK_CLOEXEC);
     if (pending.socket < 0)
         return errno == ECONNABORTED || errno == EINTR || pause_after_failure(listener, "accept", errno);
+    pending.host = socket_host_format(&pending.peer);
+    if (!address_may_enter(listener->server, &pending, dropped))
+        return true;
     if (!wait_for_room(listener)) {
+        address_limits_leave(listener->server->address_limits, pending.host.text);
         close(pending.socket);
         return false;
     }
@@ -158,8 +231,10 @@ static bool accept_one(const Listener *listener)
 
 static void *run_listener(void *listener)
 {
-    while (accept_one(listener))
+    DroppedSockets dropped = {0};
+    while (accept_one(listener, &dropped))
         continue;
+    dropped_close_all(&dropped);
     return NULL;
 }
 
@@ -225,6 +300,7 @@ int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GErr
     Listener *listener = ARENA_NEW(&server->arena, Listener);
     *listener =
         (Listener){server, arena_cstr(&server->arena, str_of(endpoint->listener)), description, is_reserved, socket};
+    listener->usage = UNLIMITED_USAGE;
     g_ptr_array_add(server->listeners, listener);
     if (!server->serve || start_accepting(listener, error))
         return socket_local_port(socket);
@@ -279,11 +355,23 @@ void server_hang_up(Server *server, const char *name)
             shutdown(accepted->socket, SHUT_RD);
 }
 
-void server_set_max_connections(Server *server, int32_t max_connections)
+void server_limit(Server *server, const char *name, ConnectionQuota quota)
 {
+    LOCK_SCOPE(&server->setup_lock);
+    Listener *listener = name ? find_listener(server, name) : NULL;
+    if (name && !listener)
+        return;
     LOCK_SCOPE(&server->lock);
-    server->options.max_connections = max_connections;
+    Usage *usage = listener ? &listener->usage : &server->usage;
+    if (quota.max_per_second != usage->quota.max_per_second)
+        usage->meter = (Meter){0};
+    usage->quota = quota;
     condition_broadcast(&server->connection_ended);
+}
+
+AddressLimits *server_address_limits(Server *server)
+{
+    return server->address_limits;
 }
 
 /* shutdown() does not block, and it ends whatever call the socket's thread is in. */
@@ -306,7 +394,7 @@ void server_stop(Server *server)
     mutex_unlock(&server->setup_lock);
 
     LOCK_SCOPE(&server->lock);
-    while (server->connection_count > 0)
+    while (server->usage.count > 0)
         condition_wait(&server->connection_ended, &server->lock, NO_DEADLINE);
 }
 
@@ -315,6 +403,7 @@ void server_free(Server *server)
     server_stop(server);
     g_ptr_array_unref(server->listeners);
     budget_free(server->budget);
+    address_limits_free(server->address_limits);
     arena_release(&server->arena);
     g_free(server);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "net/address_limits.h"
 #include "net/connection.h"
 #include "protocol/endpoint.h"
 
@@ -19,7 +20,7 @@ typedef struct {
     int32_t max_request_bytes;
     int64_t max_queued_request_bytes; /* not positive: DEFAULT_REQUEST_BUDGET */
     int64_t max_idle_ms;              /* negative: no limit */
-    int32_t max_connections;
+    RateWindows rate_windows;
 } ServerOptions;
 
 #define DEFAULT_REQUEST_BUDGET (256 * MIB)
@@ -27,8 +28,8 @@ typedef struct {
 Server *server_new(const ServerOptions *options);
 
 /* Claims the address, and returns its port, which matters if the endpoint's is 0; -1 on failure. Clients are refused
- * until server_start(). A reserved listener, for traffic between brokers, is exempt from the limits on connections and
- * on request memory. */
+ * until server_start(). A reserved listener, for traffic between brokers, is exempt from the server's limits on
+ * connections and on request memory, but not from its own or an address's. */
 int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error);
 /* Tries each wanted address and gives it up again; only its host, if its port is among those that are bound. */
 bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error);
@@ -42,8 +43,15 @@ void server_set_reserved(Server *server, const char *name, bool is_reserved);
 /* Each connection that a listener of this name accepted answers what it has received, and then closes. */
 void server_hang_up(Server *server, const char *name);
 
-/* Connections beyond a lowered limit stay. */
-void server_set_max_connections(Server *server, int32_t max_connections);
+/* Each may be NO_CONNECTION_LIMIT, as it is at first. A client beyond either is kept waiting. */
+typedef struct {
+    int32_t max_count, max_per_second;
+} ConnectionQuota;
+
+/* For the listener of that name, or for the whole server if it is NULL. Connections beyond a lowered limit stay. */
+void server_limit(Server *server, const char *name, ConnectionQuota quota);
+/* A client beyond these is dropped. */
+AddressLimits *server_address_limits(Server *server);
 
 /* Closes every listener and connection, and waits for their threads. A request that waits in connection_sleep() ends
  * at once; one that waits for anything else must be cancelled by its owner. Does nothing the second time. */

@@ -1,1 +1,4 @@
-libodradek_a_SOURCES +=
+libodradek_a_SOURCES += \
+	src/quota/entity.c src/quota/entity.h \
+	src/quota/keys.c src/quota/keys.h \
+	src/quota/quotas.c src/quota/quotas.h

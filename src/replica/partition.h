@@ -105,7 +105,7 @@ typedef struct {
     Uuid topic_id;    /* or zero */
     const FetchPartition *asked;
     size_t max_bytes;
-    bool wants_whole_batch;
+    bool wants_whole_batch, avoids_cut_batch;
     size_t throttled_bytes; /* that the same answer holds already */
 } ReadRequest;
 

@@ -106,6 +106,7 @@ KafkaError partition_read(Partition *partition, const ReadRequest *request, Watc
     LogReadRequest wanted = {.offset = request->asked->fetch_offset,
                              .max_bytes = result->held_back_ms ? 0 : request->max_bytes,
                              .wants_whole_batch = request->wants_whole_batch && !result->held_back_ms,
+                             .avoids_cut_batch = request->avoids_cut_batch,
                              .committed_only = !is_from_follower(request),
                              .stable_only = !is_from_follower(request) && request->stable_only};
     error = log_read(partition->log, &wanted, arena, &result->read);

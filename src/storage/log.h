@@ -73,6 +73,7 @@ typedef struct {
     int64_t offset;
     size_t max_bytes;
     bool wants_whole_batch; /* return the first batch even if it is larger than max_bytes */
+    bool avoids_cut_batch;  /* spend a few small reads to end between two batches */
     bool committed_only;    /* stop at the high watermark instead of the end */
     bool stable_only;       /* stop at the last stable offset, and list the aborted transactions */
 } LogReadRequest;

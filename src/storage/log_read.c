@@ -136,6 +136,24 @@ static DiskError plan_read(Log *log, const LogReadRequest *request, Arena *arena
     return 0;
 }
 
+/* Where more batches fit than this, the one that is cut is a small share of them. */
+enum { MAX_MEASURED_BATCHES = 32 };
+
+static void drop_cut_batch(FileSlice *slice, size_t first_batch_size)
+{
+    size_t end = first_batch_size;
+    for (int count = 1; end + BATCH_PREFIX_BYTES <= slice->size; count++) {
+        uint8_t prefix[BATCH_PREFIX_BYTES];
+        if (count == MAX_MEASURED_BATCHES || !read_slice(slice, end, (MutableBytes){prefix, sizeof prefix}))
+            return;
+        size_t next = end + BATCH_PREFIX_BYTES + (uint32_t)load_int32(prefix + 8);
+        if (next > slice->size)
+            break;
+        end = next;
+    }
+    slice->size = MIN(end, slice->size);
+}
+
 static void make_slice(Log *log, const LogReadRequest *request, ReadPlan *plan, Arena *arena, LogRead *read)
 {
     if (plan->limit.position <= plan->first.position)
@@ -149,6 +167,8 @@ static void make_slice(Log *log, const LogReadRequest *request, ReadPlan *plan, 
     *slice = (LogSlice){{size, send_slice, read_slice}, log_ref(log), plan->view, plan->first.position};
     plan->view.segment = NULL;
     arena_defer(arena, release_slice, slice);
+    if (request->avoids_cut_batch && size == wanted)
+        drop_cut_batch(&slice->slice, plan->first.batch_size);
     read->slice = &slice->slice;
 }
 

@@ -123,7 +123,6 @@ def test_a_malformed_znode_is_not_edited_but_can_be_replaced(cluster):
     ("settings", "cause"),
     [
         ({"num.io.threads": 16}, "num.io.threads would have no effect: "),
-        ({"max.connections.per.ip": 5}, "max.connections.per.ip would have no effect: "),
         ({"listener.name.plaintext.num.replica.fetchers": 2}, "cannot be set for a single listener"),
         ({"listener.name.plaintext.ssl.keystore.password": "hunter2"}, "is a password"),
         ({"log.retension.ms": 5}, "Did you mean log.retention.ms?"),

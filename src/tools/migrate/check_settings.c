@@ -84,23 +84,8 @@ static bool check_broker_settings(Report *report, Zk zk, GError **error)
     return true;
 }
 
-static bool check_quotas(Report *report, Zk zk, GError **error)
-{
-    static const char *const parents[] = {ZK_CONFIG "/clients", ZK_CONFIG "/users", ZK_CONFIG "/ips"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
-        StrArray names = {0};
-        ZkStatus status = zk_list(zk, &report->arena, parents[i], &names);
-        if (status != ZK_NO_NODE && !zk_check(status, "list", parents[i], error))
-            return false;
-        if (names.count > 0)
-            report_add(report, NO_EFFECT, "All that is under %s: Odradek has no client quotas or credentials yet",
-                       parents[i]);
-    }
-    return true;
-}
-
 bool check_stored_settings(Report *report, Zk zk, const ClusterState *state, GError **error)
 {
     check_topic_settings(report, state);
-    return check_broker_settings(report, zk, error) && check_quotas(report, zk, error);
+    return check_broker_settings(report, zk, error);
 }
