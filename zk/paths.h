@@ -19,6 +19,7 @@
 
 /* The only nodes that are not Kafka's. */
 #define ZK_BROKER_NOTES "/odradek/brokers"
+#define ZK_UNFINISHED_RESCUE "/odradek/unfinished_rescue"
 
 /* Queues of sequential nodes, and the prefix that a new one is created with. */
 #define ZK_ISR_CHANGES "/isr_change_notification"

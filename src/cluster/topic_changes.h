@@ -35,6 +35,9 @@ typedef struct {
     Uuid id;                  /* set on success, if the topic was given one */
 } NewTopic;
 
+/* The topic that a broker makes by itself. The settings of an internal one are added to `overrides`, and borrowed. */
+NewTopic topic_by_default(const BrokerConfig *config, Str name, Properties *overrides);
+
 Refusal topic_create(TopicEditor *editor, NewTopic *topic);
 
 /* `assignments`, unless null, has the replicas of the added partitions only. */

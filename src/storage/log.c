@@ -2,6 +2,7 @@
 #include "storage/log.h"
 
 #include "base/logging.h"
+#include "storage/log_identity.h"
 #include "storage/log_private.h"
 
 Log *log_new(LogDirectory *directory, TopicPartition name)

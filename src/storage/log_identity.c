@@ -1,5 +1,7 @@
 #include "storage/log_identity.h"
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "storage/checkpoint.h"
 #include "storage/log_directory.h"
@@ -14,6 +16,13 @@ static bool is_well_formed(const Properties *identity)
     const char *broker_id = properties_get(identity, "broker.id");
     return g_strcmp0(properties_get(identity, "version") ?: "0", "0") == 0 &&
            (!broker_id || checkpoint_parse_number(broker_id, INT32_MAX, &(int64_t){0}));
+}
+
+Uuid log_identity_parse_topic_id(const char *text)
+{
+    char written[24];
+    Uuid id;
+    return sscanf(text, "version: 0 topic_id: %23s", written) == 1 && uuid_parse(written, &id) ? id : (Uuid){0};
 }
 
 Properties *log_identity_parse(const char *path, Str text, GError **error)

@@ -1,8 +1,8 @@
 /* log_load.c - creating a log, opening one, and recovering it after a crash. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/logging.h"
+#include "storage/log_identity.h"
 #include "storage/log_private.h"
 #include "storage/scanner.h"
 
@@ -32,12 +32,10 @@ static DiskError load_topic_id(Log *log)
         return 0;
     if (!log->directory->was_clean)
         log_note_unsynced(log, path);
-    char id[24];
-    if (sscanf(text->str, "version: 0 topic_id: %23s", id) == 1 && uuid_parse(id, &log->topic_id) &&
-        !uuid_is_zero(log->topic_id))
+    log->topic_id = log_identity_parse_topic_id(text->str);
+    if (!uuid_is_zero(log->topic_id))
         return 0;
     LOG_LIMITED(LEVEL_WARN, "%s is damaged. It will be written again with the controller's topic id.", path);
-    log->topic_id = (Uuid){0};
     return disk_remove(log_disk(log), path);
 }
 

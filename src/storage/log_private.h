@@ -9,8 +9,6 @@
 #include "storage/log_directory.h"
 #include "storage/producers.h"
 
-#define TOPIC_ID_FILE "partition.metadata"
-
 #define NOT_CUT INT64_MAX
 
 enum { MAX_FILE_NAME_BYTES = 255, UNIQUE_NAME_DIGITS = 32 };

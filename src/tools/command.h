@@ -51,6 +51,7 @@ extern const Command preferred_replica_election_command;
 extern const Command producer_perf_test_command;
 extern const Command reassign_partitions_command;
 extern const Command replica_verification_command;
+extern const Command rescue_command;
 extern const Command storage_command;
 extern const Command topics_command;
 extern const Command transactions_command;

@@ -77,6 +77,9 @@ odradek_SOURCES = \
 	src/tools/reassign/command.c src/tools/reassign/reassign.h src/tools/reassign/plan.c \
 	src/tools/reassign/generate.c src/tools/reassign/moves.c src/tools/reassign/throttles.c src/tools/reassign/watch.c \
 	src/tools/reassign/with_broker.c src/tools/reassign/with_zookeeper.c \
+	src/tools/rescue/command.c src/tools/rescue/scan.c src/tools/rescue/scan.h src/tools/rescue/scan_file.c \
+	src/tools/rescue/plan.c src/tools/rescue/plan.h src/tools/rescue/missing.c src/tools/rescue/report.c \
+	src/tools/rescue/restore.c \
 	src/tools/topics/command.c src/tools/topics/report.c src/tools/topics/topics.h \
 	src/tools/topics/with_broker.c src/tools/topics/with_zookeeper.c
 odradek_SOURCES += \

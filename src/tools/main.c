@@ -26,6 +26,7 @@ static const Command *const commands[] = {
     &producer_perf_test_command,
     &reassign_partitions_command,
     &replica_verification_command,
+    &rescue_command,
     &storage_command,
     &topics_command,
     &transactions_command,

@@ -1,0 +1,106 @@
+/* report.c - shows a plan, and what the operator must supply because no disk knows it. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tools/rescue/plan.h"
+#include "tools/table.h"
+
+static Str list_text(Arena *arena, const ReplicaList *list)
+{
+    ReplicaListText formatted = replica_list_format(list);
+    return arena_str(arena, str_of(list->count > 0 ? formatted.text : "-"));
+}
+
+static void print_partitions(const Plan *plan)
+{
+    Arena *arena = plan->arena;
+    Column columns[] = {{"TOPIC", .grows = true},
+                        {"TOPIC-ID", .grows = true},
+                        {"PARTITION", .grows = true},
+                        {"LEADER", .grows = true},
+                        {"REPLICAS", .grows = true},
+                        {"IN-SYNC", .grows = true},
+                        {"END-OFFSET"},
+                        {0}};
+    Table table = table_new(arena, columns);
+    FOR_EACH (topic, plan->topics) {
+        UuidText id = uuid_format(topic->id);
+        Str id_text = arena_str(arena, str_of(uuid_is_zero(topic->id) ? "-" : id.text));
+        FOR_EACH (partition, topic->partitions)
+            TABLE_ADD(&table, topic->name, id_text, table_number(&table, partition - topic->partitions.items),
+                      table_number(&table, partition->replicas.items[0]), list_text(arena, &partition->replicas),
+                      list_text(arena, &partition->isr),
+                      table_number(&table, partition->found.count > 0 ? partition->found.items[0].end_offset : -1));
+    }
+    table_print(&table);
+}
+
+static void print_doubts(const PlannedTopic *topic)
+{
+    FOR_EACH (replica, topic->namesakes)
+        printf("Left out: %.*s-%d on broker %d, which belongs to an earlier topic of that name.\n",
+               TOPIC_PARTITION_ARGS(replica->name), replica->broker_id);
+    FOR_EACH (partition, topic->partitions)
+        FOR_EACH (replica, partition->found)
+            if (replica->high_watermark > partition->found.items[0].end_offset)
+                printf("Warning: %.*s-%d was committed up to %" PRId64 " by what broker %d noted, but its leader's log "
+                       "ends at %" PRId64 ".\n",
+                       TOPIC_PARTITION_ARGS(replica->name), replica->high_watermark, replica->broker_id,
+                       partition->found.items[0].end_offset);
+}
+
+static bool was_compacted(const PlannedTopic *topic)
+{
+    FOR_EACH (partition, topic->partitions)
+        FOR_EACH (replica, partition->found)
+            if (replica->was_compacted)
+                return true;
+    return false;
+}
+
+static void print_hold(const Plan *plan)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    printf("- Each topic's own settings. So that nothing is deleted meanwhile, each gets:\n   ");
+    for (const Property *line = HOLD; line->name; line++) {
+        printf(" %s=%s", line->name, line->value);
+        g_string_append_printf(names, "%s%s", names->len > 0 ? "," : "", line->name);
+    }
+    printf("\n  Add a topic's own with kafka-configs.sh --alter --topic NAME --add-config, and then remove what is "
+           "left of\n"
+           "  these with --delete-config %s\n",
+           names->str);
+    FOR_EACH (topic, plan->topics)
+        if (!topic_is_internal(topic->name) && was_compacted(topic))
+            printf("  %s has been compacted, so it needs cleanup.policy=compact.\n", topic->name.data);
+}
+
+static void print_unknowns(const Plan *plan)
+{
+    printf("\nThe disks do not tell these, so set them again:\n");
+    print_hold(plan);
+    printf("- Dynamic broker settings, quotas and delegation tokens.\n"
+           "- SCRAM credentials. If brokers use them with each other, add those before the start.\n"
+           "- ACLs. With allow.everyone.if.no.acl.found=true, the cluster is open to all until they are back.\n"
+           "- The offsets of consumers that kept them in ZooKeeper.\n"
+           "- Deletions and reassignments that were under way.\n");
+    FOR_EACH (scan, plan->scans)
+        if (!scan->names_protocol) {
+            printf(
+                "- The protocol version. If it was not the newest, set inter.broker.protocol.version in each file.\n");
+            break;
+        }
+}
+
+void plan_print(const Plan *plan)
+{
+    printf("Cluster %s, from the scans of brokers", plan->cluster_id ?: "with no stored id");
+    FOR_EACH (scan, plan->scans)
+        printf("%s %d", scan == plan->scans.items ? "" : ",", scan->broker_id);
+    printf(".\nLeader epochs will go on from %d, and producer ids from %" PRId64 ".\n\n", plan->leader_epoch,
+           plan->first_producer_id);
+    print_partitions(plan);
+    FOR_EACH (topic, plan->topics)
+        print_doubts(topic);
+    print_unknowns(plan);
+}
