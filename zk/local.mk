@@ -1,4 +1,5 @@
 libodradek_a_SOURCES += \
+	zk/acls.c zk/acls.h \
 	zk/address.c zk/address.h \
 	zk/broker_notes.c zk/broker_notes.h \
 	zk/brokers.c zk/brokers.h \

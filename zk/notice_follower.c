@@ -55,6 +55,8 @@ static void follow(void *context)
     if (status == ZK_OK || status == ZK_CANCELLED)
         return;
     LOG_LIMITED(LEVEL_WARN, "Cannot follow the changes in %s yet: %s", follower->queue.path, zk_status_text(status));
+    if (follower->reader.note_failure)
+        follower->reader.note_failure(follower->reader.context, status);
     follower->may_have_missed_notices = true;
     scheduler_after(follower->scheduler, RETRY_PAUSE_MS, follow, follower);
 }

@@ -16,6 +16,8 @@ typedef struct {
     /* Reads those that the notices are about. */
     ZkStatus (*apply)(void *context, Zk zk, StrArray notices);
     void *context;
+    /* Hears that the copy has fallen behind, after the first load. May be NULL. */
+    void (*note_failure)(void *context, ZkStatus status);
 } NoticeReader;
 
 typedef struct NoticeFollower NoticeFollower;

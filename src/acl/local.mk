@@ -1,1 +1,8 @@
-libodradek_a_SOURCES +=
+libodradek_a_SOURCES += \
+	src/acl/acl_set.c src/acl/acl_set.h \
+	src/acl/admin.h src/acl/create.c src/acl/delete.c src/acl/describe.c \
+	src/acl/authorizer.c src/acl/authorizer.h \
+	src/acl/current.c src/acl/current.h \
+	src/acl/edits.c src/acl/edits.h \
+	src/acl/follower.c src/acl/follower.h \
+	src/acl/load.c src/acl/load.h

@@ -15,7 +15,8 @@ static KafkaError move_one(Request *req, const Metadata *metadata, TopicPartitio
                : error;
 }
 
-void handle_alter_replica_log_dirs(Request *req, const AlterReplicaLogDirsRequest *in, AlterReplicaLogDirsResponse *out)
+static void move_all(Request *req, const AlterReplicaLogDirsRequest *in, KafkaError refusal,
+                     AlterReplicaLogDirsResponse *out)
 {
     PartitionMap *asked = partition_map_new(req->arena);
     FOR_EACH (directory, in->dirs)
@@ -32,7 +33,18 @@ void handle_alter_replica_log_dirs(Request *req, const AlterReplicaLogDirsReques
         ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->members.count);
         FOR_EACH (member, topic->members)
             ARRAY_PUSH(&results->partitions,
-                       (AlterReplicaLogDirPartitionResult){member->name.partition,
-                                                           move_one(req, metadata, member->name, member->value)});
+                       (AlterReplicaLogDirPartitionResult){
+                           member->name.partition, refusal ?: move_one(req, metadata, member->name, member->value)});
     }
+}
+
+void handle_alter_replica_log_dirs(Request *req, const AlterReplicaLogDirsRequest *in, AlterReplicaLogDirsResponse *out)
+{
+    move_all(req, in, KAFKA_NONE, out);
+}
+
+void refuse_alter_replica_log_dirs(Request *req, const AlterReplicaLogDirsRequest *in, KafkaError error,
+                                   AlterReplicaLogDirsResponse *out)
+{
+    move_all(req, in, error, out);
 }

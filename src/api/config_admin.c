@@ -137,12 +137,20 @@ static Refusal alter_broker(Altering *altering, Str name)
     return write_change(altering, entity, check_broker);
 }
 
+KafkaError request_check_configs(const Request *req, AclOperation operation, int8_t resource_type, Str name)
+{
+    return resource_type == CONFIG_RESOURCE_TOPIC ? request_check_topic(req, operation, name)
+                                                  : request_check_cluster(req, operation);
+}
+
 static Refusal alter(Altering *altering, const EditedResource *resource)
 {
     Request *req = altering->req;
     altering->resource = resource;
     RETURN_IF_REFUSED(check_edits(req, resource->configs));
     int8_t type = resource->resource_type;
+    /* Kafka tries a broker's settings out before it asks this, which lets anyone make it open files and ports. */
+    RETURN_IF_REFUSED((Refusal){request_check_configs(req, ACL_ALTER_CONFIGS, type, resource->resource_name)});
     if (type == CONFIG_RESOURCE_TOPIC)
         return alter_topic(altering, resource->resource_name);
     if (type == CONFIG_RESOURCE_BROKER)

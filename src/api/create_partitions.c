@@ -10,6 +10,8 @@ static Refusal grow_one(Request *req, TopicEditor *editor, NameTally names, cons
         return (Refusal){KAFKA_NOT_CONTROLLER};
     if (name_tally_count(names, &asked->name) > 1)
         return (Refusal){KAFKA_INVALID_REQUEST, STR("Duplicate topic in request.")};
+    if (!request_allows(req, ACL_ALTER, RESOURCE_TOPIC, asked->name))
+        return (Refusal){KAFKA_TOPIC_AUTHORIZATION_FAILED, STR("The topic authorization is failed.")};
     bool is_marked;
     RETURN_IF_REFUSED(topic_is_marked_for_deletion(editor, asked->name, &is_marked));
     if (is_marked && req->services->config->delete_topic_enable)

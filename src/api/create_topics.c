@@ -54,17 +54,18 @@ static Refusal check_entry(Request *req, NameTally names, const CreatableTopic *
                          STR("Creation of internal topic " KRAFT_METADATA_TOPIC " is prohibited.")};
     if (name_tally_count(names, &asked->name) > 1)
         return (Refusal){KAFKA_INVALID_REQUEST, STR("Found multiple entries for this topic.")};
-    g_autoptr(Metadata) metadata = metadata_cache_get(req->services->metadata);
-    if (metadata_topic(metadata, asked->name))
-        return REFUSE(req->arena, KAFKA_TOPIC_ALREADY_EXISTS, "Topic '%.*s' already exists.", STR_ARGS(asked->name));
+    if (request_check_new_topic(req, asked->name) != KAFKA_NONE)
+        return (Refusal){KAFKA_TOPIC_AUTHORIZATION_FAILED, STR("Authorization failed.")};
     return ACCEPTED;
 }
 
-static Refusal create_one(Request *req, TopicEditor *editor, NameTally names, const CreatableTopic *asked,
-                          bool describes, CreatedTopic *result)
+static Refusal create_one(Request *req, TopicEditor *editor, const CreatableTopic *asked, bool describes,
+                          CreatedTopic *result)
 {
     g_autoptr(Properties) config = properties_new();
-    RETURN_IF_REFUSED(check_entry(req, names, asked));
+    g_autoptr(Metadata) metadata = metadata_cache_get(req->services->metadata);
+    if (metadata_topic(metadata, asked->name))
+        return REFUSE(req->arena, KAFKA_TOPIC_ALREADY_EXISTS, "Topic '%.*s' already exists.", STR_ARGS(asked->name));
     RETURN_IF_REFUSED(read_configs(req->arena, asked->configs, config));
     if (asked->assignments.count && (asked->num_partitions != USE_DEFAULT || asked->replication_factor != USE_DEFAULT))
         return (Refusal){KAFKA_INVALID_REQUEST, STR("Both numPartitions or replicationFactor and replicasAssignments "
@@ -92,6 +93,18 @@ static Refusal create_one(Request *req, TopicEditor *editor, NameTally names, co
     return ACCEPTED;
 }
 
+static void withhold_description(CreatedTopic *result)
+{
+    if (result->error_code != KAFKA_REQUEST_TIMED_OUT && result->topic_config_error_code == KAFKA_NONE)
+        return;
+    result->num_partitions = result->replication_factor = -1;
+    result->configs.count = 0;
+    if (result->topic_config_error_code != KAFKA_NONE)
+        result->topic_id = (Uuid){0};
+    if (result->error_code == KAFKA_REQUEST_TIMED_OUT)
+        result->topic_config_error_code = KAFKA_NONE;
+}
+
 void handle_create_topics(Request *req, const CreateTopicsRequest *in, CreateTopicsResponse *out)
 {
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topics.count);
@@ -113,7 +126,14 @@ void handle_create_topics(Request *req, const CreateTopicsRequest *in, CreateTop
     FOR_EACH (asked, in->topics) {
         CreatedTopic *result = ARRAY_PUSH(&out->topics, WITH_DEFAULTS(CreatedTopic, .name = asked->name));
         bool describes = req->header.version >= FIRST_VERSION_WITH_CONFIGS && out->topics.count <= MAX_DESCRIBED_TOPICS;
-        Refusal refusal = create_one(req, &editor, names, asked, describes, result);
+        bool is_hidden = !request_allows_quietly(req, ACL_DESCRIBE_CONFIGS, RESOURCE_TOPIC, asked->name);
+        Refusal refusal = check_entry(req, names, asked);
+        if (refusal.code == KAFKA_NONE) {
+            refusal = create_one(req, &editor, asked, describes, result);
+            is_hidden &= refusal.code == KAFKA_NONE;
+        }
+        if (is_hidden && !str_equal(asked->name, STR(KRAFT_METADATA_TOPIC)))
+            result->topic_config_error_code = KAFKA_TOPIC_AUTHORIZATION_FAILED;
         result->error_code = refusal.code;
         result->error_message = refusal.message;
         if (refusal.code == KAFKA_NONE && !in->validate_only)
@@ -121,10 +141,6 @@ void handle_create_topics(Request *req, const CreateTopicsRequest *in, CreateTop
     }
     request_await_changes(req, pending, in->timeout_ms);
 
-    FOR_EACH (result, out->topics) {
-        if (result->error_code == KAFKA_REQUEST_TIMED_OUT) {
-            result->num_partitions = result->replication_factor = -1;
-            result->configs.count = 0;
-        }
-    }
+    FOR_EACH (result, out->topics)
+        withhold_description(result);
 }

@@ -8,7 +8,11 @@ void handle_delete_groups(Request *req, const DeleteGroupsRequest *in, DeleteGro
     GroupCaller caller = request_group_caller(req);
     NameTally seen = name_tally_new(req);
     ARENA_ARRAY_RESERVE(req->arena, &out->results, in->groups_names.count);
-    FOR_EACH (group_id, in->groups_names)
-        if (name_tally_add(seen, group_id) == 1)
-            ARRAY_PUSH(&out->results, (DeletedGroup){*group_id, coordinator_delete_group(&caller, *group_id)});
+    FOR_EACH (group_id, in->groups_names) {
+        if (name_tally_add(seen, group_id) > 1)
+            continue;
+        KafkaError error =
+            request_check_group(req, ACL_DELETE, *group_id) ?: coordinator_delete_group(&caller, *group_id);
+        ARRAY_PUSH(&out->results, (DeletedGroup){*group_id, error});
+    }
 }

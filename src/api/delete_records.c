@@ -88,10 +88,11 @@ void handle_delete_records(Request *req, const DeleteRecordsRequest *in, DeleteR
     FOR_EACH (topic, topics) {
         DeleteRecordsTopicResult *results = ARRAY_PUSH(&out->topics, (DeleteRecordsTopicResult){topic->name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->members.count);
+        KafkaError denial = request_check_topic(req, ACL_DELETE, topic->name);
         FOR_EACH (member, topic->members) {
             const DeleteRecordsPartition *entry = member->value;
             Deletion deletion = {.offset = entry->offset, .has_news = true};
-            KafkaError error = begin(req, metadata, member->name, &deletion);
+            KafkaError error = denial ?: begin(req, metadata, member->name, &deletion);
             deletion.result =
                 ARRAY_PUSH(&results->partitions, (DeleteRecordsPartitionResult){entry->partition_index, -1,
                                                                                 error ?: KAFKA_REQUEST_TIMED_OUT});

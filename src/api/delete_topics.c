@@ -26,10 +26,14 @@ static KafkaError delete_one(Request *req, TopicEditor *editor, const Metadata *
         const TopicMetadata *known = metadata_topic_by_id(metadata, topic->topic_id);
         if (!known)
             return KAFKA_UNKNOWN_TOPIC_ID;
+        if (!request_allows(req, ACL_DESCRIBE, RESOURCE_TOPIC, known->name))
+            return KAFKA_TOPIC_AUTHORIZATION_FAILED;
         topic->name = known->name;
     }
     if (!topic->name.data)
         return KAFKA_TOPIC_AUTHORIZATION_FAILED; /* Kafka's answer to neither a name nor an id */
+    if (!request_allows(req, ACL_DELETE, RESOURCE_TOPIC, topic->name))
+        return KAFKA_TOPIC_AUTHORIZATION_FAILED;
     if (!metadata_topic(metadata, topic->name))
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
 

@@ -1,6 +1,5 @@
 /* describe_cluster.c - DescribeCluster (key 60), v0-v1. From v1 a client says whether it wants a KRaft controller. */
 #include "api/handlers.h"
-#include "api/operations.h"
 
 enum { ENDPOINT_BROKER = 1, ENDPOINT_CONTROLLER = 2 };
 
@@ -20,7 +19,7 @@ void handle_describe_cluster(Request *req, const DescribeClusterRequest *in, Des
 
     out->cluster_id = str_of(req->services->cluster_id);
     if (in->include_cluster_authorized_operations)
-        out->cluster_authorized_operations = ALL_CLUSTER_OPERATIONS;
+        out->cluster_authorized_operations = request_cluster_operations(req);
 
     const Metadata *metadata = request_metadata(req);
     BrokerInfoArray brokers = metadata_brokers(metadata);

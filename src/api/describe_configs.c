@@ -1,6 +1,7 @@
 /* describe_configs.c - DescribeConfigs (key 32), v0-v4. v1 adds sources and synonyms, and v3 types and documentation.
  *
  * v0's is_default is always false, as it is from Kafka 3.9. */
+#include "api/config_admin.h"
 #include "api/handlers.h"
 #include "cluster/topic_rules.h"
 #include "config/describe.h"
@@ -15,6 +16,7 @@ typedef struct {
     Request *req;
     const DescribeConfigsRequest *in;
     const Metadata *metadata;
+    KafkaError *denials;                  /* for each resource */
     const ZkEntityConfig *next_overrides; /* those of the known topics, in the order of the request */
     ZkStatus read_status;
 } Describing;
@@ -60,13 +62,27 @@ static bool is_known_topic(const Metadata *metadata, const DescribeConfigsResour
     return resource->resource_type == CONFIG_RESOURCE_TOPIC && metadata_topic(metadata, resource->resource_name);
 }
 
+static KafkaError denial_of(const Describing *describing, const DescribeConfigsResource *resource)
+{
+    return describing->denials[resource - describing->in->resources.items];
+}
+
+static void check_rights(Describing *describing)
+{
+    DescribeConfigsResourceArray resources = describing->in->resources;
+    describing->denials = ARENA_NEW_ARRAY(describing->req->arena, KafkaError, resources.count);
+    for (size_t i = 0; i < resources.count; i++)
+        describing->denials[i] = request_check_configs(
+            describing->req, ACL_DESCRIBE_CONFIGS, resources.items[i].resource_type, resources.items[i].resource_name);
+}
+
 static void read_overrides(Describing *describing)
 {
     Request *req = describing->req;
     StrArray topics;
     ARENA_ARRAY_RESERVE(req->arena, &topics, describing->in->resources.count);
     FOR_EACH (resource, describing->in->resources)
-        if (is_known_topic(describing->metadata, resource))
+        if (!denial_of(describing, resource) && is_known_topic(describing->metadata, resource))
             ARRAY_PUSH(&topics, resource->resource_name);
     if (topics.count == 0)
         return;
@@ -112,6 +128,9 @@ static Refusal describe(Describing *describing, const DescribeConfigsResource *r
 {
     Request *req = describing->req;
     Str name = resource->resource_name;
+    KafkaError denial = denial_of(describing, resource);
+    if (denial)
+        return (Refusal){denial, denial_message(denial)};
     switch (resource->resource_type) {
     case CONFIG_RESOURCE_TOPIC:
         return describe_topic(describing, resource, scratch, entries);
@@ -158,8 +177,10 @@ void handle_describe_configs(Request *req, const DescribeConfigsRequest *in, Des
 {
     Describing describing = {req, in, request_metadata(req)};
     Refusal of_all = check_request(req->arena, in);
-    if (of_all.code == KAFKA_NONE)
+    if (of_all.code == KAFKA_NONE) {
+        check_rights(&describing);
         read_overrides(&describing);
+    }
 
     g_auto(Arena) scratch = {};
     ARENA_ARRAY_RESERVE(req->arena, &out->results, in->resources.count);

@@ -19,6 +19,8 @@ void handle_describe_producers(Request *req, const DescribeProducersRequest *in,
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topics.count);
     FOR_EACH (topic, in->topics) {
         Refusal refusal = check_topic_name(req->arena, topic->name);
+        if (!refusal.code && !request_allows(req, ACL_READ, RESOURCE_TOPIC, topic->name))
+            refusal = (Refusal){KAFKA_TOPIC_AUTHORIZATION_FAILED, denial_message(KAFKA_TOPIC_AUTHORIZATION_FAILED)};
         if (!refusal.code && !metadata_topic(metadata, topic->name))
             refusal =
                 (Refusal){KAFKA_UNKNOWN_TOPIC_OR_PARTITION, STR("This server does not host this topic-partition.")};

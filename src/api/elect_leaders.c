@@ -28,11 +28,16 @@ static const ElectLeadersRequest *name_all_partitions(Request *req)
     return all;
 }
 
+void refuse_elect_leaders(Request *req, const ElectLeadersRequest *in, KafkaError error, ElectLeadersResponse *out)
+{
+    out->error_code = error;
+    refuse_each(req, in, out, error);
+}
+
 void handle_elect_leaders(Request *req, const ElectLeadersRequest *in, ElectLeadersResponse *out)
 {
     if (in->election_type != ELECTION_PREFERRED && in->election_type != ELECTION_UNCLEAN) {
-        out->error_code = KAFKA_UNKNOWN_SERVER_ERROR;
-        refuse_each(req, in, out, KAFKA_UNKNOWN_SERVER_ERROR);
+        refuse_elect_leaders(req, in, KAFKA_UNKNOWN_SERVER_ERROR, out);
         return;
     }
     KafkaError error =

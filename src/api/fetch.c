@@ -4,6 +4,7 @@
  * sessions, v10 zstd, v11 reading from followers, v12 divergence checks, v13 topic ids, and v16 names the leader. */
 #include "api/handlers.h"
 
+#include "acl/authorizer.h"
 #include "api/fetch_answer.h"
 #include "api/fetch_sessions.h"
 #include "base/clock.h"
@@ -18,6 +19,7 @@ typedef struct {
     const FetchRequest *in;
     FetchSession *session;
     size_t min_bytes, max_bytes;
+    bool is_follower, is_denied_follower;
     Arena *scratch; /* holds one pass */
 
     /* The latest pass. */
@@ -30,12 +32,16 @@ typedef struct {
 
 static KafkaError locate(const Fetch *fetch, FetchRead *read, Partition **partition)
 {
+    if (fetch->is_denied_follower)
+        return KAFKA_TOPIC_AUTHORIZATION_FAILED;
     if (fetch->session->uses_topic_ids) {
         const TopicMetadata *topic = metadata_topic_by_id(fetch->metadata, read->entry->key.topic_id);
         if (!topic)
             return KAFKA_UNKNOWN_TOPIC_ID;
         read->name.topic = topic->name;
     }
+    if (!fetch->is_follower && !request_allows(fetch->req, ACL_READ, RESOURCE_TOPIC, read->name.topic))
+        return KAFKA_TOPIC_AUTHORIZATION_FAILED;
     read->is_in_metadata = metadata_partition(fetch->metadata, read->name) != NULL;
     if (!read->is_in_metadata)
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
@@ -140,18 +146,31 @@ static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
     return (may_go_on || now_ms >= fetch->held_until_ms) && now_ms < deadline_ms;
 }
 
+/* A parked partition is not looked at, so its client would not hear that it may no longer read it. */
+static void check_rights(Fetch *fetch)
+{
+    uint64_t generation = authorizer_generation(fetch->req->services->authorizer);
+    if (fetch->session->acl_generation != generation)
+        fetch_session_activate_all(fetch->session);
+    fetch->session->acl_generation = generation;
+    fetch->is_denied_follower = fetch->is_follower && request_check_cluster(fetch->req, ACL_CLUSTER_ACTION);
+}
+
 void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
 {
     if (!isolation_level_is_known(in->isolation_level)) {
         fetch_refuse(req, in, KAFKA_UNKNOWN_SERVER_ERROR, out);
         return;
     }
-    Fetch fetch = {.req = req, .in = in, .scratch = ARENA_NEW(req->arena, Arena)};
+    Fetch fetch = {
+        .req = req, .in = in, .is_follower = fetch_replica_id(in) >= 0, .scratch = ARENA_NEW(req->arena, Arena)};
     out->error_code =
         fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);
     if (out->error_code != KAFKA_NONE)
         return;
     fetch_session_apply(fetch.session, in);
+    if (req->services->authorizer)
+        check_rights(&fetch);
     fetch.max_bytes = CLAMP(in->max_bytes, 0, MIN(req->services->config->fetch_max_bytes, MAX_ANSWERED_RECORD_BYTES));
     fetch.min_bytes = MIN((size_t)MAX(in->min_bytes, 0), fetch.max_bytes);
     arena_defer(req->arena, (GDestroyNotify)arena_release, fetch.scratch);

@@ -8,7 +8,7 @@ typedef struct {
     FetchEntry *entry;
     TopicPartition name; /* the topic is null if its id is unknown */
     KafkaError error;
-    bool is_in_metadata;
+    bool is_in_metadata;       /* as far as the client may know */
     int32_t preferred_replica; /* or -1 */
     ReadResult result;
 } FetchRead;

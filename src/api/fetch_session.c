@@ -53,6 +53,14 @@ static void activate(FetchSession *session, FetchEntry *entry)
     session->active_count++;
 }
 
+void fetch_session_activate_all(FetchSession *session)
+{
+    GHashTableIter entries;
+    g_hash_table_iter_init(&entries, session->entries);
+    for (void *entry; g_hash_table_iter_next(&entries, NULL, &entry);)
+        activate(session, entry);
+}
+
 void fetch_session_park(FetchSession *session, FetchEntry *entry)
 {
     session->active_count -= list_is_linked(&entry->in_active);

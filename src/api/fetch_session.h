@@ -29,6 +29,7 @@ typedef struct {
     size_t active_count;
     size_t memory; /* roughly */
     WatchSet watches;
+    uint64_t acl_generation; /* under which all entries were last read */
 
     /* The cache's. */
     int32_t id, next_epoch;
@@ -66,6 +67,7 @@ void fetch_session_begin_pass(FetchSession *session, size_t min_bytes);
 /* Makes the entry watch this partition, which may be NULL, from its next read on. */
 void fetch_entry_attach(FetchEntry *entry, Partition *partition);
 
+void fetch_session_activate_all(FetchSession *session);
 void fetch_session_park(FetchSession *session, FetchEntry *entry);
 /* So that the others get their turn at a limited answer. */
 void fetch_session_move_last(FetchSession *session, FetchEntry *entry);

@@ -6,12 +6,15 @@
 
 enum { NO_NODE = -1, KEY_GROUP = 0, KEY_TRANSACTION = 1, KEY_SHARE = 2 };
 
-static KafkaError check_key_type(const Request *req, int8_t key_type)
+static KafkaError check_key(const Request *req, int8_t key_type, Str key)
 {
-    if (key_type == KEY_GROUP || key_type == KEY_TRANSACTION)
-        return KAFKA_NONE;
-    bool is_known = key_type == KEY_SHARE && req->header.version >= 6;
-    return is_known ? KAFKA_COORDINATOR_NOT_AVAILABLE : KAFKA_INVALID_REQUEST;
+    if (key_type == KEY_GROUP)
+        return request_check_group(req, ACL_DESCRIBE, key);
+    if (key_type == KEY_TRANSACTION)
+        return request_check_transaction(req, ACL_DESCRIBE, key);
+    if (key_type == KEY_SHARE && req->header.version >= 6)
+        return request_check_cluster(req, ACL_CLUSTER_ACTION) ?: KAFKA_COORDINATOR_NOT_AVAILABLE;
+    return KAFKA_INVALID_REQUEST;
 }
 
 /* NULL if the topic does not exist yet. It is then created, whatever auto.create.topics.enable says. */
@@ -38,9 +41,10 @@ static FindCoordinatorResult locate(const Request *req, const Metadata *metadata
 
 static Str message_for(KafkaError error)
 {
-    return error == KAFKA_NONE              ? STR("NONE")
-           : error == KAFKA_INVALID_REQUEST ? STR("The key type is not one that this version knows.")
-                                            : STR("The coordinator is not available.");
+    return error == KAFKA_NONE                        ? STR("NONE")
+           : error == KAFKA_INVALID_REQUEST           ? STR("The key type is not one that this version knows.")
+           : error == KAFKA_COORDINATOR_NOT_AVAILABLE ? STR("The coordinator is not available.")
+                                                      : denial_message(error);
 }
 
 void handle_find_coordinator(Request *req, const FindCoordinatorRequest *in, FindCoordinatorResponse *out)
@@ -48,13 +52,18 @@ void handle_find_coordinator(Request *req, const FindCoordinatorRequest *in, Fin
     Str only_key = in->key;
     StrArray keys = req->header.version >= 4 ? in->coordinator_keys : (StrArray){&only_key, 1};
     const Metadata *metadata = request_metadata(req);
-    KafkaError refusal = check_key_type(req, in->key_type);
-    const TopicMetadata *topic =
-        refusal == KAFKA_NONE && keys.count > 0 ? topic_for(req, metadata, in->key_type) : NULL;
+    const TopicMetadata *topic = NULL;
+    bool has_looked = false;
 
     ARENA_ARRAY_RESERVE(req->arena, &out->coordinators, keys.count);
     FOR_EACH (key, keys) {
-        FindCoordinatorResult *found = ARRAY_PUSH(&out->coordinators, locate(req, metadata, topic, *key));
+        KafkaError refusal = check_key(req, in->key_type, *key);
+        if (refusal == KAFKA_NONE && !has_looked) {
+            topic = topic_for(req, metadata, in->key_type);
+            has_looked = true;
+        }
+        FindCoordinatorResult *found =
+            ARRAY_PUSH(&out->coordinators, locate(req, metadata, refusal ? NULL : topic, *key));
         found->error_code = refusal ?: found->error_code;
 
         /* The older versions have the one answer at the top. */

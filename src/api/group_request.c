@@ -1,5 +1,6 @@
 #include "api/group_request.h"
 
+#include "api/access.h"
 #include "base/logging.h"
 
 GroupCaller request_group_caller(Request *req)
@@ -26,8 +27,8 @@ static OffsetCommitValue value_of(const OffsetCommitPartition *asked, int64_t re
     return value;
 }
 
-CommitArray request_commits(const GroupCaller *caller, OffsetCommitTopicArray topics, int64_t retention_ms,
-                            OffsetTopicResultArray *results)
+CommitArray request_commits(const Request *req, const GroupCaller *caller, OffsetCommitTopicArray topics,
+                            int64_t retention_ms, OffsetTopicResultArray *results)
 {
     int64_t now_ms = wall_ms();
     size_t count = 0;
@@ -38,7 +39,8 @@ CommitArray request_commits(const GroupCaller *caller, OffsetCommitTopicArray to
 
     ARENA_ARRAY_RESERVE(caller->arena, results, topics.count);
     FOR_EACH (topic, topics) {
-        const TopicMetadata *known = metadata_topic(caller->metadata, topic->name);
+        KafkaError denial = request_check_topic(req, ACL_READ, topic->name);
+        const TopicMetadata *known = denial ? NULL : metadata_topic(caller->metadata, topic->name);
         if (known && topic->partitions.count == 0)
             continue;
         OffsetTopicResult *of_topic = ARRAY_PUSH(results, (OffsetTopicResult){topic->name});
@@ -47,7 +49,7 @@ CommitArray request_commits(const GroupCaller *caller, OffsetCommitTopicArray to
             OffsetPartitionResult *result =
                 ARRAY_PUSH(&of_topic->partitions, (OffsetPartitionResult){asked->partition_index});
             if (!known || !topic_metadata_partition(known, asked->partition_index))
-                result->error_code = KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+                result->error_code = denial ?: KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
             else
                 ARRAY_PUSH(&commits, (Commit){{topic->name, asked->partition_index},
                                               value_of(asked, retention_ms, now_ms),
@@ -55,6 +57,19 @@ CommitArray request_commits(const GroupCaller *caller, OffsetCommitTopicArray to
         }
     }
     return commits;
+}
+
+OffsetTopicResultArray refuse_commits(Arena *arena, OffsetCommitTopicArray topics, KafkaError error)
+{
+    OffsetTopicResultArray results;
+    ARENA_ARRAY_RESERVE(arena, &results, topics.count);
+    FOR_EACH (topic, topics) {
+        OffsetTopicResult *result = ARRAY_PUSH(&results, (OffsetTopicResult){topic->name});
+        ARENA_ARRAY_RESERVE(arena, &result->partitions, topic->partitions.count);
+        FOR_EACH (asked, topic->partitions)
+            ARRAY_PUSH(&result->partitions, (OffsetPartitionResult){asked->partition_index, error});
+    }
+    return results;
 }
 
 Zk request_zookeeper(const Request *req)

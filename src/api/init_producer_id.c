@@ -7,6 +7,10 @@ enum { NO_PRODUCER = -1 };
 
 static KafkaError assign_id(Request *req, const InitProducerIdRequest *in, InitProducerIdResponse *out)
 {
+    KafkaError denial = in->transactional_id.data ? request_check_transaction(req, ACL_WRITE, in->transactional_id)
+                                                  : request_check_idempotence(req);
+    if (denial)
+        return denial;
     if ((in->producer_id == NO_PRODUCER) != (in->producer_epoch == NO_PRODUCER))
         return KAFKA_INVALID_REQUEST;
     if (!in->transactional_id.data)

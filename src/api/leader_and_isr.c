@@ -35,12 +35,8 @@ static RoleOrders read_orders(Arena *arena, const LeaderAndIsrRequest *in)
     return orders;
 }
 
-void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAndIsrResponse *out)
+static void report(Request *req, const LeaderAndIsrRequest *in, RoleOrders orders, LeaderAndIsrResponse *out)
 {
-    RoleOrders orders = read_orders(req->arena, in);
-    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
-    out->error_code = replicas_take_roles(req->services->replicas, source, orders);
-
     ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
     FOR_EACH (order, orders)
         ARRAY_PUSH(&out->partition_errors, (LeaderAndIsrPartitionResult){order->name.topic, order->name.partition,
@@ -54,4 +50,18 @@ void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAn
         ARRAY_PUSH(&out->topics, (LeaderAndIsrTopicResult){topic->topic_id, {run, topic->partition_states.count}});
         run += topic->partition_states.count;
     }
+}
+
+void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAndIsrResponse *out)
+{
+    RoleOrders orders = read_orders(req->arena, in);
+    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
+    out->error_code = replicas_take_roles(req->services->replicas, source, orders);
+    report(req, in, orders, out);
+}
+
+void refuse_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, KafkaError error, LeaderAndIsrResponse *out)
+{
+    out->error_code = error;
+    report(req, in, read_orders(req->arena, in), out);
 }

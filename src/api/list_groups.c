@@ -17,7 +17,9 @@ void handle_list_groups(Request *req, const ListGroupsRequest *in, ListGroupsRes
     ListedGroupArray all;
     out->error_code = coordinator_list(&caller, &all);
     out->groups.items = all.items;
+    bool sees_all = request_has_cluster_right(req, ACL_DESCRIBE);
     FOR_EACH (group, all)
-        if (passes(in->states_filter, group->group_state) && passes(in->types_filter, group->group_type))
+        if (passes(in->states_filter, group->group_state) && passes(in->types_filter, group->group_type) &&
+            (sees_all || request_allows_quietly(req, ACL_DESCRIBE, RESOURCE_GROUP, group->group_id)))
             ARRAY_PUSH(&out->groups, *group);
 }

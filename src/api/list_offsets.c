@@ -71,13 +71,16 @@ void handle_list_offsets(Request *req, const ListOffsetsRequest *in, ListOffsets
     FOR_EACH (topic, in->topics) {
         ListOffsetsTopicResult *results = ARRAY_PUSH(&out->topics, (ListOffsetsTopicResult){topic->name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->partitions.count);
+        KafkaError denial = request_check_topic(req, ACL_DESCRIBE, topic->name);
         FOR_EACH (asked, topic->partitions) {
             TopicPartition name = {topic->name, asked->partition_index};
             ListOffsetsPartitionResult *result = ARRAY_PUSH(
                 &results->partitions, WITH_DEFAULTS(ListOffsetsPartitionResult, .partition_index = name.partition));
             bool is_refused =
                 req->header.version > 0 ? g_hash_table_lookup(repeats, &name) != NULL : listed >= MAX_LISTED_OFFSETS;
-            result->error_code = is_refused ? KAFKA_INVALID_REQUEST : look_up(req, metadata, in, name, asked, result);
+            result->error_code = denial
+                                     ?: is_refused ? KAFKA_INVALID_REQUEST
+                                                   : look_up(req, metadata, in, name, asked, result);
             listed += result->old_style_offsets.count;
         }
     }

@@ -1,9 +1,11 @@
 libodradek_a_SOURCES += \
+	src/api/access.c src/api/access.h \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
 	src/api/request.c src/api/request.h \
 	src/api/request_log.c src/api/request_log.h \
 	src/api/serve.c src/api/serve.h
 
+libodradek_a_SOURCES += src/api/acl_request.c src/api/acl_request.h
 libodradek_a_SOURCES += src/api/add_offsets_to_txn.c
 libodradek_a_SOURCES += src/api/add_partitions_to_txn.c
 libodradek_a_SOURCES += src/api/allocate_producer_ids.c
@@ -18,11 +20,14 @@ libodradek_a_SOURCES += src/api/config_admin.c src/api/config_admin.h
 libodradek_a_SOURCES += src/api/consumer_group_describe.c
 libodradek_a_SOURCES += src/api/consumer_group_heartbeat.c
 libodradek_a_SOURCES += src/api/controlled_shutdown.c
+libodradek_a_SOURCES += src/api/create_acls.c
 libodradek_a_SOURCES += src/api/create_partitions.c
 libodradek_a_SOURCES += src/api/create_topics.c
+libodradek_a_SOURCES += src/api/delete_acls.c
 libodradek_a_SOURCES += src/api/delete_groups.c
 libodradek_a_SOURCES += src/api/delete_records.c
 libodradek_a_SOURCES += src/api/delete_topics.c
+libodradek_a_SOURCES += src/api/describe_acls.c
 libodradek_a_SOURCES += src/api/describe_cluster.c
 libodradek_a_SOURCES += src/api/describe_configs.c
 libodradek_a_SOURCES += src/api/describe_groups.c
@@ -49,7 +54,7 @@ libodradek_a_SOURCES += src/api/list_groups.c
 libodradek_a_SOURCES += src/api/list_offsets.c
 libodradek_a_SOURCES += src/api/list_partition_reassignments.c
 libodradek_a_SOURCES += src/api/list_transactions.c
-libodradek_a_SOURCES += src/api/metadata.c src/api/operations.h
+libodradek_a_SOURCES += src/api/metadata.c
 libodradek_a_SOURCES += src/api/offset_commit.c
 libodradek_a_SOURCES += src/api/offset_delete.c
 libodradek_a_SOURCES += src/api/offset_fetch.c

@@ -5,7 +5,6 @@
  */
 #include "api/auto_create.h"
 #include "api/handlers.h"
-#include "api/operations.h"
 #include "api/topic_admin.h"
 #include "base/logging.h"
 
@@ -63,8 +62,14 @@ static MetadataTopicResult *add_topic(const Answer *answer, Str name, KafkaError
         ARRAY_PUSH(&answer->out->topics, WITH_DEFAULTS(MetadataTopicResult, .error_code = error, .name = name,
                                                        .is_internal = topic_is_internal(name)));
     if (answer->in->include_topic_authorized_operations)
-        result->topic_authorized_operations = ALL_TOPIC_OPERATIONS;
+        result->topic_authorized_operations = request_operations(answer->req, RESOURCE_TOPIC, name);
     return result;
+}
+
+static MetadataTopicResult *add_denied_topic(const Answer *answer, Str name)
+{
+    return ARRAY_PUSH(&answer->out->topics,
+                      WITH_DEFAULTS(MetadataTopicResult, .error_code = KAFKA_TOPIC_AUTHORIZATION_FAILED, .name = name));
 }
 
 static void add_known_topic(const Answer *answer, const TopicMetadata *topic)
@@ -81,7 +86,8 @@ static void add_all_topics(const Answer *answer)
     TopicMetadataArray topics = metadata_topics(answer->metadata);
     ARENA_ARRAY_RESERVE(answer->req->arena, &answer->out->topics, topics.count);
     FOR_EACH (topic, topics)
-        add_known_topic(answer, *topic);
+        if (request_allows_quietly(answer->req, ACL_DESCRIBE, RESOURCE_TOPIC, (*topic)->name))
+            add_known_topic(answer, *topic);
 }
 
 static void add_missing_topics(const Answer *answer, StrArray names)
@@ -90,7 +96,9 @@ static void add_missing_topics(const Answer *answer, StrArray names)
     bool may_create = config->auto_create_topics_enable && answer->in->allow_auto_topic_creation;
     TopicEditor editor = request_topic_editor(answer->req, AUTO_CREATE_TIMEOUT_MS);
     FOR_EACH (name, names) {
-        if (!topic_name_is_legal(*name))
+        if (may_create && request_check_new_topic(answer->req, *name) != KAFKA_NONE)
+            add_denied_topic(answer, *name)->is_internal = topic_is_internal(*name);
+        else if (!topic_name_is_legal(*name))
             add_topic(answer, *name, KAFKA_INVALID_TOPIC_EXCEPTION);
         else if (!may_create)
             add_topic(answer, *name, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
@@ -110,7 +118,9 @@ static void add_topics_by_name(const Answer *answer)
         if (name_tally_add(seen, &asked->name) > 1)
             continue;
         const TopicMetadata *topic = metadata_topic(answer->metadata, asked->name);
-        if (topic)
+        if (!request_allows(answer->req, ACL_DESCRIBE, RESOURCE_TOPIC, asked->name))
+            add_denied_topic(answer, asked->name);
+        else if (topic)
             add_known_topic(answer, topic);
         else
             ARRAY_PUSH(&missing, asked->name);
@@ -127,7 +137,9 @@ static void add_topics_by_id(const Answer *answer)
         if (uuid_is_zero(asked->topic_id) || !g_hash_table_add(seen, &asked->topic_id))
             continue;
         const TopicMetadata *topic = metadata_topic_by_id(answer->metadata, asked->topic_id);
-        if (topic)
+        if (topic && !request_allows(answer->req, ACL_DESCRIBE, RESOURCE_TOPIC, topic->name))
+            add_denied_topic(answer, (Str){0})->topic_id = topic->id;
+        else if (topic)
             add_known_topic(answer, topic);
         else
             ARRAY_PUSH(&answer->out->topics, WITH_DEFAULTS(MetadataTopicResult, .error_code = KAFKA_UNKNOWN_TOPIC_ID,
@@ -192,7 +204,7 @@ void handle_metadata(Request *req, const MetadataRequest *in, MetadataResponse *
     out->cluster_id = str_of(req->services->cluster_id);
     out->controller_id = metadata_controller_id(answer.metadata);
     if (in->include_cluster_authorized_operations)
-        out->cluster_authorized_operations = ALL_CLUSTER_OPERATIONS;
+        out->cluster_authorized_operations = request_cluster_operations(req);
     add_brokers(&answer);
     if (in->topics.is_null || (req->header.version == 0 && !in->topics.count))
         add_all_topics(&answer);

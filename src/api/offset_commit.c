@@ -17,20 +17,20 @@ static void commit_to_zookeeper(Request *req, Str group_id, CommitArray commits)
                 : KAFKA_OFFSET_METADATA_TOO_LARGE;
 }
 
-static void refuse_all(OffsetTopicResultArray topics, KafkaError error)
+void refuse_offset_commit(Request *req, const OffsetCommitRequest *in, KafkaError error, OffsetCommitResponse *out)
 {
-    FOR_EACH (topic, topics)
-        FOR_EACH (result, topic->partitions)
-            result->error_code = error;
+    out->topics = refuse_commits(req->arena, in->topics, error);
 }
 
 void handle_offset_commit(Request *req, const OffsetCommitRequest *in, OffsetCommitResponse *out)
 {
+    if (request_cannot_be_static(req, in->group_instance_id)) {
+        refuse_offset_commit(req, in, KAFKA_UNSUPPORTED_VERSION, out);
+        return;
+    }
     GroupCaller caller = request_group_caller(req);
-    CommitArray commits = request_commits(&caller, in->topics, in->retention_time_ms, &out->topics);
-    if (request_cannot_be_static(req, in->group_instance_id))
-        refuse_all(out->topics, KAFKA_UNSUPPORTED_VERSION);
-    else if (req->header.version == 0)
+    CommitArray commits = request_commits(req, &caller, in->topics, in->retention_time_ms, &out->topics);
+    if (req->header.version == 0)
         commit_to_zookeeper(req, in->group_id, commits);
     else if (commits.count > 0)
         coordinator_commit(&caller, in->group_id,

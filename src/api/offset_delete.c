@@ -8,7 +8,8 @@ void handle_offset_delete(Request *req, const OffsetDeleteRequest *in, OffsetDel
     OffsetTopicResultArray results;
     ARENA_ARRAY_RESERVE(req->arena, &results, in->topics.count);
     FOR_EACH (topic, in->topics) {
-        const TopicMetadata *known = metadata_topic(caller.metadata, topic->name);
+        KafkaError denial = request_check_topic(req, ACL_READ, topic->name);
+        const TopicMetadata *known = denial ? NULL : metadata_topic(caller.metadata, topic->name);
         if (known && topic->partitions.count == 0)
             continue;
         OffsetTopicResult *result = ARRAY_PUSH(&results, (OffsetTopicResult){topic->name});
@@ -17,7 +18,7 @@ void handle_offset_delete(Request *req, const OffsetDeleteRequest *in, OffsetDel
             bool exists = known && topic_metadata_partition(known, asked->partition_index);
             ARRAY_PUSH(&result->partitions,
                        (OffsetPartitionResult){asked->partition_index,
-                                               exists ? KAFKA_NONE : KAFKA_UNKNOWN_TOPIC_OR_PARTITION});
+                                               exists ? KAFKA_NONE : denial ?: KAFKA_UNKNOWN_TOPIC_OR_PARTITION});
         }
     }
     out->error_code = coordinator_delete_offsets(&caller, in->group_id, results);

@@ -21,12 +21,41 @@ static FetchedOffsetTopicArray nothing_for(Request *req, OffsetFetchTopicArray t
     return results;
 }
 
+static bool deny_topic(const Request *req, FetchedOffsetTopic *topic)
+{
+    if (request_allows(req, ACL_DESCRIBE, RESOURCE_TOPIC, topic->name))
+        return false;
+    FOR_EACH (fetched, topic->partitions)
+        *fetched = (FetchedOffset){fetched->partition_index, -1, -1, STR(""), KAFKA_TOPIC_AUTHORIZATION_FAILED};
+    return true;
+}
+
+static FetchedOffsetGroup fetch_group(const Request *req, const GroupCaller *caller, const OffsetFetchGroup *asked,
+                                      bool requires_stable)
+{
+    if (!request_allows(req, ACL_DESCRIBE, RESOURCE_GROUP, asked->group_id))
+        return (FetchedOffsetGroup){asked->group_id, .error_code = KAFKA_GROUP_AUTHORIZATION_FAILED};
+    FetchedOffsetGroup group = coordinator_fetch_offsets(caller, asked->group_id, asked->topics, requires_stable);
+    FetchedOffsetTopicArray all = group.topics;
+    group.topics.count = 0;
+    /* A topic that the client did not name must not even be mentioned. */
+    FOR_EACH (topic, all)
+        if (!deny_topic(req, topic) || !asked->topics.is_null)
+            ARRAY_PUSH(&group.topics, *topic);
+    return group;
+}
+
 static void fetch_from_zookeeper(Request *req, const OffsetFetchRequest *in, OffsetFetchResponse *out)
 {
     const Metadata *metadata = request_metadata(req);
     Zk zk = request_zookeeper(req);
-    out->topics = nothing_for(req, in->topics, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
+    KafkaError denial = request_check_group(req, ACL_DESCRIBE, in->group_id);
+    out->topics = nothing_for(req, in->topics, denial ?: KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
+    if (denial)
+        return;
     FOR_EACH (topic, out->topics) {
+        if (deny_topic(req, topic))
+            continue;
         FOR_EACH (fetched, topic->partitions) {
             TopicPartition name = {topic->name, fetched->partition_index};
             int64_t offset;
@@ -64,8 +93,7 @@ void handle_offset_fetch(Request *req, const OffsetFetchRequest *in, OffsetFetch
     size_t bytes = 0;
     ARENA_ARRAY_RESERVE(req->arena, &out->groups, groups.count);
     FOR_EACH (asked, groups) {
-        FetchedOffsetGroup *fetched = ARRAY_PUSH(
-            &out->groups, coordinator_fetch_offsets(&caller, asked->group_id, asked->topics, in->require_stable));
+        FetchedOffsetGroup *fetched = ARRAY_PUSH(&out->groups, fetch_group(req, &caller, asked, in->require_stable));
         if (!request_answer_fits(req, &bytes, size_of(fetched)))
             return;
         /* The older versions have the one answer at the top. */

@@ -21,11 +21,15 @@ void handle_offset_for_leader_epoch(Request *req, const OffsetForLeaderEpochRequ
                                     OffsetForLeaderEpochResponse *out)
 {
     const Metadata *metadata = request_metadata(req);
+    bool is_broker = request_has_cluster_right(req, ACL_CLUSTER_ACTION);
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topics.count);
     FOR_EACH (topic, in->topics) {
         EpochQueryTopicResult *results = ARRAY_PUSH(&out->topics, (EpochQueryTopicResult){topic->topic});
         ARENA_ARRAY_RESERVE(req->arena, &results->partitions, topic->partitions.count);
+        KafkaError denial = is_broker ? KAFKA_NONE : request_check_topic(req, ACL_DESCRIBE, topic->topic);
         FOR_EACH (asked, topic->partitions)
-            ARRAY_PUSH(&results->partitions, look_up(req, metadata, topic->topic, asked));
+            ARRAY_PUSH(&results->partitions, denial ? WITH_DEFAULTS(EpochQueryPartitionResult, .error_code = denial,
+                                                                    .partition = asked->partition)
+                                                    : look_up(req, metadata, topic->topic, asked));
     }
 }

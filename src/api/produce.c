@@ -146,13 +146,14 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
         Str name = {arena_cstr(req->arena, topic->name), topic->name.size};
         ProduceTopicResult *results = ARRAY_PUSH(&out->responses, (ProduceTopicResult){name});
         ARENA_ARRAY_RESERVE(req->arena, &results->partition_responses, topic->partition_data.count);
+        KafkaError denial = request_check_topic(req, ACL_WRITE, name);
         FOR_EACH (data, topic->partition_data) {
+            const TransactionalWrite *verified = produce_next_verified(&transaction, data);
             ProducePartitionResult *result = ARRAY_PUSH(
                 &results->partition_responses, WITH_DEFAULTS(ProducePartitionResult, .index = data->index,
                                                              .base_offset = -1, .error_message = refusal.message));
-            result->error_code = refusal.code
-                                     ?: append_one(&appends, (TopicPartition){name, data->index}, &data->records,
-                                                   produce_next_verified(&transaction, data), result);
+            result->error_code = refusal.code ?: denial ?: append_one(&appends, (TopicPartition){name, data->index}, &data->records,
+                                                   verified, result);
             any_error = result->error_code ?: any_error;
         }
     }

@@ -1,5 +1,7 @@
 #include "api/produce_transaction.h"
 
+#include "api/access.h"
+
 enum { FIRST_VERSION_WITH_ABORTABLE = 11 };
 
 static void make_room(ProduceTransaction *transaction, const ProduceRequest *in, Arena *arena)
@@ -22,7 +24,8 @@ Refusal produce_verify(Request *req, const Metadata *metadata, const ProduceRequ
             BatchHeader header;
             if (batch_read_header(bytes_of(data->records.bytes), &header) != BATCH_OK || !header.is_transactional)
                 continue;
-            if (!in->transactional_id.data)
+            if (!in->transactional_id.data ||
+                (!transaction->batches && request_check_transaction(req, ACL_WRITE, in->transactional_id)))
                 return (Refusal){KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED};
             if (header.producer_id <= NO_PRODUCER_ID)
                 continue;
@@ -36,7 +39,10 @@ Refusal produce_verify(Request *req, const Metadata *metadata, const ProduceRequ
                 return (Refusal){KAFKA_INVALID_PRODUCER_ID_MAPPING,
                                  STR("Transactional records contained more than one producer ID")};
             transaction->batches[verification->writes.count] = data;
-            ARRAY_PUSH(&verification->writes, (TransactionalWrite){{topic->name, data->index}, header.base_sequence});
+            TransactionalWrite *write = ARRAY_PUSH(
+                &verification->writes, (TransactionalWrite){{topic->name, data->index}, header.base_sequence});
+            if (!request_allows_quietly(req, ACL_WRITE, RESOURCE_TOPIC, topic->name))
+                write->error = KAFKA_TOPIC_AUTHORIZATION_FAILED;
         }
     }
     if (verification->writes.count > 0)

@@ -27,16 +27,25 @@ static StopOrders read_orders(Arena *arena, const StopReplicaRequest *in)
     return orders;
 }
 
+static void report(Request *req, StopOrders orders, StopReplicaResponse *out)
+{
+    ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
+    FOR_EACH (order, orders)
+        ARRAY_PUSH(&out->partition_errors, (StopReplicaPartitionResult){order->name.topic, order->name.partition,
+                                                                        out->error_code ?: order->result});
+}
+
 void handle_stop_replica(Request *req, const StopReplicaRequest *in, StopReplicaResponse *out)
 {
     StopOrders orders = read_orders(req->arena, in);
     OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
     out->error_code = replicas_stop_some(req->services->replicas, source, orders);
-    if (out->error_code != KAFKA_NONE)
-        return;
+    if (out->error_code == KAFKA_NONE)
+        report(req, orders, out);
+}
 
-    ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
-    FOR_EACH (order, orders)
-        ARRAY_PUSH(&out->partition_errors,
-                   (StopReplicaPartitionResult){order->name.topic, order->name.partition, order->result});
+void refuse_stop_replica(Request *req, const StopReplicaRequest *in, KafkaError error, StopReplicaResponse *out)
+{
+    out->error_code = error;
+    report(req, read_orders(req->arena, in), out);
 }

@@ -51,7 +51,7 @@ static int64_t retention_ms_of(const Services *services)
 void handle_txn_offset_commit(Request *req, const TxnOffsetCommitRequest *in, TxnOffsetCommitResponse *out)
 {
     GroupCaller caller = request_group_caller(req);
-    CommitArray commits = request_commits(&caller, as_plain_commits(in->topics, req->arena),
+    CommitArray commits = request_commits(req, &caller, as_plain_commits(in->topics, req->arena),
                                           retention_ms_of(req->services), &out->topics);
     if (commits.count == 0)
         return;
@@ -68,4 +68,10 @@ void handle_txn_offset_commit(Request *req, const TxnOffsetCommitRequest *in, Tx
         if (req->header.version < 2 && *commit->error_code == KAFKA_COORDINATOR_LOAD_IN_PROGRESS)
             *commit->error_code = KAFKA_COORDINATOR_NOT_AVAILABLE;
     }
+}
+
+void refuse_txn_offset_commit(Request *req, const TxnOffsetCommitRequest *in, KafkaError error,
+                              TxnOffsetCommitResponse *out)
+{
+    out->topics = refuse_commits(req->arena, as_plain_commits(in->topics, req->arena), error);
 }

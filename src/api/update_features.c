@@ -44,3 +44,10 @@ void handle_update_features(Request *req, const UpdateFeaturesRequest *in, Updat
                                                             .error_code = KAFKA_INVALID_REQUEST,
                                                             .error_message = why_refused(req, update)});
 }
+
+void refuse_update_features(Request *req G_GNUC_UNUSED, const UpdateFeaturesRequest *in G_GNUC_UNUSED, KafkaError error,
+                            UpdateFeaturesResponse *out)
+{
+    out->error_code = error;
+    out->error_message = denial_message(error);
+}

@@ -101,6 +101,9 @@ static KafkaError error_for_writer(KafkaError error, const Verification *verific
 {
     if (error == KAFKA_PRODUCER_FENCED)
         return KAFKA_INVALID_PRODUCER_EPOCH;
+    /* It is this broker that lacks the right, and not the producer. */
+    if (error == KAFKA_CLUSTER_AUTHORIZATION_FAILED)
+        return KAFKA_INVALID_TXN_STATE;
     if (error == KAFKA_TRANSACTION_ABORTABLE && !verification->knows_abortable)
         return KAFKA_INVALID_TXN_STATE;
     /* Nothing was found wrong with this partition, and so there is no verdict on it. */
@@ -112,7 +115,7 @@ void request_verify(Request *req, const Metadata *metadata, const Verification *
     if (!dynamic_config_current(req->services->dynamic_config, req->arena)->transaction_partition_verification_enable)
         return;
     FOR_EACH (write, verification->writes)
-        write->error = take_permit(req, metadata, verification, write);
+        write->error = write->error ?: take_permit(req, metadata, verification, write);
     AddPartitionsTransaction question = {verification->transactional_id, verification->producer_id,
                                          verification->producer_epoch, .verify_only = true,
                                          .topics = topics_in_doubt(verification, req->arena)};

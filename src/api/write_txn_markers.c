@@ -50,3 +50,21 @@ void handle_write_txn_markers(Request *req, const WriteTxnMarkersRequest *in, Wr
     if (out->markers.count > 1)
         merge_by_producer(&out->markers, req->arena);
 }
+
+void refuse_write_txn_markers(Request *req, const WriteTxnMarkersRequest *in, KafkaError error,
+                              WriteTxnMarkersResponse *out)
+{
+    ARENA_ARRAY_RESERVE(req->arena, &out->markers, in->markers.count);
+    FOR_EACH (marker, in->markers) {
+        TxnMarkerResult *of_marker = ARRAY_PUSH(&out->markers, (TxnMarkerResult){marker->producer_id});
+        ARENA_ARRAY_RESERVE(req->arena, &of_marker->topics, marker->topics.count);
+        FOR_EACH (topic, marker->topics) {
+            OffsetTopicResult *of_topic = ARRAY_PUSH(&of_marker->topics, (OffsetTopicResult){topic->name});
+            ARENA_ARRAY_RESERVE(req->arena, &of_topic->partitions, topic->partition_indexes.count);
+            FOR_EACH (index, topic->partition_indexes)
+                ARRAY_PUSH(&of_topic->partitions, (OffsetPartitionResult){*index, error});
+        }
+    }
+    if (out->markers.count > 1)
+        merge_by_producer(&out->markers, req->arena);
+}

@@ -13,6 +13,7 @@ typedef struct {
 static LoggerRow rows[] = {
     {"root", .level = LEVEL_INFO},
     {"kafka"},
+    {"kafka.authorizer.logger", {"api/access"}},
     {"kafka.cluster.Partition", {"replica/partition", "replica/isr"}},
     {"kafka.controller"},
     {"kafka.controller.KafkaController", {"controller/"}},
@@ -26,6 +27,7 @@ static LoggerRow rows[] = {
     {"kafka.network"},
     {"kafka.network.SocketServer", {"net/"}},
     {"kafka.request.logger", {"api/request_log"}, LEVEL_WARN},
+    {"kafka.security.authorizer.AclAuthorizer", {"acl/", "api/acl_request"}},
     {"kafka.server"},
     {"kafka.server.DynamicBrokerConfig", {"config/", "broker/config_follower", "broker/reconfigure"}},
     {"kafka.server.KafkaApis", {"api/", "cluster/"}},

@@ -1,4 +1,5 @@
 /* start.c - the order in which a broker comes up. What can fail quickly comes before what takes long. */
+#include "acl/authorizer.h"
 #include "api/fetch_sessions.h"
 #include "api/serve.h"
 #include "base/logging.h"
@@ -15,6 +16,7 @@
 #include "broker/topic_ids.h"
 #include "cluster/offer.h"
 #include "cluster/peer_pool.h"
+#include "config/authorizer_settings.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
@@ -54,6 +56,14 @@ static bool read_dynamic_config(Broker *broker, GError **error)
     services->await_settings = config_follower_await;
     services->config_follower = broker->config_follower;
     return config_follower_load(broker->config_follower, error);
+}
+
+static bool load_acls(Broker *broker, GError **error)
+{
+    if (!authorizer_is_wanted(broker->config))
+        return true;
+    broker->services.authorizer = authorizer_new(broker->config, broker->services.zookeeper);
+    return authorizer_start(broker->services.authorizer, error);
 }
 
 static Controller *new_controller(Broker *broker)
@@ -195,12 +205,12 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
-                      logs_open(broker, error) && listeners_bind(broker, error) &&
-                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-                      read_dynamic_config(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
-                      topic_ids_restore(broker, error) && assemble_services(broker, error) &&
-                      ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
+    bool is_serving =
+        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
+        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+        read_dynamic_config(broker, error) && load_acls(broker, error) && quotas_load(broker, error) &&
+        logs_load(broker, error) && topic_ids_restore(broker, error) && assemble_services(broker, error) &&
+        ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

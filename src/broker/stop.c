@@ -1,4 +1,5 @@
 /* stop.c - the order in which a broker goes down, from any point that its start reached. */
+#include "acl/authorizer.h"
 #include "api/fetch_sessions.h"
 #include "base/logging.h"
 #include "broker/broker.h"
@@ -67,6 +68,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&services->quotas, quotas_free);
     g_clear_pointer(&broker->errands, scheduler_free);
     g_clear_pointer(&broker->timers, scheduler_free);
+    g_clear_pointer(&services->authorizer, authorizer_free);
     g_clear_pointer(&services->controller, controller_free);
     g_clear_pointer(&services->producer_ids, producer_ids_free);
     g_clear_pointer(&broker->producer_id_link, controller_link_free);

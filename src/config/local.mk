@@ -1,4 +1,5 @@
 libodradek_a_SOURCES += \
+	src/config/authorizer_settings.c src/config/authorizer_settings.h \
 	src/config/broker_config.c src/config/broker_config.h \
 	src/config/broker_rules.c src/config/broker_rules.h \
 	src/config/connection_limits.c src/config/connection_limits.h \

@@ -2,6 +2,7 @@
 
 #include "base/invariant.h"
 #include "base/logging.h"
+#include "config/authorizer_settings.h"
 #include "config/setting_reach.h"
 
 static char *place_of(const BrokerConfig *config, const Property *property)
@@ -67,6 +68,8 @@ static bool check_line(BrokerConfig *config, const Setting *setting, const char 
     const char *complaint = setting_parse(&config->arena, setting, SCOPE_BROKER, text, &value);
     if (complaint)
         return server_file_refuse(config, name, error, CAUSE("%s", complaint), REMEDY("%s", remedy_for(setting, text)));
+    if (!authorizer_check_setting(config, setting->name, error))
+        return false;
     if (setting->is_unsafe_to_ignore && *value.text && g_strcmp0(value.text, setting->default_text) != 0)
         return server_file_refuse(
             config, name, error, CAUSE("it is not safe to run without this, but %s", setting_why_unused(setting)),

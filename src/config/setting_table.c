@@ -417,8 +417,6 @@ static const Setting rows[] = {
     {"telemetry.max.bytes", CONFIG_INT, "1048576", NO_METRICS, AT_LEAST(1)},
 
     /* Security */
-    {"allow.everyone.if.no.acl.found", CONFIG_STRING, NULL, NO_SECURITY, FOREIGN},
-    {"authorizer.class.name", CONFIG_STRING, "", NO_SECURITY, UNSAFE_TO_IGNORE},
     {"connection.failed.authentication.delay.ms", CONFIG_INT, "100", NO_SECURITY, AT_LEAST(0)},
     {"connections.max.reauth.ms", CONFIG_LONG, "0", NO_SECURITY},
     {"delegation.token.expiry.check.interval.ms", CONFIG_LONG, "3600000", NO_SECURITY, AT_LEAST(1)},
@@ -490,7 +488,6 @@ static const Setting rows[] = {
     {"ssl.truststore.location", CONFIG_STRING, NULL, NO_SECURITY, DYNAMIC},
     {"ssl.truststore.password", CONFIG_PASSWORD, NULL, NO_SECURITY, DYNAMIC},
     {"ssl.truststore.type", CONFIG_STRING, "JKS", NO_SECURITY, DYNAMIC},
-    {"super.users", CONFIG_STRING, NULL, NO_SECURITY, FOREIGN},
     {"zookeeper.clientCnxnSocket", CONFIG_STRING, NULL, NO_SECURITY},
     {"zookeeper.set.acl", CONFIG_BOOLEAN, "false", NO_SECURITY, UNSAFE_TO_IGNORE},
     {"zookeeper.ssl.cipher.suites", CONFIG_LIST, NULL, NO_SECURITY},
@@ -506,6 +503,12 @@ static const Setting rows[] = {
     {"zookeeper.ssl.truststore.location", CONFIG_STRING, NULL, NO_SECURITY},
     {"zookeeper.ssl.truststore.password", CONFIG_PASSWORD, NULL, NO_SECURITY},
     {"zookeeper.ssl.truststore.type", CONFIG_STRING, NULL, NO_SECURITY},
+
+    /* ACLs */
+    {"authorizer.class.name", CONFIG_STRING, "", WORKS, .doc = "`kafka.security.authorizer.AclAuthorizer`, or the older `kafka.security.auth.SimpleAclAuthorizer`, turns on ACLs."},
+    {"super.users", CONFIG_STRING, NULL, WORKS, FOREIGN, .doc = "Principals that no ACL restricts, separated by semicolons."},
+    {"allow.everyone.if.no.acl.found", CONFIG_STRING, NULL, WORKS, FOREIGN, .doc = "With `true`, anyone may use a resource that no ACL applies to."},
+    {"authorizer.zookeeper.url", CONFIG_STRING, NULL, WORKS, FOREIGN, .doc = "Must be the same as `zookeeper.connect`, if it is set."},
 
     /* Java plug-ins */
     {"alter.config.policy.class.name", CONFIG_CLASS, NULL, NO_PLUG_INS, UNSAFE_TO_IGNORE},

@@ -80,6 +80,7 @@ CLEANFILES += $(generated_messages)
 EXTRA_DIST += $(message_definitions) $(message_generator) src/protocol/messages/README.md
 
 libodradek_a_SOURCES += \
+	src/protocol/acl.c src/protocol/acl.h \
 	src/protocol/caller.h \
 	src/protocol/codec.h src/protocol/decode.c src/protocol/encode.c src/protocol/layout.h src/protocol/schema.h \
 	src/protocol/config_resource.h \

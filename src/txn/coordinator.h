@@ -45,8 +45,9 @@ typedef struct {
 KafkaError txn_init_producer(const TxnCaller *caller, const InitProducerIdRequest *in, InitProducerIdResponse *out);
 /* Adds or verifies, for each of `transactions`: the form of version 4 and up. */
 void txn_add_partitions(const TxnCaller *caller, const AddPartitionsToTxnRequest *in, AddPartitionsToTxnResponse *out);
-/* The older form, which may name no internal topic. */
-AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in);
+/* The older form. `denials` has KAFKA_NONE or an error for each topic, and one error keeps all partitions out. */
+AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in,
+                                                        const KafkaError *denials);
 KafkaError txn_add_offsets(const TxnCaller *caller, const AddOffsetsToTxnRequest *in);
 /* KAFKA_NETWORK_EXCEPTION is no answer: the request may be a late copy, and its connection must be closed. */
 KafkaError txn_end(const TxnCaller *caller, const EndTxnRequest *in);

@@ -142,30 +142,30 @@ static PartitionSet list_partitions(const AddPartitionsTransaction *in, Arena *a
 }
 
 /* One partition that cannot be added keeps all of them out. */
-static KafkaError check_partitions(const TxnCaller *caller, const TxnEvent *event, bool is_from_client)
+static KafkaError check_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in,
+                                   const KafkaError *denials, KafkaError *outcome)
 {
     KafkaError error = KAFKA_NONE;
-    for (size_t i = 0; i < event->partitions.count; i++) {
-        TopicPartition name = event->partitions.items[i];
-        if (is_from_client && topic_is_internal(name.topic))
-            event->outcomes[i] = KAFKA_TOPIC_AUTHORIZATION_FAILED;
-        else if (!metadata_partition(caller->metadata, name))
-            event->outcomes[i] = KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
-        else
-            continue;
-        error = KAFKA_OPERATION_NOT_ATTEMPTED;
+    FOR_EACH (topic, in->topics) {
+        KafkaError denial = denials ? denials[topic - in->topics.items] : KAFKA_NONE;
+        FOR_EACH (number, topic->partitions) {
+            bool exists = metadata_partition(caller->metadata, (TopicPartition){topic->name, *number}) != NULL;
+            *outcome = denial ?: exists ? KAFKA_NONE : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+            if (*outcome++ != KAFKA_NONE)
+                error = KAFKA_OPERATION_NOT_ATTEMPTED;
+        }
     }
     return error;
 }
 
 static AddPartitionsTopicResultArray add(const TxnCaller *caller, const AddPartitionsTransaction *in,
-                                         bool is_from_client)
+                                         const KafkaError *denials)
 {
     TxnEvent event = {in->verify_only ? TXN_VERIFY : TXN_ADD, .producer = {in->producer_id, in->producer_epoch},
                       .partitions = list_partitions(in, caller->arena)};
     event.outcomes = ARENA_NEW_ARRAY(caller->arena, KafkaError, event.partitions.count);
     KafkaError error =
-        check_partitions(caller, &event, is_from_client) ?: serve(caller, in->transactional_id, event, NULL);
+        check_partitions(caller, in, denials, event.outcomes) ?: serve(caller, in->transactional_id, event, NULL);
 
     const KafkaError *outcome = event.outcomes;
     AddPartitionsTopicResultArray results;
@@ -179,9 +179,10 @@ static AddPartitionsTopicResultArray add(const TxnCaller *caller, const AddParti
     return results;
 }
 
-AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in)
+AddPartitionsTopicResultArray txn_add_client_partitions(const TxnCaller *caller, const AddPartitionsTransaction *in,
+                                                        const KafkaError *denials)
 {
-    return add(caller, in, true);
+    return add(caller, in, denials);
 }
 
 void txn_add_partitions(const TxnCaller *caller, const AddPartitionsToTxnRequest *in, AddPartitionsToTxnResponse *out)
@@ -189,7 +190,7 @@ void txn_add_partitions(const TxnCaller *caller, const AddPartitionsToTxnRequest
     ARENA_ARRAY_RESERVE(caller->arena, &out->results_by_transaction, in->transactions.count);
     FOR_EACH (each, in->transactions)
         ARRAY_PUSH(&out->results_by_transaction,
-                   (AddPartitionsResult){each->transactional_id, add(caller, each, false)});
+                   (AddPartitionsResult){each->transactional_id, add(caller, each, NULL)});
 }
 
 KafkaError txn_add_offsets(const TxnCaller *caller, const AddOffsetsToTxnRequest *in)

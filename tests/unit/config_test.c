@@ -155,7 +155,7 @@ TEST(config, a_bad_or_unsafe_setting_stops_the_start)
         {"inter.broker.listener.name=PLAINTEXT\nsecurity.inter.broker.protocol=PLAINTEXT", "only one"},
         {"control.plane.listener.name=PLAINTEXT", "inter-broker listener already"},
         {"listeners=PLAINTEXT://:1,SSL://:2", "no TLS or SASL"},
-        {"authorizer.class.name=kafka.security.auth.SimpleAclAuthorizer", "not safe"},
+        {"authorizer.class.name=com.example.Gate", "not safe"},
         {"zookeeper.set.acl=TRUE", "not safe"},
         {"zookeeper.ssl.client.enable=true", "not safe"},
         {"create.topic.policy.class.name=com.example.Mine", "not safe"},

@@ -1,4 +1,5 @@
 /* check_settings.c - the settings in the file and in ZooKeeper that Odradek refuses, ignores or cannot load. */
+#include "config/authorizer_settings.h"
 #include "config/server_file.h"
 #include "tools/migrate/report.h"
 #include "zk/paths.h"
@@ -9,7 +10,7 @@ static bool names_java_class(const Setting *setting, const char *value)
     bool takes_class = setting->type == CONFIG_CLASS || setting->effect == NO_PLUG_INS ||
                        g_str_has_suffix(setting->name, ".class.name") ||
                        g_str_equal(setting->name, "security.providers");
-    return takes_class && *value && g_strcmp0(value, setting->default_text) != 0;
+    return takes_class && *value && !authorizer_class_is_ours(value) && g_strcmp0(value, setting->default_text) != 0;
 }
 
 /* Only a class's name is shown, since any other value may be a secret. */
