@@ -24,6 +24,7 @@ include src/record/local.mk
 include src/secrets/local.mk
 include src/config/local.mk
 include zk/local.mk
+include src/tls/local.mk
 include src/net/local.mk
 include src/sasl/local.mk
 include src/client/local.mk

@@ -6,6 +6,7 @@
 #include "config/broker_rules.h"
 #include "config/topic_config.h"
 #include "net/server.h"
+#include "tls/listeners.h"
 #include "zk/paths.h"
 
 /* The change is stored by then, so a broker that is slow to apply it must not make the client give up. */
@@ -109,7 +110,8 @@ static Refusal check_broker(void *context, const Properties *before, const Prope
     g_autoptr(GError) error = NULL;
     const BrokerConfig *wanted =
         broker_settings_try(&scratch, req->services->dynamic_config, which, before, after, &error);
-    if (wanted && (!changes_listeners(before, after) || check_listeners(req->services, &scratch, wanted, &error)))
+    if (wanted && (!changes_listeners(before, after) || check_listeners(req->services, &scratch, wanted, &error)) &&
+        (which == DYNAMIC_ALL_BROKERS || tls_listeners_check(req->services->tls, wanted, &error)))
         return ACCEPTED;
     return REFUSE(req->arena, KAFKA_INVALID_REQUEST, "%.2000s", error->message);
 }

@@ -30,6 +30,8 @@ typedef struct {
     struct Coordinator *groups;
     struct ProducerIds *producer_ids;
     struct PeerPool *peers;
+    struct TlsListeners *tls;
+    const struct ClientSecurity *peer_security; /* for the inter-broker listener */
 
     /* Returns once this broker has applied the changes to settings that ZooKeeper holds now, or at the deadline. */
     void (*await_settings)(void *follower, int64_t deadline_ms);

@@ -25,7 +25,7 @@ static LoggerRow rows[] = {
     {"kafka.log.LogCleaner", {"storage/cleaner", "storage/compaction", "storage/log_clean"}},
     {"kafka.log.LogManager", {"storage/"}},
     {"kafka.network"},
-    {"kafka.network.SocketServer", {"net/"}},
+    {"kafka.network.SocketServer", {"net/", "tls/"}},
     {"kafka.request.logger", {"api/request_log"}, LEVEL_WARN},
     {"kafka.security.authorizer.AclAuthorizer", {"acl/", "api/acl_request"}},
     {"kafka.server"},

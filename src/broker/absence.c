@@ -17,10 +17,12 @@ static const BrokerInfo *find_broker(BrokerInfoArray brokers, int32_t id)
 }
 
 /* A controller that does not answer may be in a pause, which is when it would miss the most. */
-static bool may_list(const Endpoint *controller, int32_t broker_id, Arena *arena)
+static bool may_list(const Endpoint *controller, const Services *services, Arena *arena)
 {
-    ClientOptions options = {
-        .client_id = OWN_CLIENT_ID_PREFIX "peer", .host = controller->host, .port = controller->port};
+    ClientOptions options = {.client_id = OWN_CLIENT_ID_PREFIX "peer",
+                             .host = controller->host,
+                             .port = controller->port,
+                             .security = services->peer_security};
     g_autoptr(Client) client = client_new(&options, NULL);
     const MetadataResponse *answer = client ? client_call(client, API_METADATA, METADATA_VERSION, &(MetadataRequest){0},
                                                           deadline_after(ANSWER_WAIT_MS), arena, NULL)
@@ -28,7 +30,7 @@ static bool may_list(const Endpoint *controller, int32_t broker_id, Arena *arena
     if (!answer)
         return true;
     FOR_EACH (listed, answer->brokers)
-        if (listed->node_id == broker_id)
+        if (listed->node_id == services->broker_id)
             return true;
     return false;
 }
@@ -46,7 +48,7 @@ static bool may_count_as_live(const Broker *broker)
     const BrokerInfo *controller = find_broker(registered, controller_id);
     const Endpoint *endpoint =
         controller ? endpoints_find(controller->endpoints, broker->config->inter_broker_listener_name) : NULL;
-    return endpoint && may_list(endpoint, own_id, &arena);
+    return endpoint && may_list(endpoint, &broker->services, &arena);
 }
 
 void await_being_missed(Broker *broker, int64_t deadline_ms)

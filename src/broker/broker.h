@@ -28,6 +28,7 @@ typedef struct {
     LogStore *logs;
     Server *server;
     Listeners *listeners;
+    const struct ClientSecurity *controller_security; /* for the listener that the controller's orders go to */
     ControllerLink *producer_id_link;
     ConfigFollower *config_follower;
     EntityFollower *entity_follower;

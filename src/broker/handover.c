@@ -100,8 +100,8 @@ void hand_over_partitions(const Services *services, const _Atomic int64_t *broke
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *client_id = g_strdup_printf("%d", services->broker_id);
-    g_autoptr(ControllerLink) link =
-        controller_link_new(services->metadata, services->config->inter_broker_listener_name, client_id, &error);
+    g_autoptr(ControllerLink) link = controller_link_new(
+        services->metadata, services->config->inter_broker_listener_name, services->peer_security, client_id, &error);
     if (link)
         attempt_repeatedly(&(Handover){services, broker_epoch, link});
     else

@@ -3,6 +3,7 @@
 #include <netdb.h>
 
 #include "base/logging.h"
+#include "tls/listeners.h"
 
 typedef struct {
     Endpoint endpoint; /* as configured */
@@ -42,7 +43,8 @@ static bool is_reserved(const BrokerConfig *config, const char *listener)
 
 static bool is_same_endpoint(const Endpoint *a, const Endpoint *b)
 {
-    return b && g_str_equal(a->listener, b->listener) && g_str_equal(a->host, b->host) && a->port == b->port;
+    return b && g_str_equal(a->listener, b->listener) && g_str_equal(a->host, b->host) && a->port == b->port &&
+           a->protocol == b->protocol;
 }
 
 static bool are_same_endpoints(EndpointArray a, EndpointArray b)
@@ -82,7 +84,8 @@ static bool bind_exactly(Broker *broker, const BrokerConfig *config, GError **er
             server_set_reserved(broker->server, listener->listener, reserves);
             continue;
         }
-        Binding added = {*listener, server_bind(broker->server, listener, reserves, is_complete ? error : NULL)};
+        TlsContext *tls = tls_listeners_context(broker->services.tls, listener);
+        Binding added = {*listener, server_bind(broker->server, listener, reserves, tls, is_complete ? error : NULL)};
         if (added.port >= 0)
             g_array_append_val(bindings, added);
         is_complete &= added.port >= 0;
@@ -134,6 +137,8 @@ bool listeners_bind(Broker *broker, GError **error)
         .max_idle_ms = config->connections_max_idle_ms,
         .rate_windows = {config->quota_window_num, config->quota_window_size_seconds},
     });
+    broker->services.tls = tls_listeners_new();
+    arena_defer(&broker->arena, (GDestroyNotify)tls_listeners_free, broker->services.tls);
     broker->listeners = ARENA_NEW(&broker->arena, Listeners);
     *broker->listeners = (Listeners){.config = config, .bindings = g_array_new(false, false, sizeof(Binding))};
     arena_defer(&broker->arena, release_listeners, broker->listeners);
@@ -172,7 +177,8 @@ bool listeners_follow(Broker *broker)
         return false;
     }
     FOR_EACH (listener, before->listeners) {
-        if (!endpoints_find(wanted->listeners, listener->listener)) {
+        const Endpoint *successor = endpoints_find(wanted->listeners, listener->listener);
+        if (!successor || successor->protocol != listener->protocol) {
             LOG_INFO("Closing the listener %s and its connections", listener->listener);
             server_hang_up(broker->server, listener->listener);
         }

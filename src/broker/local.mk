@@ -1,9 +1,8 @@
 bin_PROGRAMS += odradekd
 odradekd_SOURCES = \
-	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
-	src/broker/topic_ids.c src/broker/topic_ids.h \
-	src/broker/takeover.c src/broker/takeover.h \
 	src/broker/absence.c src/broker/absence.h \
+	src/broker/broker.h src/broker/main.c src/broker/start.c src/broker/stop.c \
+	src/broker/certificates.c src/broker/certificates.h \
 	src/broker/config_follower.c src/broker/config_follower.h \
 	src/broker/entity_follower.c src/broker/entity_follower.h \
 	src/broker/features.c src/broker/features.h \
@@ -14,4 +13,6 @@ odradekd_SOURCES = \
 	src/broker/logs.c src/broker/logs.h \
 	src/broker/quotas.c src/broker/quotas.h \
 	src/broker/reconfigure.c src/broker/reconfigure.h \
-	src/broker/registration.c src/broker/registration.h
+	src/broker/registration.c src/broker/registration.h \
+	src/broker/takeover.c src/broker/takeover.h \
+	src/broker/topic_ids.c src/broker/topic_ids.h

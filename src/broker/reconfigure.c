@@ -1,5 +1,6 @@
 #include "broker/reconfigure.h"
 
+#include "broker/certificates.h"
 #include "broker/listeners.h"
 #include "broker/logs.h"
 #include "broker/quotas.h"
@@ -16,7 +17,7 @@ void reconfigure(void *context)
     replicas_set_throttles(broker->services.replicas, current->leader_replication_throttled_rate,
                            current->follower_replication_throttled_rate);
     log_store_limit_moves(broker->logs, current->replica_alter_log_dirs_io_max_bytes_per_second);
-    if (listeners_follow(broker))
+    if (certificates_follow(broker, current) && listeners_follow(broker))
         registration_update(broker);
     quotas_limit_connections(broker, current);
     logs_retune(broker);

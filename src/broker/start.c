@@ -5,6 +5,7 @@
 #include "base/logging.h"
 #include "base/pool.h"
 #include "broker/broker.h"
+#include "broker/certificates.h"
 #include "broker/features.h"
 #include "broker/identity.h"
 #include "broker/listeners.h"
@@ -77,6 +78,7 @@ static Controller *new_controller(Broker *broker)
         .abstains = !config->odradek_controller_eligible,
         .inter_broker_listener = config->inter_broker_listener_name,
         .control_plane_listener = config->control_plane_listener_name,
+        .security = broker->controller_security,
         .socket_timeout_ms = config->controller_socket_timeout_ms,
         .allows_unclean_election = topic_config_resolve(file_only, "", NULL).unclean_leader_election_enable,
         .allows_topic_deletion = config->delete_topic_enable,
@@ -106,9 +108,10 @@ static bool assemble_services(Broker *broker, GError **error)
     services->groups = coordinator_new(config);
 
     const char *client_id = arena_printf(&broker->arena, "%d", services->broker_id).data;
-    services->peers = peer_pool_new(services->metadata, config->inter_broker_listener_name, client_id);
-    broker->producer_id_link =
-        controller_link_new(services->metadata, config->inter_broker_listener_name, client_id, error);
+    services->peers =
+        peer_pool_new(services->metadata, config->inter_broker_listener_name, services->peer_security, client_id);
+    broker->producer_id_link = controller_link_new(services->metadata, config->inter_broker_listener_name,
+                                                   services->peer_security, client_id, error);
     if (!broker->producer_id_link)
         return false;
     services->producer_ids = producer_ids_new(services->broker_id, &broker->epoch, config->ibp, services->zookeeper,
@@ -122,6 +125,7 @@ static bool assemble_services(Broker *broker, GError **error)
         .logs = broker->logs,
         .metadata = services->metadata,
         .zookeeper = services->zookeeper,
+        .peer_security = services->peer_security,
         .on_role_change = note_role,
         .context = services,
     };
@@ -132,7 +136,8 @@ static bool assemble_services(Broker *broker, GError **error)
         txn_coordinator_new(&(TxnOptions){services->broker_id,
                                           config,
                                           services->producer_ids,
-                                          {services->replicas, services->metadata, services->groups}});
+                                          {services->replicas, services->metadata, services->groups},
+                                          services->peer_security});
     return true;
 }
 
@@ -143,8 +148,9 @@ static bool ask_peers_what_they_offer(Broker *broker, GError **error)
     BrokerInfoArray registered;
     if (!zk_check(zk_read_brokers(zk_of(services->zookeeper), &arena, &registered), "read", ZK_BROKER_IDS, error))
         return false;
-    services->peer_offers = peer_offers_new(services->metadata, services->broker_id,
-                                            broker->config->inter_broker_listener_name, registered, error);
+    services->peer_offers =
+        peer_offers_new(services->metadata, services->broker_id, broker->config->inter_broker_listener_name,
+                        services->peer_security, registered, error);
     return services->peer_offers != NULL;
 }
 
@@ -205,12 +211,13 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving =
-        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
-        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-        read_dynamic_config(broker, error) && load_acls(broker, error) && quotas_load(broker, error) &&
-        logs_load(broker, error) && topic_ids_restore(broker, error) && assemble_services(broker, error) &&
-        ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
+    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
+                      logs_open(broker, error) && listeners_bind(broker, error) &&
+                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+                      read_dynamic_config(broker, error) && certificates_load(broker, error) &&
+                      load_acls(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
+                      topic_ids_restore(broker, error) && assemble_services(broker, error) &&
+                      ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

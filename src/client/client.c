@@ -11,7 +11,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "client/lookup.h"
+#include "client/security.h"
 #include "protocol/errors.h"
+#include "tls/session.h"
+#include "tls/setup.h"
 
 #define FIRST_READ_SIZE (16 * KIB)
 
@@ -32,6 +35,7 @@ struct Client {
     atomic_bool is_interrupted, is_shut_down;
 
     int socket;
+    TlsSession *tls; /* or NULL */
     int32_t correlation_id;
     int64_t last_used_ms;
     Frames request;
@@ -60,6 +64,7 @@ Client *client_new(const ClientOptions *options, GError **error)
 
 static void close_socket(Client *client)
 {
+    g_clear_pointer(&client->tls, tls_session_free);
     if (client->socket >= 0)
         close(client->socket);
     client->socket = -1;
@@ -100,6 +105,11 @@ const char *client_address(const Client *client)
     return client->address;
 }
 
+const char *client_host(const Client *client)
+{
+    return client->options.host;
+}
+
 Wakeup *client_wakeup(const Client *client)
 {
     return client->wakeup;
@@ -117,7 +127,8 @@ void client_shut_down(Client *client)
     wakeup_signal(client->wakeup);
 }
 
-/* The steps below return 0 or an errno, with ECANCELED for an interruption and ETIMEDOUT for the deadline. */
+/* The steps below return 0 or an errno, with ECANCELED for an interruption and ETIMEDOUT for the deadline. After
+ * EPROTO the TLS session knows more. */
 
 static int reason_to_stop(Client *client, int64_t deadline_ms)
 {
@@ -143,9 +154,12 @@ bool client_pause(Client *client, int64_t deadline_ms)
 
 static bool fail_with_status(Client *client, const char *action, int status, GError **error)
 {
+    const GError *of_tls = client->tls && status == EPROTO ? tls_failure(client->tls) : NULL;
+    ErrorKind kind = of_tls ? (ErrorKind)of_tls->code : status == ECANCELED ? ERROR_CANCELLED : ERROR_NETWORK;
+    fail(error, kind, CAUSE("%s %s: %s", action, client->address, of_tls ? of_tls->message : g_strerror(status)),
+         NO_REMEDY);
     close_socket(client);
-    return fail(error, status == ECANCELED ? ERROR_CANCELLED : ERROR_NETWORK,
-                CAUSE("%s %s: %s", action, client->address, g_strerror(status)), NO_REMEDY);
+    return false;
 }
 
 static int connect_to(Client *client, const struct addrinfo *address, int64_t deadline_ms)
@@ -178,6 +192,16 @@ static int connect_to_any(Client *client, const struct addrinfo *address, int64_
     }
 }
 
+static int start_tls(Client *client, TlsContext *context, int64_t deadline_ms)
+{
+    g_autoptr(TlsSetup) setup = tls_context_get(context);
+    client->tls = tls_session_connect(setup, client->socket, client->options.host);
+    int status = 0;
+    for (int step; !status && (step = tls_handshake(client->tls)) != TLS_HANDSHAKE_DONE;)
+        status = step == TLS_HANDSHAKE_FAILED ? EPROTO : wait_for(client, client->socket, (short)step, deadline_ms);
+    return status;
+}
+
 static bool open_connection(Client *client, int64_t deadline_ms, GError **error)
 {
     if (client->options.connect_timeout_ms > 0)
@@ -196,8 +220,13 @@ static bool open_connection(Client *client, int64_t deadline_ms, GError **error)
         return fail(error, ERROR_NETWORK, CAUSE("Cannot resolve %s: %s", client->address, cause), NO_REMEDY);
 
     int status = connect_to_any(client, addresses, deadline_ms);
+    if (status)
+        return fail_with_status(client, "Cannot connect to", status, error);
+    const ClientSecurity *security = client->options.security;
+    if (security && security->tls && (status = start_tls(client, security->tls, deadline_ms)))
+        return fail_with_status(client, "Cannot start TLS with", status, error);
     client->last_used_ms = monotonic_ms();
-    return !status || fail_with_status(client, "Cannot connect to", status, error);
+    return true;
 }
 
 /* A broker closes idle connections, and may have restarted. Between calls it has nothing else to say. */
@@ -208,10 +237,33 @@ static void close_if_abandoned(Client *client)
         close_socket(client);
 }
 
+static ssize_t receive_some(Client *client, MutableBytes into)
+{
+    return client->tls ? tls_receive(client->tls, into, 0) : recv(client->socket, into.data, into.size, 0);
+}
+
+static int send_encrypted(Client *client, Bytes request, int64_t deadline_ms)
+{
+    int status = 0;
+    for (size_t from = 0; !status && from < request.size; from += TLS_BATCH_BYTES) {
+        if (!tls_write(client->tls, (Bytes){request.data + from, MIN(request.size - from, TLS_BATCH_BYTES)}))
+            return EPROTO;
+        while (!status && tls_unsent(client->tls))
+            if (tls_send(client->tls) < 0)
+                status = errno == EAGAIN ? wait_for(client, client->socket, POLLOUT, deadline_ms) : errno;
+    }
+    /* With TLS 1.3 a broker judges our certificate only after our handshake is over, and may have left its verdict. */
+    bool has_hung_up = status == EPIPE || status == ECONNRESET;
+    return has_hung_up && receive_some(client, (MutableBytes){&(uint8_t){0}, 1}) < 0 && errno == EPROTO ? EPROTO
+                                                                                                        : status;
+}
+
 static int send_request(Client *client, int64_t deadline_ms)
 {
     Bytes left = buffer_bytes(&client->request.bytes);
     int status = reason_to_stop(client, deadline_ms);
+    if (!status && client->tls)
+        return send_encrypted(client, left, deadline_ms);
     while (!status && left.size) {
         ssize_t sent = send(client->socket, left.data, left.size, MSG_NOSIGNAL);
         if (sent >= 0)
@@ -230,11 +282,14 @@ static int receive_at_least(Client *client, size_t size, int64_t deadline_ms)
         buffer_grow(answer, MAX(size, FIRST_READ_SIZE));
     int status = 0;
     while (!status && answer->size < size) {
-        ssize_t received = recv(client->socket, answer->data + answer->size, answer->capacity - answer->size, 0);
+        ssize_t received =
+            receive_some(client, (MutableBytes){answer->data + answer->size, answer->capacity - answer->size});
         if (received > 0)
             answer->size += received;
         else if (received == 0)
             status = ECONNRESET;
+        else if (errno == EINTR)
+            status = reason_to_stop(client, deadline_ms);
         else
             status = errno == EAGAIN ? wait_for(client, client->socket, POLLIN, deadline_ms) : errno;
     }
@@ -244,18 +299,31 @@ static int receive_at_least(Client *client, size_t size, int64_t deadline_ms)
 static bool refuse_answer(Client *client, char *cause, GError **error)
 {
     close_socket(client);
-    return fail(error, ERROR_MALFORMED, cause, REMEDY("Check that it is a broker's PLAINTEXT listener."));
+    return fail(error, ERROR_MALFORMED, cause, REMEDY("Check that it is a broker's listener, and security.protocol."));
+}
+
+/* Its header would otherwise pass for the length of a very large answer. */
+static bool is_tls_alert(Bytes answer)
+{
+    return answer.size == SSL3_RT_HEADER_LENGTH + 2 && answer.data[0] == SSL3_RT_ALERT &&
+           answer.data[1] == SSL3_VERSION_MAJOR;
 }
 
 static bool receive_answer(Client *client, int64_t deadline_ms, GError **error)
 {
     client->answer.size = 0;
-    int status =
-        wait_for(client, client->socket, POLLIN, deadline_ms) ?: receive_at_least(client, LENGTH_SIZE, deadline_ms);
+    int status = client->tls && tls_has_input(client->tls) ? 0 : wait_for(client, client->socket, POLLIN, deadline_ms);
+    status = status ?: receive_at_least(client, LENGTH_SIZE, deadline_ms);
     if (status)
         return fail_with_status(client, "No answer from", status, error);
 
     size_t size = (uint32_t)load_int32(client->answer.data);
+    if (!client->tls && is_tls_alert(buffer_bytes(&client->answer))) {
+        close_socket(client);
+        return fail(
+            error, ERROR_AUTHENTICATION, CAUSE("%s speaks TLS, and was sent plain text", client->address),
+            REMEDY("Set security.protocol to SSL or SASL_SSL; a command takes it in its file of client settings."));
+    }
     if (size > client->options.max_answer_size)
         return refuse_answer(client,
                              CAUSE("%s announced an answer of %zu bytes, and the limit is %zu", client->address, size,
@@ -272,9 +340,6 @@ static bool receive_answer(Client *client, int64_t deadline_ms, GError **error)
 
 static bool exchange(Client *client, int64_t deadline_ms, GError **error)
 {
-    close_if_abandoned(client);
-    if (client->socket < 0 && !open_connection(client, deadline_ms, error))
-        return false;
     int status = send_request(client, deadline_ms);
     return status ? fail_with_status(client, "Cannot send to", status, error)
                   : receive_answer(client, deadline_ms, error);
@@ -283,6 +348,9 @@ static bool exchange(Client *client, int64_t deadline_ms, GError **error)
 void *client_call(Client *client, int16_t api_key, int16_t version, const void *request, int64_t deadline_ms,
                   Arena *arena, GError **error)
 {
+    close_if_abandoned(client);
+    if (client->socket < 0 && !open_connection(client, deadline_ms, error))
+        return NULL;
     client->correlation_id = client->correlation_id % INT32_MAX + 1;
     RequestHeader header = {api_key, version, client->correlation_id, str_of(client->options.client_id)};
     client->request.bytes.size = 0;

@@ -24,6 +24,8 @@ typedef struct {
     size_t max_answer_size;       /* 0: DEFAULT_MAX_ANSWER_SIZE */
     int32_t receive_buffer_bytes; /* 0 or less: the kernel tunes it */
 
+    const struct ClientSecurity *security; /* borrowed; NULL: plain text and no login */
+
     /* Optional, and asked before each sleep. True interrupts the call. Signal client_wakeup() to have it asked. */
     bool (*should_give_up)(void *context);
     void *context;
@@ -40,9 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 void client_set_address(Client *client, const char *host, int32_t port);
 /* "host:port", for messages. */
 const char *client_address(const Client *client);
+const char *client_host(const Client *client);
 
 /* Sends `request`, the generated struct of that API, and returns its response struct. Deadlines are monotonic.
- * NULL with ERROR_CANCELLED if interrupted, or else with ERROR_NETWORK or ERROR_MALFORMED and the address. */
+ * NULL with ERROR_CANCELLED if interrupted, or else with ERROR_NETWORK, ERROR_MALFORMED or ERROR_AUTHENTICATION, and
+ * the address. */
 void *client_call(Client *client, int16_t api_key, int16_t version, const void *request, int64_t deadline_ms,
                   Arena *arena, GError **error);
 

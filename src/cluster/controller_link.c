@@ -36,11 +36,14 @@ static bool controller_has_moved(void *context)
     return reachable_controller(link, metadata) != link->target;
 }
 
-ControllerLink *controller_link_new(MetadataCache *cache, const char *listener, const char *client_id, GError **error)
+ControllerLink *controller_link_new(MetadataCache *cache, const char *listener, const struct ClientSecurity *security,
+                                    const char *client_id, GError **error)
 {
     g_autofree ControllerLink *link = g_new(ControllerLink, 1);
     Client *client = client_new(
-        &(ClientOptions){.client_id = client_id, .should_give_up = controller_has_moved, .context = link}, error);
+        &(ClientOptions){
+            .client_id = client_id, .security = security, .should_give_up = controller_has_moved, .context = link},
+        error);
     if (!client)
         return NULL;
     *link = (ControllerLink){.cache = cache,

@@ -9,6 +9,7 @@
 
 #include "cluster/metadata.h"
 
+struct ClientSecurity;
 typedef struct ControllerLink ControllerLink;
 
 typedef struct {
@@ -20,7 +21,8 @@ typedef struct {
 } ControllerCall;
 
 /* `listener` is the inter-broker listener's name. Strings are copied. NULL when the process is out of descriptors. */
-ControllerLink *controller_link_new(MetadataCache *cache, const char *listener, const char *client_id, GError **error);
+ControllerLink *controller_link_new(MetadataCache *cache, const char *listener, const struct ClientSecurity *security,
+                                    const char *client_id, GError **error);
 void controller_link_free(ControllerLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ControllerLink, controller_link_free)
 

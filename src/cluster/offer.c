@@ -181,10 +181,11 @@ static void *follow_peers(void *argument)
     return NULL;
 }
 
-PeerOffers *peer_offers_new(MetadataCache *cache, int32_t broker_id, const char *listener, BrokerInfoArray registered,
-                            GError **error)
+PeerOffers *peer_offers_new(MetadataCache *cache, int32_t broker_id, const char *listener,
+                            const struct ClientSecurity *security, BrokerInfoArray registered, GError **error)
 {
-    Client *client = client_new(&(ClientOptions){.client_id = OWN_CLIENT_ID_PREFIX "peer"}, error);
+    Client *client =
+        client_new(&(ClientOptions){.client_id = OWN_CLIENT_ID_PREFIX "peer", .security = security}, error);
     if (!client)
         return NULL;
     PeerOffers *offers = g_new(PeerOffers, 1);

@@ -13,6 +13,7 @@
 #include "protocol/ibp.h"
 
 /* The newest version of each request. */
+struct ClientSecurity;
 typedef struct {
     int16_t versions[API_KEY_LIMIT];
 } Offer;
@@ -29,8 +30,8 @@ typedef struct PeerOffers PeerOffers;
 
 /* First asks the `registered` brokers, for two seconds at most, so that the first client already gets a true answer.
  * NULL when the process is out of descriptors. */
-PeerOffers *peer_offers_new(MetadataCache *cache, int32_t broker_id, const char *listener, BrokerInfoArray registered,
-                            GError **error);
+PeerOffers *peer_offers_new(MetadataCache *cache, int32_t broker_id, const char *listener,
+                            const struct ClientSecurity *security, BrokerInfoArray registered, GError **error);
 void peer_offers_free(PeerOffers *offers);
 
 /* Takes out of `offer` what some live broker does not offer. A broker that has never answered has no say. */

@@ -17,6 +17,7 @@ typedef struct {
 struct PeerPool {
     MetadataCache *cache;
     char *listener, *client_id;
+    const struct ClientSecurity *security;
 
     Mutex lock;
     Condition line_freed;
@@ -31,12 +32,14 @@ static void line_free(void *object)
     g_free(line);
 }
 
-PeerPool *peer_pool_new(MetadataCache *cache, const char *listener, const char *client_id)
+PeerPool *peer_pool_new(MetadataCache *cache, const char *listener, const struct ClientSecurity *security,
+                        const char *client_id)
 {
     PeerPool *pool = g_new(PeerPool, 1);
     *pool = (PeerPool){.cache = cache,
                        .listener = g_strdup(listener),
                        .client_id = g_strdup(client_id),
+                       .security = security,
                        .lock = MUTEX_INIT(LOCK_LEAF),
                        .line_freed = CONDITION_INIT,
                        .lines = g_ptr_array_new_with_free_func(line_free)};
@@ -70,7 +73,8 @@ static bool broker_has_left(void *context)
 static Line *add_line(PeerPool *pool, int32_t broker_id, GError **error)
 {
     g_autofree Line *line = g_new(Line, 1);
-    ClientOptions options = {.client_id = pool->client_id, .should_give_up = broker_has_left, .context = line};
+    ClientOptions options = {
+        .client_id = pool->client_id, .security = pool->security, .should_give_up = broker_has_left, .context = line};
     *line = (Line){pool, broker_id, .client = client_new(&options, error)};
     if (!line->client)
         return NULL;

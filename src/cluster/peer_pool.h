@@ -9,6 +9,7 @@
 
 #include "cluster/metadata.h"
 
+struct ClientSecurity;
 typedef struct PeerPool PeerPool;
 
 typedef struct {
@@ -20,7 +21,8 @@ typedef struct {
 } PeerCall;
 
 /* `listener` is the inter-broker listener's name. Strings are copied. */
-PeerPool *peer_pool_new(MetadataCache *cache, const char *listener, const char *client_id);
+PeerPool *peer_pool_new(MetadataCache *cache, const char *listener, const struct ClientSecurity *security,
+                        const char *client_id);
 void peer_pool_free(PeerPool *pool);
 
 /* Makes one attempt, which is given up if the broker leaves the metadata, and returns the response struct.

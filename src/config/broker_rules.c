@@ -132,6 +132,16 @@ static bool check_ports_left_behind(const BrokerConfig *current, const BrokerCon
     return true;
 }
 
+static bool check_protocols_stay(const BrokerConfig *current, const BrokerConfig *wanted, GError **error)
+{
+    FOR_EACH (listener, wanted->listeners) {
+        const Endpoint *before = endpoints_find(current->listeners, listener->listener);
+        if (before && before->protocol != listener->protocol)
+            return REFUSE(error, "Security protocol cannot be updated for existing listener %s", listener->listener);
+    }
+    return true;
+}
+
 const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, DynamicLayer which,
                                         const Properties *before, const Properties *after, GError **error)
 {
@@ -147,7 +157,7 @@ const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, Dy
     const BrokerConfig *wanted = config_overlay(arena, &layers, error);
     const BrokerConfig *current = dynamic_config_current(dynamic, arena);
     return wanted && connection_limits_check(wanted, error) && check_thread_counts(current, wanted, error) &&
-                   check_ports_left_behind(current, wanted, error)
+                   check_ports_left_behind(current, wanted, error) && check_protocols_stay(current, wanted, error)
                ? wanted
                : NULL;
 }

@@ -101,7 +101,9 @@ static void pause_for(Channel *channel, int64_t delay_ms)
 static Client *aim_client(Channel *channel, GError **error)
 {
     g_autofree char *client_id = g_strdup_printf("%d", channel->settings->controller_id);
-    Client *client = channel->client ?: client_new(&(ClientOptions){.client_id = client_id}, error);
+    Client *client =
+        channel->client
+            ?: client_new(&(ClientOptions){.client_id = client_id, .security = channel->settings->security}, error);
     if (!client)
         return NULL;
     mutex_lock(&channel->mutex);

@@ -30,6 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 typedef struct {
     int32_t controller_id;
     const char *listener;
+    const struct ClientSecurity *security;
     int64_t timeout_ms;
     void (*take_answer)(void *context, Answer *answer); /* called on a channel's thread */
     void *context;

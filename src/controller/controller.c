@@ -144,6 +144,7 @@ static ZkStatus take_office(Controller *controller)
     ChannelSettings channel_settings = {
         .controller_id = options->broker_id,
         .listener = options->control_plane_listener ?: options->inter_broker_listener,
+        .security = options->security,
         .timeout_ms = options->socket_timeout_ms,
         .take_answer = post_answer,
         .context = controller,

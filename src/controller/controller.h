@@ -20,6 +20,7 @@ typedef struct {
     bool abstains;                  /* it never stands for election */
     const char *inter_broker_listener;
     const char *control_plane_listener;      /* or NULL */
+    const struct ClientSecurity *security;   /* for that one if there is one, or else for the other */
     int64_t socket_timeout_ms;               /* controller.socket.timeout.ms */
     bool allows_unclean_election;            /* unclean.leader.election.enable, where ZooKeeper does not override it */
     bool allows_topic_deletion;              /* delete.topic.enable */

@@ -4,9 +4,11 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/logging.h"
 #include "net/inbox.h"
 #include "net/socket.h"
+#include "tls/accept.h"
 
 enum {
     /* A busy connection waits inside recv(), which saves a poll() for each request. After this long it counts as idle,
@@ -14,18 +16,23 @@ enum {
     LINGER_MS = 500,
     /* A large frame holds budget that others need, so it may not pause for as long as an idle connection. */
     LARGE_FRAME_STALL_MS = 30000,
+    TLS_HANDSHAKE_MS = 30000,
 };
 #define KEPT_OUTPUT_BYTES (16 * KIB)
+#define TRUNCATED_UNDER_SEND "the log was truncated while it was being sent"
 
 struct Connection {
     int socket;
+    TlsSession *tls; /* or NULL */
     bool is_open;
     bool peer_is_loopback;
     AddressText peer, peer_host;
     Caller caller;
     Str principal; /* the caller's, if it has shown one */
     const char *listener_name;
+    size_t max_frame_bytes; /* without a restriction */
     int64_t max_idle_ms;
+    int64_t restricted_until_ms;
     Inbox inbox;
     Frames output;
 };
@@ -48,7 +55,9 @@ Connection *connection_new(int socket, const struct sockaddr_storage *peer, cons
         .peer_host = socket_host_format(peer),
         .caller = {ANONYMOUS_PRINCIPAL, connection->peer_host.text, .connection_number = ++connection_count},
         .listener_name = listener_name,
+        .max_frame_bytes = limits->max_frame_bytes,
         .max_idle_ms = limits->max_idle_ms,
+        .restricted_until_ms = NO_DEADLINE,
         .inbox = {.max_frame_bytes = limits->max_frame_bytes, .budget = limits->budget},
     };
     socket_set_timeout(socket, SO_RCVTIMEO, linger_ms(connection));
@@ -59,6 +68,8 @@ Connection *connection_new(int socket, const struct sockaddr_storage *peer, cons
 
 void connection_free(Connection *connection)
 {
+    g_clear_pointer(&connection->tls, tls_session_free);
+    tls_release_thread();
     inbox_release(&connection->inbox);
     frames_release(&connection->output);
     str_free(&connection->principal);
@@ -109,6 +120,44 @@ static void close_and_log(Connection *connection, const char *cause)
     connection_close(connection);
 }
 
+void connection_begin(Connection *connection, SecurityProtocol protocol, TlsContext *tls)
+{
+    connection->caller.protocol = protocol;
+    if (!tls)
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *user = NULL;
+    connection->tls = tls_accept(tls, connection->socket, MIN(TLS_HANDSHAKE_MS, connection->max_idle_ms), &error);
+    if (connection->tls && tls_identify_peer(connection->tls, &user, &error) && user) {
+        g_autofree char *principal = g_strconcat(USER_PREFIX, user, NULL);
+        connection_identify(connection, str_of(principal), false);
+    }
+    if (error && error->code == ERROR_CANCELLED)
+        connection_close(connection);
+    else if (error)
+        close_and_log(connection, error->message);
+    else
+        LOG_DEBUG("%s has connected with TLS as %.*s", connection->peer.text, STR_ARGS(connection->caller.principal));
+    tls_release_thread();
+}
+
+static bool is_restricted(const Connection *connection)
+{
+    return connection->restricted_until_ms != NO_DEADLINE;
+}
+
+void connection_restrict(Connection *connection, size_t max_frame_bytes, int64_t deadline_ms)
+{
+    connection->inbox.max_frame_bytes = MIN(max_frame_bytes, connection->max_frame_bytes);
+    connection->restricted_until_ms = deadline_ms;
+    socket_set_timeout(connection->socket, SO_SNDTIMEO, MIN(deadline_ms - monotonic_ms(), connection->max_idle_ms));
+}
+
+void connection_lift_restriction(Connection *connection)
+{
+    connection_restrict(connection, connection->max_frame_bytes, NO_DEADLINE);
+}
+
 void connection_refuse(Connection *connection, const char *cause_format, ...)
 {
     va_list arguments;
@@ -123,8 +172,9 @@ static void refuse_length(Connection *connection)
 {
     int32_t length = 0;
     inbox_claimed_length(&connection->inbox, &length);
-    bool is_tls_handshake = (uint32_t)length >> 16 == 0x1603;
-    connection_refuse(connection, "a frame claims %d bytes, but socket.request.max.bytes is %zu%s", length,
+    bool is_tls_handshake = (uint32_t)length >> 16 == 0x1603 && !connection->tls;
+    connection_refuse(connection, "a frame claims %d bytes, but %s is %zu%s", length,
+                      is_restricted(connection) ? "the limit before authentication" : "socket.request.max.bytes",
                       connection->inbox.max_frame_bytes,
                       is_tls_handshake ? ". The client seems to speak TLS, and this listener does not" : "");
 }
@@ -148,12 +198,17 @@ void connection_finish_frame(Connection *connection)
 static bool try_receive(Connection *connection, int flags)
 {
     MutableBytes room = inbox_room(&connection->inbox);
-    ssize_t size = room.size > 0 ? recv(connection->socket, room.data, room.size, flags) : 0;
+    ssize_t size = room.size == 0    ? 0
+                   : connection->tls ? tls_receive(connection->tls, room, flags)
+                                     : recv(connection->socket, room.data, room.size, flags);
+    int failure = size < 0 ? errno : 0;
     if (size > 0)
         inbox_received(&connection->inbox, size);
-    else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+    else if (failure == EPROTO && connection->tls)
+        close_and_log(connection, tls_failure(connection->tls)->message);
+    else if (failure != EAGAIN && failure != EINTR)
         connection_close(connection);
-    return size > 0 || !connection->is_open;
+    return failure != EAGAIN;
 }
 
 static void wait_while_idle(Connection *connection)
@@ -164,12 +219,14 @@ static void wait_while_idle(Connection *connection)
     frames_release(&connection->output);
 
     int64_t limit_ms = holds_large_frame ? MIN(LARGE_FRAME_STALL_MS, connection->max_idle_ms) : connection->max_idle_ms;
-    int64_t deadline_ms = deadline_after(limit_ms - linger_ms(connection));
+    int64_t deadline_ms = MIN(deadline_after(limit_ms - linger_ms(connection)), connection->restricted_until_ms);
     struct pollfd watched = {.fd = connection->socket, .events = POLLIN};
     while (poll(&watched, 1, poll_timeout_until(deadline_ms)) <= 0) {
         if (monotonic_ms() < deadline_ms)
             continue;
-        if (!inbox_is_empty(&connection->inbox))
+        if (is_restricted(connection))
+            close_and_log(connection, "it did not authenticate in time");
+        else if (!inbox_is_empty(&connection->inbox))
             close_and_log(connection, "the rest of a frame did not arrive in time");
         connection_close(connection);
         return;
@@ -178,13 +235,16 @@ static void wait_while_idle(Connection *connection)
 
 void connection_receive(Connection *connection)
 {
+    if (is_restricted(connection) && monotonic_ms() >= connection->restricted_until_ms)
+        close_and_log(connection, "it did not authenticate in time");
     while (connection->is_open && !try_receive(connection, 0))
         wait_while_idle(connection);
 }
 
 void connection_receive_or_wake(Connection *connection, Wakeup *wakeup, int64_t deadline_ms)
 {
-    if (connection->is_open && wakeup_sleep(wakeup, connection->socket, POLLIN, deadline_ms))
+    bool has_input = connection->tls && tls_has_input(connection->tls);
+    if (connection->is_open && (has_input || wakeup_sleep(wakeup, connection->socket, POLLIN, deadline_ms)))
         try_receive(connection, MSG_DONTWAIT);
 }
 
@@ -204,7 +264,7 @@ static size_t account_for_send(Connection *connection, ssize_t result)
     if (result > 0)
         return result;
     if (result == 0 || errno == ESTALE)
-        close_and_log(connection, "the log was truncated while it was being sent");
+        close_and_log(connection, TRUNCATED_UNDER_SEND);
     else if (errno == EAGAIN)
         close_and_log(connection, "it read nothing of its answer for connections.max.idle.ms");
     else if (errno == EPIPE || errno == ECONNRESET)
@@ -214,8 +274,46 @@ static size_t account_for_send(Connection *connection, ssize_t result)
     return 0;
 }
 
+static void send_ciphertext(Connection *connection)
+{
+    while (connection->is_open && tls_unsent(connection->tls))
+        account_for_send(connection, tls_send(connection->tls));
+}
+
+/* Ciphertext collects until it makes a batch, so that headers and small slices share a send(). */
+static void encrypt_piece(Connection *connection, Bytes plain)
+{
+    if (!tls_has_room(connection->tls, plain.size))
+        send_ciphertext(connection);
+    if (connection->is_open && !tls_write(connection->tls, plain))
+        close_and_log(connection, tls_failure(connection->tls)->message);
+}
+
+static void encrypt_encoded(Connection *connection, size_t from, size_t end)
+{
+    for (; connection->is_open && from < end; from += TLS_BATCH_BYTES)
+        encrypt_piece(connection, (Bytes){connection->output.bytes.data + from, MIN(end - from, TLS_BATCH_BYTES)});
+}
+
+static void encrypt_slice(Connection *connection, const FileSlice *slice)
+{
+    g_auto(Buffer) plain = {0};
+    for (size_t from = 0; connection->is_open && from < slice->size; from += TLS_BATCH_BYTES) {
+        size_t size = MIN(slice->size - from, TLS_BATCH_BYTES);
+        MutableBytes piece = {buffer_reserve(&plain, size), size};
+        if (slice->read(slice, from, piece))
+            encrypt_piece(connection, bytes_of(piece));
+        else
+            close_and_log(connection, errno == ESTALE ? TRUNCATED_UNDER_SEND : g_strerror(errno));
+    }
+}
+
 static void send_encoded(Connection *connection, size_t from, size_t end, int flags)
 {
+    if (connection->tls) {
+        encrypt_encoded(connection, from, end);
+        return;
+    }
     while (connection->is_open && from < end)
         from += account_for_send(connection, send(connection->socket, connection->output.bytes.data + from, end - from,
                                                   MSG_NOSIGNAL | flags));
@@ -223,6 +321,10 @@ static void send_encoded(Connection *connection, size_t from, size_t end, int fl
 
 static void send_slice(Connection *connection, const FileSlice *slice)
 {
+    if (connection->tls) {
+        encrypt_slice(connection, slice);
+        return;
+    }
     for (size_t from = 0; connection->is_open && from < slice->size;)
         from += account_for_send(connection, slice->send(slice, connection->socket, from));
 }
@@ -238,6 +340,8 @@ void connection_flush(Connection *connection)
         from = splices[i].position;
     }
     send_encoded(connection, from, output->bytes.size, 0);
+    if (connection->tls)
+        send_ciphertext(connection);
 
     output->bytes.size = output->splices.size = 0;
     if (output->bytes.capacity > KEPT_OUTPUT_BYTES)

@@ -16,6 +16,7 @@
 #include "protocol/codec.h"
 
 typedef struct Connection Connection;
+struct TlsContext;
 
 typedef struct {
     size_t max_frame_bytes;
@@ -27,6 +28,13 @@ typedef struct {
 Connection *connection_new(int socket, const struct sockaddr_storage *peer, const char *listener_name,
                            const ConnectionLimits *limits);
 void connection_free(Connection *connection);
+
+/* Comes before all else, and with `tls` makes the handshake. The connection is closed if that fails. */
+void connection_begin(Connection *connection, SecurityProtocol protocol, struct TlsContext *tls);
+
+/* For a peer that has yet to authenticate: a larger frame closes the connection, and so does the monotonic deadline. */
+void connection_restrict(Connection *connection, size_t max_frame_bytes, int64_t deadline_ms);
+void connection_lift_restriction(Connection *connection);
 
 const char *connection_listener_name(const Connection *connection);
 const char *connection_peer(const Connection *connection); /* "address:port" */
@@ -45,7 +53,7 @@ void connection_close(Connection *connection);
 bool connection_peek_frame(Connection *connection, MutableBytes *frame);
 void connection_finish_frame(Connection *connection);
 
-/* Waits for more bytes. Call it only when there is no frame to peek at. */
+/* Waits for more bytes, and may return with none. Call it only when there is no frame to peek at. */
 void connection_receive(Connection *connection);
 /* The same, but a signal or the monotonic deadline ends the wait too. */
 void connection_receive_or_wake(Connection *connection, Wakeup *wakeup, int64_t deadline_ms);

@@ -30,6 +30,8 @@ typedef struct {
     const char *description;
     atomic_bool is_reserved;
     int socket;
+    SecurityProtocol protocol;
+    struct TlsContext *tls;
     bool is_accepting;
     bool is_closed; /* under the server's lock */
     pthread_t thread;
@@ -118,6 +120,7 @@ static void *run_connection(void *argument)
         .budget = accepted->listener->is_reserved ? NULL : server->budget,
     };
     Connection *connection = connection_new(accepted->socket, &accepted->peer, accepted->listener->name, &limits);
+    connection_begin(connection, accepted->listener->protocol, accepted->listener->tls);
     server->serve(server->context, connection);
     connection_free(connection);
     dismiss(server, accepted);
@@ -283,7 +286,7 @@ bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error
     return true;
 }
 
-int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error)
+int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, struct TlsContext *tls, GError **error)
 {
     LOCK_SCOPE(&server->setup_lock);
     if (server->stopping) {
@@ -298,8 +301,10 @@ int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GErr
     socket_set_buffer_sizes(socket, server->options.send_buffer_bytes, server->options.receive_buffer_bytes);
 
     Listener *listener = ARENA_NEW(&server->arena, Listener);
-    *listener =
-        (Listener){server, arena_cstr(&server->arena, str_of(endpoint->listener)), description, is_reserved, socket};
+    *listener = (Listener){server,      arena_cstr(&server->arena, str_of(endpoint->listener)),
+                           description, is_reserved,
+                           socket,      endpoint->protocol,
+                           tls};
     listener->usage = UNLIMITED_USAGE;
     g_ptr_array_add(server->listeners, listener);
     if (!server->serve || start_accepting(listener, error))

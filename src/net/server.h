@@ -29,8 +29,8 @@ Server *server_new(const ServerOptions *options);
 
 /* Claims the address, and returns its port, which matters if the endpoint's is 0; -1 on failure. Clients are refused
  * until server_start(). A reserved listener, for traffic between brokers, is exempt from the server's limits on
- * connections and on request memory, but not from its own or an address's. */
-int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, GError **error);
+ * connections and on request memory, but not from its own or an address's. `tls` is borrowed, or NULL. */
+int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, struct TlsContext *tls, GError **error);
 /* Tries each wanted address and gives it up again; only its host, if its port is among those that are bound. */
 bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error);
 

@@ -52,6 +52,7 @@ static bool open_client(Fetcher *fetcher)
     g_autofree char *client_id = g_strdup_printf("broker-%d-fetcher", options->broker_id);
     ClientOptions client_options = {.client_id = client_id,
                                     .max_answer_size = MAX_ANSWER_BYTES,
+                                    .security = options->peer_security,
                                     .should_give_up = has_better_to_do,
                                     .context = fetcher};
 

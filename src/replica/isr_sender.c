@@ -109,8 +109,8 @@ static void *run_sender(void *argument)
 IsrSender *isr_sender_new(const ReplicasOptions *options, GError **error)
 {
     g_autofree char *client_id = g_strdup_printf("broker-%d-alter-partition", options->broker_id);
-    ControllerLink *link =
-        controller_link_new(options->metadata, options->config->inter_broker_listener_name, client_id, error);
+    ControllerLink *link = controller_link_new(options->metadata, options->config->inter_broker_listener_name,
+                                               options->peer_security, client_id, error);
     if (!link)
         return NULL;
     IsrSender *sender = g_new(IsrSender, 1);

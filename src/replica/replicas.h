@@ -23,6 +23,7 @@ typedef struct {
     LogStore *logs;
     MetadataCache *metadata;
     ZkSession *zookeeper;
+    const struct ClientSecurity *peer_security;
 
     /* Called under LOCK_CONTROL after each change of a partition's role or epoch, before the partition fetches. */
     void (*on_role_change)(void *context, Partition *partition, bool leads);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/logging.h"
 #include "client/client.h"
+#include "client/security.h"
 #include "protocol/endpoint.h"
 #include "protocol/topic.h"
 #include "tools/wrong_server.h"
@@ -23,6 +24,7 @@ enum {
 struct AdminClient {
     Arena arena;
     ClientOptions options;
+    ClientSecurity *security;
     int32_t timeout_ms;
     Client *bootstrap;
     GHashTable *brokers; /* from an id to its Client */
@@ -40,11 +42,7 @@ static bool apply_setting(AdminClient *admin, const Property *setting, GError **
             return fail(error, ERROR_CONFIG, CAUSE("%s is \"%s\"", setting->name, setting->value),
                         REMEDY("Give it a positive number of milliseconds."));
         admin->timeout_ms = admin->timeout_ms ? MIN(admin->timeout_ms, number) : number;
-    } else if (g_str_equal(setting->name, "security.protocol")) {
-        if (g_ascii_strcasecmp(setting->value, "PLAINTEXT") != 0)
-            return fail(error, ERROR_CONFIG, CAUSE("security.protocol=%s is not supported", setting->value),
-                        REMEDY("Use a PLAINTEXT listener."));
-    } else {
+    } else if (!client_security_reads(admin->security, setting->name)) {
         LOG_WARN("The setting %s has no effect on this command.", setting->name);
     }
     return true;
@@ -67,7 +65,8 @@ static bool parse_servers(Arena *arena, const char *servers, EndpointArray *endp
                                     REMEDY("Name one, such as localhost:9092."));
 }
 
-static bool try_servers(Client *client, EndpointArray servers, GString *failures)
+/* `is_refused` tells whether a server turned us away, which waiting does not cure. */
+static bool try_servers(Client *client, EndpointArray servers, GString *failures, bool *is_refused)
 {
     g_string_truncate(failures, 0);
     FOR_EACH (server, servers) {
@@ -76,6 +75,7 @@ static bool try_servers(Client *client, EndpointArray servers, GString *failures
         if (client_negotiate(client, API_METADATA, api_schema(API_METADATA)->last_version,
                              deadline_after(CONNECT_TIMEOUT_MS), &error) >= 0)
             return true;
+        *is_refused |= error->code == ERROR_AUTHENTICATION;
         g_string_append_printf(failures, "%s%s ", error->message, g_str_has_suffix(error->message, ".") ? "" : ".");
     }
     return false;
@@ -85,7 +85,10 @@ static bool reach_a_server(AdminClient *admin, const char *typed, EndpointArray 
 {
     g_autoptr(GString) failures = g_string_new(NULL);
     int64_t deadline_ms = deadline_after(BOOTSTRAP_PATIENCE_MS);
-    for (bool is_first = true; !try_servers(admin->bootstrap, servers, failures); is_first = false) {
+    bool is_refused = false;
+    for (bool is_first = true; !try_servers(admin->bootstrap, servers, failures, &is_refused); is_first = false) {
+        if (is_refused)
+            return fail(error, ERROR_AUTHENTICATION, CAUSE("%s", g_strchomp(failures->str)), NO_REMEDY);
         if (is_first && !check_not_zookeeper(typed, error))
             return false;
         if (!admin_client_pause(admin, deadline_ms)) {
@@ -102,6 +105,8 @@ AdminClient *admin_client_connect(const char *servers, const Properties *setting
     g_autoptr(AdminClient) admin = g_new0(AdminClient, 1);
     admin->options = (ClientOptions){.client_id = "odradek-admin", .connect_timeout_ms = CONNECT_TIMEOUT_MS};
     admin->brokers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)client_free);
+    if (!(admin->options.security = admin->security = client_security_for_command(settings, error)))
+        return NULL;
     FOR_EACH_PROPERTY (setting, settings)
         if (!g_str_equal(setting->name, "bootstrap.servers") && !apply_setting(admin, setting, error))
             return NULL;
@@ -118,8 +123,14 @@ void admin_client_free(AdminClient *admin)
 {
     g_clear_pointer(&admin->bootstrap, client_free);
     g_hash_table_unref(admin->brokers);
+    g_clear_pointer(&admin->security, client_security_free);
     arena_release(&admin->arena);
     g_free(admin);
+}
+
+const ClientSecurity *admin_client_security(const AdminClient *admin)
+{
+    return admin->security;
 }
 
 int32_t admin_client_timeout_ms(const AdminClient *admin)

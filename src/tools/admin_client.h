@@ -19,6 +19,9 @@ AdminClient *admin_client_connect(const char *servers, const Properties *setting
 void admin_client_free(AdminClient *admin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AdminClient, admin_client_free)
 
+/* For connections of the caller's own to the same listener. */
+const struct ClientSecurity *admin_client_security(const AdminClient *admin);
+
 /* For the requests that tell the broker how long it may wait. */
 int32_t admin_client_timeout_ms(const AdminClient *admin);
 

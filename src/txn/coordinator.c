@@ -85,8 +85,8 @@ TxnCoordinator *txn_coordinator_new(const TxnOptions *options)
                   .id_expiration_ms = config->transactional_id_expiration_ms},
         .is_supported = ibp_write_txn_markers_version(config->ibp) != IBP_NEVER,
         .shards = shards_new(&TRANSACTION_SHARDS, config->transaction_state_log_load_buffer_size, coordinator),
-        .sender = marker_sender_new(
-            &(MarkerSenderOptions){options->broker_id, config, options->local, txn_note_marker_answer}),
+        .sender = marker_sender_new(&(MarkerSenderOptions){options->broker_id, config, options->local,
+                                                           options->peer_security, txn_note_marker_answer}),
     };
     int64_t interval_ms = config->transaction_remove_expired_transaction_cleanup_interval_ms;
     scheduler_every(coordinator->shards->chores, interval_ms, interval_ms, expire_ids, coordinator->shards);

@@ -20,6 +20,7 @@ typedef struct {
     const BrokerConfig *config;
     ProducerIds *producer_ids;
     MarkerTarget local;
+    const struct ClientSecurity *peer_security;
 } TxnOptions;
 
 TxnCoordinator *txn_coordinator_new(const TxnOptions *options);

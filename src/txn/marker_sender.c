@@ -178,7 +178,10 @@ static Courier *add_courier(MarkerSender *sender, int32_t broker_id)
     Courier *courier = g_new(Courier, 1);
     *courier = (Courier){sender, broker_id};
     g_autofree char *client_id = g_strdup_printf("broker-%d-txn-marker-sender", sender->options.broker_id);
-    ClientOptions options = {.client_id = client_id, .should_give_up = should_give_up, .context = courier};
+    ClientOptions options = {.client_id = client_id,
+                             .security = sender->options.peer_security,
+                             .should_give_up = should_give_up,
+                             .context = courier};
     if (broker_id == sender->options.broker_id)
         courier->wakeup = wakeup_new();
     else if ((courier->client = client_new(&options, NULL)))

@@ -17,6 +17,7 @@ typedef struct {
     int32_t broker_id;
     const BrokerConfig *config;
     MarkerTarget local;
+    const struct ClientSecurity *peer_security;
     /* On a thread of the sender, with no lock held. The marker of a deleted partition counts as written. */
     void (*on_answered)(const MarkerOrder *marker);
 } MarkerSenderOptions;

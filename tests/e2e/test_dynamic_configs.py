@@ -129,7 +129,7 @@ def test_a_malformed_znode_is_not_edited_but_can_be_replaced(cluster):
         ({"retention.ms": 5}, "Did you mean log.retention.ms?"),
         ({"broker.rack": "a"}, "Cannot update these configs dynamically"),
         ({"log.cleaner.threads": 3}, "between 1 and 2"),
-        ({"listeners": "PLAINTEXT://127.0.0.1:0,SSL://127.0.0.1:0"}, "no TLS"),
+        ({"listeners": "PLAINTEXT://127.0.0.1:0,SSL://127.0.0.1:0"}, "no key store"),
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import ssl
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ class Broker(Server):
         self.id = broker_id
         self.distribution = distribution
         self._newest_versions: dict[int, int] = {}
+        self.tls: ssl.SSLContext | None = None  # for the rig's own connections to `port`
         self.data = home / "data"
         self.properties = home / "server.properties"
         self.settings = {
@@ -31,6 +33,11 @@ class Broker(Server):
 
     def __repr__(self) -> str:
         return f"<broker {self.id}>"
+
+    def use_tls(self, settings: Settings, context: ssl.SSLContext) -> None:
+        """Makes its one listener an SSL one, from the next start on."""
+        self.tls = context
+        self.settings |= {"listeners": f"SSL://{self.address}", "security.inter.broker.protocol": "SSL", **settings}
 
     def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
         """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
@@ -102,7 +109,7 @@ class Broker(Server):
             assert_no_crash_report(self.output(), f"broker {self.id}")
 
     def connect(self) -> Connection:
-        return Connection(self.port, newest_versions=self._newest_versions)
+        return Connection(self.port, newest_versions=self._newest_versions, tls=self.tls)
 
     def call(self, api: str, version: int | None = None, /, **body: Any) -> Message:
         """One request on a connection of its own."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import select
 import socket
+import ssl
 import struct
 from collections import deque
 from typing import Any
@@ -19,12 +20,19 @@ class Connection:
     """`connection.call("Metadata", 9, topics=None).brokers`. Once the broker hangs up, it raises ConnectionError."""
 
     def __init__(
-        self, port: int, host: str = "127.0.0.1", timeout: float = 60, newest_versions: dict[int, int] | None = None
+        self,
+        port: int,
+        host: str = "127.0.0.1",
+        timeout: float = 60,
+        newest_versions: dict[int, int] | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         """Connections to one process may share `newest_versions`, so that only the first has to ask."""
         self._newest_versions = {} if newest_versions is None else newest_versions
         self.socket = socket.create_connection((host, port), timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=host)
         self._correlation_id = 0
         self._unanswered: deque[tuple[int, Codec]] = deque()
 
@@ -84,6 +92,6 @@ class Connection:
     def is_closed_by_broker(self) -> bool:
         """Waits for the broker's next move, and says whether it was to hang up."""
         try:
-            return not self.socket.recv(1, socket.MSG_PEEK)
-        except ConnectionError:
+            return not self.socket.recv(1, 0 if isinstance(self.socket, ssl.SSLSocket) else socket.MSG_PEEK)
+        except (ConnectionError, ssl.SSLError):
             return True

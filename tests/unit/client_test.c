@@ -169,7 +169,7 @@ TEST(client, a_controller_link_leaves_a_deposed_controller_at_once)
 {
     g_autoptr(MetadataCache) cache = metadata_cache_new();
     g_auto(Server) server = {.script = {lose_the_election, answer_bytewise}};
-    g_autoptr(ControllerLink) link = controller_link_new(cache, "INTERNAL", "test", NULL);
+    g_autoptr(ControllerLink) link = controller_link_new(cache, "INTERNAL", NULL, "test", NULL);
     g_auto(Arena) arena = {0};
     listen_on_loopback(&server);
     name_controller(cache, 1, server.port);

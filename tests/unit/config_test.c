@@ -154,7 +154,7 @@ TEST(config, a_bad_or_unsafe_setting_stops_the_start)
          "A is advertised"},
         {"inter.broker.listener.name=PLAINTEXT\nsecurity.inter.broker.protocol=PLAINTEXT", "only one"},
         {"control.plane.listener.name=PLAINTEXT", "inter-broker listener already"},
-        {"listeners=PLAINTEXT://:1,SSL://:2", "no TLS or SASL"},
+        {"listeners=PLAINTEXT://:1,SASL_SSL://:2", "no SASL"},
         {"authorizer.class.name=com.example.Gate", "not safe"},
         {"zookeeper.set.acl=TRUE", "not safe"},
         {"zookeeper.ssl.client.enable=true", "not safe"},

@@ -247,13 +247,15 @@ static bool find_replicas(Verifier *verifier, const Leaders *leaders, Arena *are
     return true;
 }
 
-static bool make_clients(Verifier *verifier, const MetadataResponse *cluster, Arena *arena, GError **error)
+static bool make_clients(Verifier *verifier, const AdminClient *admin, const MetadataResponse *cluster, Arena *arena,
+                         GError **error)
 {
     verifier->cluster = cluster;
     verifier->clients = ARENA_NEW_ARRAY(arena, Client *, cluster->brokers.count);
     for (size_t i = 0; i < cluster->brokers.count; i++) {
         const MetadataBroker *broker = &cluster->brokers.items[i];
-        ClientOptions terms = {"replica-verification", arena_cstr(arena, broker->host), broker->port};
+        ClientOptions terms = {"replica-verification", arena_cstr(arena, broker->host), broker->port,
+                               .security = admin_client_security(admin)};
         if (!(verifier->clients[i] = client_new(&terms, error)))
             return false;
         arena_defer(arena, (GDestroyNotify)client_free, verifier->clients[i]);
@@ -276,7 +278,7 @@ static bool run_replica_verification(const Options *options, GError **error)
     Leaders *leaders = admin ? leaders_new(admin, &arena, error) : NULL;
     if (leaders && find_starts(&verifier, leaders, pattern, time, &arena, error) &&
         find_replicas(&verifier, leaders, &arena, error) &&
-        make_clients(&verifier, leaders_cluster(leaders), &arena, error))
+        make_clients(&verifier, admin, leaders_cluster(leaders), &arena, error))
         verify(&verifier);
     return false;
 }

@@ -1,0 +1,193 @@
+"""TLS between brokers, stores that stop a start, and certificates that change while a broker runs."""
+
+import shutil
+import ssl
+
+import confluent_kafka
+import pytest
+
+from rig import configs
+from rig.certificates import KEY_PASSWORD, STORE_PASSWORD, certificates
+from rig.connection import Connection
+from rig.errors import Error
+from rig.records import batch
+from rig.tls import add_listeners, for_listener, greet, is_shown, secure
+from rig.topic import LATEST, produce_request
+
+
+def file_of(name):
+    return certificates().home / name
+
+
+def replicate_commit_and_hand_over(cluster):
+    """Each of these takes another kind of connection between brokers."""
+    first, second = cluster.brokers
+    topic = cluster.create_topic(assignment=[[0, 1], [1, 0]], config={"min.insync.replicas": 2})
+    values = [bytes([size % 256]) * size for size in [10, 600_000, 3000, 40_000] * 5]
+    with topic.leader(0).connect() as connection:
+        requests = [connection.encode("Produce", 8, **produce_request(topic.name, batch([each]))) for each in values]
+        connection.socket.sendall(b"".join(requests))
+        assert not any(connection.receive().responses[0].partition_responses[0].error_code for _ in values)
+
+    settings = {"bootstrap.servers": cluster.bootstrap, **certificates().librdkafka_settings("alice")}
+    producer = confluent_kafka.Producer({**settings, "transactional.id": "both"})
+    producer.init_transactions(60)
+    producer.begin_transaction()
+    for partition in (0, 1):
+        producer.produce(topic.name, b"committed", partition=partition)
+    producer.commit_transaction(60)
+    for partition, end in ((0, len(values) + 2), (1, 2)):
+        first.wait_until(lambda p=partition, e=end: topic.offset_at(LATEST, p) == e, "to have the markers")
+
+    first.stop()
+    assert topic.leader(0) is second
+    assert topic.values(0)[: len(values)] == values
+    first.start()
+    topic.wait_for_isr(cluster.brokers)
+
+
+@pytest.mark.threads
+def test_brokers_speak_tls_to_each_other_with_a_control_plane_of_its_own(make_cluster):
+    cluster = secure(make_cluster(2, start=False), {"control.plane.listener.name": "CONTROL"})
+    only_each_other = {**certificates().key_store("stranger"), "ssl.truststore.location": file_of("stranger.p12")}
+    for broker in cluster.brokers:
+        add_listeners(broker, {"CONTROL": only_each_other})
+    cluster.start()
+    replicate_commit_and_hand_over(cluster)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kafka_first", [True, False])
+def test_a_java_broker_is_a_peer_over_tls(make_cluster, subject, kafka, kafka_first):
+    cluster = secure(make_cluster([kafka, subject] if kafka_first else [subject, kafka], start=False))
+    for broker in cluster.brokers:
+        broker.start()
+    replicate_commit_and_hand_over(cluster)
+
+
+@pytest.mark.odradek_only
+def test_a_broker_whose_certificate_names_another_host_is_not_believed(make_cluster):
+    cluster = secure(make_cluster(start=False), certificates().key_store("elsewhere"))
+    cluster.broker.launch()
+    cluster.broker.wait_for_output("its certificate is refused: IP address mismatch")
+
+
+def bad_settings(folder):
+    cut, empty = folder / "cut.jks", folder / "empty.p12"
+    cut.write_bytes(file_of("truststore.jks").read_bytes()[:200])
+    empty.touch()
+    mismatched = folder / "mismatched.pem"
+    mismatched.write_text(file_of("alice.key").read_text() + file_of("bob.crt").read_text())
+    stores = certificates()
+    return [
+        ({"ssl.keystore.location": folder / "absent.jks"}, "absent.jks: No such file or directory"),
+        ({"ssl.keystore.location": empty}, "empty.p12: it is empty"),
+        ({"ssl.keystore.location": "/dev/zero"}, "File too large"),
+        ({"ssl.keystore.password": "not-the-secret"}, "broker.jks: the store's password is wrong"),
+        (
+            stores.key_store("bob") | {"ssl.keystore.password": "not-the-secret"},
+            "bob.p12: the store's password is wrong",
+        ),
+        ({"ssl.key.password": None}, "the password of its private key is wrong or missing"),
+        ({"ssl.keystore.location": file_of("truststore.jks")}, "it holds no private key"),
+        ({"ssl.keystore.location": file_of("broker.pem")}, "Set the store's type to PEM"),
+        ({"ssl.keystore.location": mismatched, "ssl.keystore.type": "PEM"}, "does not match its certificate"),
+        ({"ssl.keystore.type": "PKCS11"}, "only JKS, PKCS12 and PEM"),
+        ({"ssl.truststore.location": cut, "ssl.truststore.password": None}, "cut.jks: it is damaged or cut short"),
+        ({"ssl.truststore.location": file_of("truststore.p12"), "ssl.truststore.password": None}, "shows no trusted"),
+        (stores.key_store("stranger"), "A broker with these settings could not connect to another"),
+        (stores.key_store("expired"), "certificate has expired"),
+        ({"ssl.cipher.suites": "AES128-SHA"}, '"AES128-SHA" is not a cipher suite'),
+        ({"ssl.enabled.protocols": "TLSv1"}, "leave nothing to offer"),
+        ({"ssl.principal.mapping.rules": "RULE:(/a/"}, "not a valid regular expression"),
+        ({"listener.name.ssl.ssl.client.auth": "yes"}, "listener.name.ssl.ssl.client.auth=yes"),
+        ({"ssl.engine.factory.class": "com.example.Vault"}, "com.example.Vault is not supported"),
+    ]
+
+
+@pytest.mark.odradek_only
+def test_a_bad_store_or_setting_stops_the_start_and_shows_no_password(make_cluster, tmp_path):
+    broker = secure(make_cluster(start=False)).broker
+    good = broker.settings
+    for settings, cause in bad_settings(tmp_path):
+        broker.settings = good | settings
+        output = broker.start_and_fail()
+        assert cause in output
+        assert not any(secret in output for secret in (STORE_PASSWORD, KEY_PASSWORD, "not-the-secret"))
+
+
+@pytest.mark.threads
+def test_certificates_are_renewed_without_a_restart(make_cluster, tmp_path):
+    store = tmp_path / "current.p12"
+    shutil.copy(file_of("broker.p12"), store)
+    cluster = secure(make_cluster(start=False), {"ssl.keystore.location": store, "ssl.key.password": None})
+    cluster.start()
+    broker = cluster.broker
+
+    def use(path, name="listener.name.ssl.ssl.keystore.location", target=broker.id):
+        return configs.try_to_alter(broker, configs.BROKER, target, {name: path})
+
+    def shows(holder):
+        with broker.connect() as connection:
+            return is_shown(holder, connection)
+
+    for answer, cause in (
+        (use(file_of("alice.p12")), "Keystore DistinguishedName does not match"),
+        (use(file_of("elsewhere.p12")), "Keystore SubjectAltNames do not match"),
+        (use(file_of("stranger.p12")), "certificat"),
+        (use(tmp_path / "absent.p12"), "absent.p12"),
+        (use(store, name="ssl.keystore.location"), "only per-listener using the listener prefix"),
+        (use(store, target=configs.ALL_BROKERS), "broker id must be specified"),
+    ):
+        assert answer.error_code == Error.INVALID_REQUEST
+        assert cause in answer.error_message or not broker.distribution.is_odradek
+    assert use(store).error_code == Error.NONE
+
+    with greet(broker.port, broker.tls) as earlier:
+        shutil.copy(file_of("renewed.p12"), store)
+        assert shows("broker")
+        assert use(store).error_code == Error.NONE
+        broker.wait_until(lambda: shows("renewed"), "to show the new certificate")
+        assert earlier.call("Metadata").brokers
+
+    assert use(file_of("renewed.p12")).error_code == Error.NONE
+    store.unlink()
+    broker.restart()
+    assert shows("renewed")
+
+
+@pytest.mark.odradek_only
+def test_a_tls_listener_is_added_and_its_trust_changed_while_the_broker_runs(make_cluster):
+    stores = certificates()
+    cluster = make_cluster(settings=stores.trust_store())
+    broker, port = cluster.broker, cluster.broker.reserve_port()
+    own = {"ssl.keystore.type": "PEM", "ssl.keystore.location": file_of("broker.pem"), "ssl.client.auth": "required"}
+    listeners = f"PLAINTEXT://{broker.address},SSL://127.0.0.1:{port}"
+    configs.alter(broker, configs.BROKER, broker.id, {"listeners": listeners, **for_listener("SSL", own)})
+    greet(port, stores.context("alice")).close()
+
+    configs.alter(
+        broker, configs.BROKER, broker.id, for_listener("SSL", {"ssl.truststore.location": file_of("stranger.p12")})
+    )
+    greet(port, stores.context("stranger")).close()
+    with pytest.raises(ssl.SSLError, match="UNKNOWN_CA"):
+        greet(port, stores.context("alice"))
+
+    downgrade = {"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SSL:PLAINTEXT"}
+    assert (
+        "Security protocol cannot be updated"
+        in configs.try_to_alter(broker, configs.BROKER, broker.id, downgrade).error_message
+    )
+
+
+@pytest.mark.odradek_only
+def test_a_handshake_has_a_deadline_however_its_bytes_trickle(make_cluster):
+    cluster = make_cluster(settings={"connections.max.idle.ms": 500}, start=False)
+    port = add_listeners(cluster.broker, {"SECURE": certificates().key_store("broker")})["SECURE"]
+    cluster.start()
+    with Connection(port) as trickling:
+        trickling.socket.sendall(b"\x16\x03\x01\x10\x00")
+        while trickling.stays_silent(0.05):
+            trickling.socket.sendall(b"\x01")
+        assert trickling.is_closed_by_broker()
+    cluster.broker.wait_for_output("did not complete the TLS handshake in 500 ms")
