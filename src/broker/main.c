@@ -8,6 +8,7 @@
 
 #include "base/logging.h"
 #include "broker/broker.h"
+#include "secrets/kerberos.h"
 
 /* glibc would give each of many connection threads an arena of its own, and none of them ever shrinks. */
 enum { MAX_MALLOC_ARENAS = 4 };
@@ -17,6 +18,7 @@ static const char usage[] = "USAGE: odradekd server.properties [--override prope
 static void prepare_process(void)
 {
     mallopt(M_ARENA_MAX, MAX_MALLOC_ARENAS);
+    kerberos_follow_jvm_options();
     /* Both come back as errors from the call that caused them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -41,12 +41,22 @@ const char *scoped_text(const ScopedSettings *settings, const char *name)
     return setting ? setting->default_text : NULL;
 }
 
-int64_t scoped_number(const ScopedSettings *settings, const char *name)
+static SettingValue scoped_value(const ScopedSettings *settings, const char *name)
 {
     g_auto(Arena) arena = {0};
     const Setting *setting = setting_find(SCOPE_BROKER, name);
     SettingValue value;
     if (setting_parse(&arena, setting, SCOPE_BROKER, scoped_text(settings, name), &value))
         setting_parse(&arena, setting, SCOPE_BROKER, setting->default_text, &value);
-    return value.number;
+    return (SettingValue){.number = value.number, .real = value.real};
+}
+
+int64_t scoped_number(const ScopedSettings *settings, const char *name)
+{
+    return scoped_value(settings, name).number;
+}
+
+double scoped_real(const ScopedSettings *settings, const char *name)
+{
+    return scoped_value(settings, name).real;
 }

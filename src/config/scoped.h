@@ -32,3 +32,5 @@ const char *scoped_text(const ScopedSettings *settings, const char *name);
 
 /* For a setting of the table that is an integer or a boolean, and has a default. That also replaces a bad value. */
 int64_t scoped_number(const ScopedSettings *settings, const char *name);
+/* The same for a double. */
+double scoped_real(const ScopedSettings *settings, const char *name);
