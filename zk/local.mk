@@ -16,6 +16,7 @@ libodradek_a_SOURCES += \
 	zk/paths.h \
 	zk/reads.c zk/reads.h \
 	zk/session.c zk/session.h zk/session_private.h zk/status.c \
+	zk/tokens.c zk/tokens.h \
 	zk/topic_znodes.c zk/topic_znodes.h \
 	zk/topics.c zk/topics.h \
 	zk/trees.c zk/writes.c zk/writes.h

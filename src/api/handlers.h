@@ -66,6 +66,14 @@
       NEEDS_OR(CLUSTER(ALTER), refuse_alter_replica_log_dirs)) \
     X(API_DESCRIBE_LOG_DIRS, DescribeLogDirs, describe_log_dirs, NEEDS(CLUSTER(DESCRIBE))) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions, HANDLER_CHECKS("Alter on each topic")) \
+    X(API_CREATE_DELEGATION_TOKEN, CreateDelegationToken, create_delegation_token, \
+      HANDLER_CHECKS("A login without a token, and CreateTokens on the owner if that is somebody else")) \
+    X(API_RENEW_DELEGATION_TOKEN, RenewDelegationToken, renew_delegation_token, \
+      HANDLER_CHECKS("A login without a token, as the owner or a renewer")) \
+    X(API_EXPIRE_DELEGATION_TOKEN, ExpireDelegationToken, expire_delegation_token, \
+      HANDLER_CHECKS("A login without a token, as the owner or a renewer")) \
+    X(API_DESCRIBE_DELEGATION_TOKEN, DescribeDelegationToken, describe_delegation_token, \
+      HANDLER_CHECKS("A login without a token; for others' tokens, Describe on each or DescribeTokens on its owner")) \
     X(API_DELETE_GROUPS, DeleteGroups, delete_groups, HANDLER_CHECKS("Delete on each group")) \
     X(API_ELECT_LEADERS, ElectLeaders, elect_leaders, NEEDS_OR(CLUSTER(ALTER), refuse_elect_leaders)) \
     X(API_INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigs, incremental_alter_configs, \

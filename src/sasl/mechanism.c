@@ -2,11 +2,13 @@
 
 #include <openssl/crypto.h>
 
+#include "sasl/gssapi.h"
+#include "sasl/oauthbearer.h"
 #include "sasl/plain.h"
 #include "sasl/scram.h"
 
-const SaslMechanism *const sasl_mechanisms[] = {&plain_mechanism, &scram_sha_256_mechanism, &scram_sha_512_mechanism,
-                                                NULL};
+const SaslMechanism *const sasl_mechanisms[] = {&plain_mechanism,  &scram_sha_256_mechanism, &scram_sha_512_mechanism,
+                                                &gssapi_mechanism, &oauthbearer_mechanism,   NULL};
 
 SaslStatus sasl_fail(SaslExchange *exchange, const char *cause_format, ...)
 {

@@ -70,6 +70,7 @@ odradek_SOURCES = \
 	src/tools/migrate/check_settings.c src/tools/migrate/report.c src/tools/migrate/report.h \
 	src/tools/migrate/cluster_state.c src/tools/migrate/cluster_state.h \
 	src/tools/migrate/safe_to_stop.c src/tools/migrate/status.c src/tools/migrate/watch.c src/tools/migrate/watch.h \
+	src/tools/delegation_tokens.c \
 	src/tools/delete_records.c src/tools/elections.c src/tools/log_dirs.c \
 	src/tools/java_errors.c src/tools/java_errors.h \
 	src/tools/partition_file.c src/tools/partition_file.h \

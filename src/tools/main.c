@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "secrets/kerberos.h"
 #include "tools/completion.h"
 
 /* clang-format off */
@@ -15,6 +16,7 @@ static const Command *const commands[] = {
     &console_producer_command,
     &consumer_groups_command,
     &consumer_perf_test_command,
+    &delegation_tokens_command,
     &delete_records_command,
     &dump_log_command,
     &e2e_latency_command,
@@ -67,6 +69,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
 
+    kerberos_follow_jvm_options();
     g_autoptr(GError) error = NULL;
     const Command *command = command_find(commands, argv[1], &error);
     if (command && command_run(command, argv + 2, &error) && check_output(&error))

@@ -1,0 +1,13 @@
+/* renew_delegation_token.c - RenewDelegationToken (key 39), v0-v2. The versions differ only in encoding. */
+#include "api/handlers.h"
+#include "api/token_request.h"
+
+void handle_renew_delegation_token(Request *req, const RenewDelegationTokenRequest *in,
+                                   RenewDelegationTokenResponse *out)
+{
+    out->expiry_timestamp_ms = NO_TOKEN_TIME;
+    out->error_code = request_check_tokens(req);
+    if (!out->error_code)
+        out->error_code = tokens_renew(req->services->tokens, request_token_principal(req), in->hmac,
+                                       in->renew_period_ms, &out->expiry_timestamp_ms);
+}
