@@ -2,7 +2,7 @@
 
 #include "protocol/topic.h"
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, FIRST_FITTED_CAPACITY = 4 };
 
 uint32_t java_hash_of_text(const void *item)
 {
@@ -24,9 +24,9 @@ typedef struct {
     size_t capacity;
 } JavaMap;
 
-static JavaMap map_for(size_t count, JavaHash *hash)
+static JavaMap map_for(size_t count, JavaHash *hash, bool is_fitted)
 {
-    JavaMap map = {hash, FIRST_CAPACITY};
+    JavaMap map = {hash, is_fitted ? FIRST_FITTED_CAPACITY : FIRST_CAPACITY};
     while (count > map.capacity / 4 * 3)
         map.capacity *= 2;
     return map;
@@ -44,15 +44,15 @@ static int compare_buckets(gconstpointer a, gconstpointer b, gpointer map)
     return (one > other) - (one < other);
 }
 
-void java_sort(void *items, size_t count, size_t item_size, JavaHash *hash)
+void java_sort(void *items, size_t count, size_t item_size, JavaHash *hash, bool is_fitted)
 {
-    JavaMap map = map_for(count, hash);
+    JavaMap map = map_for(count, hash, is_fitted);
     g_qsort_with_data(items, (gint)count, item_size, compare_buckets, &map);
 }
 
 Properties *properties_in_java_order(const Properties *properties, size_t total)
 {
-    JavaMap map = map_for(total, java_hash_of_text);
+    JavaMap map = map_for(total, java_hash_of_text, false);
     Properties *ordered = properties_new();
     for (size_t bucket = 0; bucket < map.capacity; bucket++) {
         FOR_EACH_PROPERTY (property, properties) {

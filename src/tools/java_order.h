@@ -13,5 +13,7 @@ typedef uint32_t JavaHash(const void *item);
 JavaHash java_hash_of_text, java_hash_of_partition;
 
 /* Puts an array into the order of a map that holds just its items. Those that share a bucket keep their order. */
-#define JAVA_SORT(array, hash) java_sort((array).items, (array).count, sizeof *(array).items, hash)
-void java_sort(void *items, size_t count, size_t item_size, JavaHash *hash);
+#define JAVA_SORT(array, hash) java_sort((array).items, (array).count, sizeof *(array).items, hash, false)
+/* The same for a map that was made with room for just that many. */
+#define JAVA_SORT_FITTED(array, hash) java_sort((array).items, (array).count, sizeof *(array).items, hash, true)
+void java_sort(void *items, size_t count, size_t item_size, JavaHash *hash, bool is_fitted);

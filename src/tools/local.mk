@@ -18,6 +18,8 @@ odradek_SOURCES = \
 	src/tools/user_file.c src/tools/user_file.h \
 	src/tools/wrong_server.c src/tools/wrong_server.h \
 	src/tools/configs/command.c src/tools/configs/configs.h src/tools/configs/edits.c src/tools/configs/report.c \
+	src/tools/configs/credentials.c src/tools/configs/entity.c src/tools/configs/quota_entities.c \
+	src/tools/configs/quotas.h src/tools/configs/quotas_with_broker.c src/tools/configs/quotas_with_zookeeper.c \
 	src/tools/configs/with_broker.c src/tools/configs/with_zookeeper.c \
 	src/tools/console/assignment.c src/tools/console/assignment.h \
 	src/tools/console/client.c src/tools/console/client.h \

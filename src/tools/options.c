@@ -13,7 +13,7 @@ typedef struct {
 
 struct Options {
     GArray *flags;
-    GArray *words;
+    GArray *words, *given_names;
     bool takes_prefixes;
 };
 
@@ -39,7 +39,7 @@ static void string_list_add(GArray *list, const char *text)
 Options *options_new(void)
 {
     Options *options = g_new(Options, 1);
-    *options = (Options){g_array_new(false, false, sizeof(Flag)), string_list_new()};
+    *options = (Options){g_array_new(false, false, sizeof(Flag)), string_list_new(), string_list_new()};
     return options;
 }
 
@@ -55,6 +55,7 @@ void options_free(Options *options)
         g_array_unref(flag->values);
     g_array_unref(options->flags);
     g_array_unref(options->words);
+    g_array_unref(options->given_names);
     g_free(options);
 }
 
@@ -134,6 +135,7 @@ static bool read_flag(Options *options, char ***next, GError **error)
         return fail(error, ERROR_CONFIG, CAUSE("Found multiple arguments for option %s", option->name),
                     REMEDY("Give --%s once.", option->name));
 
+    string_list_add(options->given_names, option->name);
     if (option->argument && name.data[name.size] == '=')
         string_list_add(flag->values, name.data + name.size + 1);
     else if (!option->argument || (option->may_omit_argument && (!**next || is_flag(**next))))
@@ -170,6 +172,11 @@ const char *const *options_words(const Options *options)
 const char *const *options_all(const Options *options, const char *name)
 {
     return (const char *const *)known_flag(options, name)->values->data;
+}
+
+const char *const *options_in_order(const Options *options)
+{
+    return (const char *const *)options->given_names->data;
 }
 
 const char *options_get(const Options *options, const char *name)

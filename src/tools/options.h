@@ -52,6 +52,8 @@ bool options_has(const Options *options, const char *name);
 const char *options_get(const Options *options, const char *name);
 /* Every value, in order, and then NULL. */
 const char *const *options_all(const Options *options, const char *name);
+/* The name of each flag, as often as it was given and in that order, and then NULL. */
+const char *const *options_in_order(const Options *options);
 
 /* Leaves `value` alone if the flag was not given. */
 bool options_get_number(const Options *options, const char *name, int64_t min, int64_t max, int64_t *value,

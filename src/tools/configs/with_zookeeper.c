@@ -159,5 +159,7 @@ bool configs_with_zookeeper(const ConfigsJob *job, GError **error)
     if (!session)
         return false;
     Zk zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS);
+    if (job->type->quota_type)
+        return quotas_with_zookeeper(job, zk, error);
     return options_has(job->options, "alter") ? alter(job, zk, error) : describe(job, zk, error);
 }
