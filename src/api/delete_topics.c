@@ -1,5 +1,6 @@
 /* delete_topics.c - DeleteTopics (key 20), v0-v6. From v6 a topic may be named by its id. */
 #include "api/handlers.h"
+#include "api/throttling.h"
 #include "api/topic_admin.h"
 #include "base/logging.h"
 #include "controller/controller.h"
@@ -34,10 +35,12 @@ static KafkaError delete_one(Request *req, TopicEditor *editor, const Metadata *
         return KAFKA_TOPIC_AUTHORIZATION_FAILED; /* Kafka's answer to neither a name nor an id */
     if (!request_allows(req, ACL_DELETE, RESOURCE_TOPIC, topic->name))
         return KAFKA_TOPIC_AUTHORIZATION_FAILED;
-    if (!metadata_topic(metadata, topic->name))
+    const TopicMetadata *existing = metadata_topic(metadata, topic->name);
+    if (!existing)
         return KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
 
-    KafkaError error = topic_delete(editor, topic->name, NULL).code;
+    KafkaError error = throttle_mutation(req, (int32_t)existing->partitions.count).code
+                           ?: topic_delete(editor, topic->name, NULL).code;
     if (error == KAFKA_NONE)
         LOG_INFO("Marked topic %.*s for deletion for %s", STR_ARGS(topic->name), connection_peer(req->connection));
     return error;

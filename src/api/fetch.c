@@ -7,6 +7,7 @@
 #include "acl/authorizer.h"
 #include "api/fetch_answer.h"
 #include "api/fetch_sessions.h"
+#include "api/throttling.h"
 #include "base/clock.h"
 #include "protocol/isolation.h"
 #include "replica/replicas.h"
@@ -19,6 +20,7 @@ typedef struct {
     const FetchRequest *in;
     FetchSession *session;
     size_t min_bytes, max_bytes;
+    bool has_quota;
     bool is_follower, is_denied_follower;
     Arena *scratch; /* holds one pass */
 
@@ -68,6 +70,7 @@ static FetchRead read_entry(const Fetch *fetch, FetchEntry *entry, ReadRequest r
     if (read.preferred_replica < 0) {
         request.max_bytes = MIN(left, (size_t)MAX(entry->asked.partition_max_bytes, 0));
         request.wants_whole_batch = !limits_are_hard && fetch->bytes == 0;
+        request.avoids_cut_batch = fetch->has_quota;
     }
     read.error = partition_read(partition, &request, &entry->watch, fetch->scratch, &read.result);
     if (read.error != KAFKA_NONE || (read.result.read.first_batch_is_cut && !limits_are_hard))
@@ -156,6 +159,16 @@ static void check_rights(Fetch *fetch)
     fetch->is_denied_follower = fetch->is_follower && request_check_cluster(fetch->req, ACL_CLUSTER_ACTION);
 }
 
+/* A consumer with a quota gets a little at a time, so that its pauses are short, and is not charged for half a batch.
+ */
+static void fit_to_quota(Fetch *fetch)
+{
+    size_t limit = throttle_fetch_limit(fetch->req, fetch->in);
+    fetch->has_quota = limit != NO_FETCH_LIMIT;
+    fetch->max_bytes = MIN(fetch->max_bytes, limit);
+    fetch->min_bytes = MIN(fetch->min_bytes, limit / 2 + 1);
+}
+
 void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
 {
     if (!isolation_level_is_known(in->isolation_level)) {
@@ -173,6 +186,7 @@ void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
         check_rights(&fetch);
     fetch.max_bytes = CLAMP(in->max_bytes, 0, MIN(req->services->config->fetch_max_bytes, MAX_ANSWERED_RECORD_BYTES));
     fetch.min_bytes = MIN((size_t)MAX(in->min_bytes, 0), fetch.max_bytes);
+    fit_to_quota(&fetch);
     arena_defer(req->arena, (GDestroyNotify)arena_release, fetch.scratch);
 
     int64_t deadline_ms = deadline_after(in->max_wait_ms);
@@ -184,7 +198,11 @@ void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
 
     if (fetch.throttled_bytes > 0)
         charge_throttle(&fetch);
-    fetch_answer(req, in, fetch.metadata, fetch.session, fetch.reads, out);
-    out->session_id = fetch_sessions_give_back(req->services->fetch_sessions, fetch.session,
-                                               in->session_epoch != FETCH_WITHOUT_SESSION);
+    /* Clients take an empty answer to a full fetch as no session, and ask again after the pause. */
+    bool is_withheld = !throttle_fetch(req, in, fetch.bytes);
+    if (!is_withheld)
+        fetch_answer(req, in, fetch.metadata, fetch.session, fetch.reads, out);
+    out->session_id =
+        fetch_sessions_give_back(req->services->fetch_sessions, fetch.session,
+                                 is_withheld ? !fetch_is_full(in) : in->session_epoch != FETCH_WITHOUT_SESSION);
 }

@@ -83,6 +83,10 @@
     X(API_LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignments, list_partition_reassignments, \
       NEEDS_OR(CLUSTER(DESCRIBE), refuse_list_partition_reassignments)) \
     X(API_OFFSET_DELETE, OffsetDelete, offset_delete, NEEDS(GROUP(DELETE))) \
+    X(API_DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotas, describe_client_quotas, \
+      NEEDS_OR(CLUSTER(DESCRIBE_CONFIGS), refuse_describe_client_quotas)) \
+    X(API_ALTER_CLIENT_QUOTAS, AlterClientQuotas, alter_client_quotas, \
+      NEEDS_OR(CLUSTER(ALTER_CONFIGS), refuse_alter_client_quotas)) \
     X(API_ALTER_PARTITION, AlterPartition, alter_partition, NEEDS(CLUSTER(CLUSTER_ACTION))) \
     X(API_UPDATE_FEATURES, UpdateFeatures, update_features, NEEDS_OR(CLUSTER(ALTER), refuse_update_features)) \
     X(API_ENVELOPE, Envelope, envelope, ANYONE) \

@@ -32,6 +32,7 @@ typedef struct {
     struct PeerPool *peers;
     struct TlsListeners *tls;
     const struct ClientSecurity *peer_security; /* for the inter-broker listener */
+    struct Quotas *quotas;
 
     /* Returns once this broker has applied the changes to settings that ZooKeeper holds now, or at the deadline. */
     void (*await_settings)(void *follower, int64_t deadline_ms);
@@ -44,7 +45,6 @@ typedef struct {
     struct Authentication *authentication;
     struct Tokens *tokens;
     struct Authorizer *authorizer;
-    struct Quotas *quotas;
 } Services;
 
 typedef struct Request Request;
@@ -70,6 +70,7 @@ struct Request {
     bool has_no_answer;
     const char *closes_because; /* instead of answering */
     Deferral *deferral;
+    int64_t paused_until_ms; /* or 0: see throttling.h */
 
     Wakeup **wakeup; /* private: see request_wakeup() */
 };

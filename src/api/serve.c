@@ -7,6 +7,7 @@
 
 #include "api/api_table.h"
 #include "api/request_log.h"
+#include "api/throttling.h"
 #include "base/clock.h"
 
 enum { MAX_UNANSWERED_REQUESTS = 64 };
@@ -29,6 +30,7 @@ typedef struct {
     Wakeup *wakeup;
     ListLink unanswered;
     int unanswered_count;
+    int64_t charged_cpu_ns, paused_until_ms; /* for quotas */
 } Pipeline;
 
 static Unanswered *oldest_unanswered(const Pipeline *pipeline)
@@ -128,7 +130,10 @@ static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBy
                                   .data;
         return NULL;
     }
-    return handle(req, in);
+    void *out = handle(req, in);
+    throttle_request(req, in, frame.size, out, &pipeline->charged_cpu_ns);
+    pipeline->paused_until_ms = req->paused_until_ms;
+    return out;
 }
 
 static void serve_frame(Pipeline *pipeline, MutableBytes frame)
@@ -152,6 +157,17 @@ static void serve_frame(Pipeline *pipeline, MutableBytes frame)
     if (req.header.api_key != API_PRODUCE)
         connection_flush(pipeline->connection);
     arena_reset(&pipeline->arena);
+}
+
+/* A hang-up ends the pause but not the connection, since the client may have left writes that need no answer. */
+static void pause_reading(Pipeline *pipeline)
+{
+    drain(pipeline, 0);
+    pipeline->wakeup = pipeline->wakeup ?: wakeup_new();
+    while (pipeline->wakeup && monotonic_ms() < pipeline->paused_until_ms &&
+           connection_sleep(pipeline->connection, pipeline->wakeup, pipeline->paused_until_ms))
+        continue;
+    pipeline->paused_until_ms = 0;
 }
 
 static void wait_for_work(Pipeline *pipeline)
@@ -184,6 +200,8 @@ void serve_connection(void *services, Connection *connection)
         while (connection_peek_frame(connection, &frame)) {
             serve_frame(&pipeline, frame);
             connection_finish_frame(connection);
+            if (pipeline.paused_until_ms)
+                pause_reading(&pipeline);
             int allowed = allowed_backlog(&pipeline);
             if (pipeline.unanswered_count > allowed)
                 drain(&pipeline, allowed);

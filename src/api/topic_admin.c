@@ -1,5 +1,7 @@
 #include "api/topic_admin.h"
 
+#include "api/throttling.h"
+
 TopicEditor request_topic_editor(Request *req, int64_t timeout_ms)
 {
     const Services *services = req->services;
@@ -7,7 +9,9 @@ TopicEditor request_topic_editor(Request *req, int64_t timeout_ms)
                          .arena = req->arena,
                          .brokers = metadata_brokers(request_metadata(req)),
                          .defaults = services->dynamic_config,
-                         .gives_ids = services->config->ibp->topic_ids != TOPIC_IDS_NONE};
+                         .gives_ids = services->config->ibp->topic_ids != TOPIC_IDS_NONE,
+                         .admit = throttle_mutation,
+                         .context = req};
 }
 
 NameTally name_tally_new(Request *req)

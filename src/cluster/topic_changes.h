@@ -19,7 +19,7 @@ typedef struct {
     DynamicConfig *defaults; /* NULL in a command */
     bool gives_ids;
     bool validate_only;
-    /* If set, it is asked once about each valid change, which creates or deletes that many partitions. */
+    /* If set, it is asked once before a topic is created or grown by that many partitions. */
     Refusal (*admit)(void *context, int32_t partition_count);
     void *context;
 

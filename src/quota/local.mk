@@ -2,3 +2,5 @@ libodradek_a_SOURCES += \
 	src/quota/entity.c src/quota/entity.h \
 	src/quota/keys.c src/quota/keys.h \
 	src/quota/quotas.c src/quota/quotas.h
+
+unit_test_files += tests/unit/quota_test.c

@@ -154,8 +154,6 @@ def test_bad_command_lines_name_the_cause_and_change_nothing(cluster):
         ("--describe --broker 9", "Broker 9 is not running"),
         ("--alter --broker 0 --add-config num.network.threads=4", "would have no effect"),
         ("--alter --broker-logger 0 --add-config kafka.contoller=WARN", "Invalid broker logger(s): kafka.contoller"),
-        ("--describe --entity-type users --entity-type clients", "no quotas or SCRAM credentials"),
-        ("--alter --ip-defaults --add-config connection_creation_rate=1", "no quotas or SCRAM credentials"),
     ]:
         result = through(cluster, line, check=False)
         assert (result.returncode, cause in result.stderr) == (1, True), (line, result.stderr)

@@ -19,6 +19,8 @@ def framed(payload: bytes) -> bytes:
 class Connection:
     """`connection.call("Metadata", 9, topics=None).brokers`. Once the broker hangs up, it raises ConnectionError."""
 
+    client_id = "rig"
+
     def __init__(
         self,
         port: int,
@@ -59,7 +61,7 @@ class Connection:
         self._correlation_id += 1
         if body.get("acks") != 0:
             self._unanswered.append((self._correlation_id, codec))
-        return framed(codec.encode_request(body, self._correlation_id))
+        return framed(codec.encode_request(body, self._correlation_id, self.client_id))
 
     def send(self, api: str, version: int | None = None, /, **body: Any) -> None:
         self.socket.sendall(self.encode(api, version, **body))

@@ -85,10 +85,10 @@ class Codec:
             return Message({member.name: self.default(member) for member in self.fields(field.type)})
         return {"string": "", "uuid": NO_ID}.get(field.type, b"")
 
-    def encode_request(self, body: Mapping[str, Any], correlation_id: int = 0) -> bytes:
+    def encode_request(self, body: Mapping[str, Any], correlation_id: int = 0, client_id: str = "rig") -> bytes:
         header = struct.pack(">hhi", self.api.key, self.version, correlation_id)
         if (self.api.name, self.version) != ("ControlledShutdown", 0):
-            header += b"\0\3rig"
+            header += struct.pack(">h", len(client_id.encode())) + client_id.encode()
         return header + b"\0" * self.flexible + self.encode(f"{self.api.name}Request", body)
 
     def decode_response(self, frame: bytes) -> tuple[int, Message]:
