@@ -53,31 +53,62 @@ bool zk_address_parse(Arena *arena, const char *text, ZkAddress *address, GError
     return address->servers.count > 0 || refuse(text, "", "host and port", error);
 }
 
-static int append_addresses(GString *list, const ZkServer *server)
+/* Appends to `addresses`, and returns the status of getaddrinfo(). */
+static int look_up(const char *host, GPtrArray *addresses)
 {
     struct addrinfo *found;
-    int result = getaddrinfo(server->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    int result = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (result != 0)
         return result;
     for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
         char numeric[NI_MAXHOST];
         if (getnameinfo(entry->ai_addr, entry->ai_addrlen, numeric, sizeof numeric, NULL, 0, NI_NUMERICHOST) == 0)
-            g_string_append_printf(list, "%s%s:%d", list->len ? "," : "", numeric, server->port);
+            g_ptr_array_add(addresses, g_strdup(numeric));
     }
     freeaddrinfo(found);
     return 0;
 }
 
-char *zk_address_resolve(const ZkAddress *address, GError **error)
+ZkServers *zk_address_resolve(const ZkAddress *address, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     int result = 0;
-    FOR_EACH (server, address->servers)
-        result = append_addresses(list, server);
+    FOR_EACH (server, address->servers) {
+        g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
+        result = look_up(server->host, addresses);
+        for (guint i = 0; i < addresses->len; i++) {
+            char *entry = g_strdup_printf("%s:%d", (const char *)addresses->pdata[i], server->port);
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", entry);
+            g_hash_table_insert(hosts, entry, g_strdup(server->host));
+        }
+    }
     if (list->len > 0)
-        return g_strdup(list->str);
+        return g_memdup2(&(ZkServers){g_strdup(list->str), g_steal_pointer(&hosts)}, sizeof(ZkServers));
     const char *last_host = address->servers.items[address->servers.count - 1].host;
     fail(error, ERROR_ZOOKEEPER, CAUSE("the name \"%s\" does not resolve (%s)", last_host, gai_strerror(result)),
          NO_REMEDY);
     return NULL;
+}
+
+void zk_servers_free(ZkServers *servers)
+{
+    g_free(servers->list);
+    g_hash_table_unref(servers->hosts);
+    g_free(servers);
+}
+
+char *zk_confirmed_name(const char *address)
+{
+    struct addrinfo *found;
+    if (getaddrinfo(address, NULL, &(struct addrinfo){.ai_flags = AI_NUMERICHOST}, &found) != 0)
+        return NULL;
+    char name[NI_MAXHOST];
+    int result = getnameinfo(found->ai_addr, found->ai_addrlen, name, sizeof name, NULL, 0, NI_NAMEREQD);
+    freeaddrinfo(found);
+    g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
+    return result == 0 && look_up(name, addresses) == 0 &&
+                   g_ptr_array_find_with_equal_func(addresses, address, g_str_equal, NULL)
+               ? g_strdup(name)
+               : NULL;
 }

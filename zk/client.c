@@ -1,14 +1,13 @@
 #include "zk/client.h"
 
-#include <zookeeper/zookeeper.h>
-
 #include "base/invariant.h"
 #include "base/lock.h"
+#include "zk/handle.h"
+#include "zk/paths.h"
 
 struct ZkClient {
-    zhandle_t *handle;
-    ZkStateCallback *on_state;
-    void *context;
+    ZkHandle *handle;
+    ZkClientOptions options;
     Mutex lock;
     GQueue open_calls; /* the library forgets some of them when it closes */
 };
@@ -49,6 +48,7 @@ static ZkReply reply_for(int code)
         return (ZkReply){.status = ZK_NOT_EMPTY};
     case ZNOAUTH:
     case ZAUTHFAILED:
+    case ZINVALIDACL: /* a node for its creator alone, from a session that ZooKeeper knows as nobody */
     case ZSESSIONCLOSEDREQUIRESASLAUTH:
         return (ZkReply){.status = ZK_DENIED};
     case ZCONNECTIONLOSS:
@@ -107,6 +107,11 @@ static void on_children(int code, const struct String_vector *children, const vo
     finish((Call *)call, &reply);
 }
 
+static void on_done(int code, const void *call)
+{
+    finish_with_code((Call *)call, code);
+}
+
 static void on_synced(int code, const char *path G_GNUC_UNUSED, const void *call)
 {
     finish_with_code((Call *)call, code);
@@ -148,47 +153,67 @@ static void on_watch(zhandle_t *handle G_GNUC_UNUSED, int type, int state G_GNUC
 
 static void on_session_event(zhandle_t *handle, int type, int state, const char *path G_GNUC_UNUSED, void *context)
 {
-    ZkClient *client = context;
+    const ZkClientOptions *options = context;
     if (type != ZOO_SESSION_EVENT)
         return;
     if (state == ZOO_CONNECTED_STATE)
-        client->on_state(client->context, ZK_CLIENT_CONNECTED, zoo_client_id(handle)->client_id);
+        options->on_state(options->context, ZK_CLIENT_CONNECTED, zoo_client_id(handle)->client_id);
     else if (state == ZOO_EXPIRED_SESSION_STATE)
-        client->on_state(client->context, ZK_CLIENT_EXPIRED, 0);
+        options->on_state(options->context, ZK_CLIENT_EXPIRED, 0);
     else
-        client->on_state(client->context, ZK_CLIENT_DISCONNECTED, 0);
+        options->on_state(options->context, ZK_CLIENT_DISCONNECTED, 0);
 }
 
-ZkClient *zk_client_open(const char *servers, int32_t session_timeout_ms, ZkStateCallback *on_state, void *context)
+static void on_trouble(void *context, const char *cause, bool is_refusal)
 {
-    /* The library would write forty lines a second while a server is down. The session says what matters. */
-    zoo_set_debug_level((ZooLogLevel)0);
+    const ZkClientOptions *options = context;
+    options->on_trouble(options->context, cause, is_refusal);
+}
 
+ZkClient *zk_client_open(const ZkServers *servers, const ZkClientOptions *options, GError **error)
+{
     ZkClient *client = g_new(ZkClient, 1);
-    *client = (ZkClient){.on_state = on_state, .context = context, .lock = MUTEX_INIT(LOCK_LEAF)};
-    client->handle = zookeeper_init(servers, on_session_event, session_timeout_ms, NULL, client, 0);
-    if (!client->handle) {
-        g_free(client);
-        return NULL;
-    }
-    zoo_set_servers_resolution_delay(client->handle, -1);
+    *client = (ZkClient){.options = *options, .lock = MUTEX_INIT(LOCK_LEAF)};
+    client->handle = zk_handle_open(servers, "", options->session_timeout_ms, options->security,
+                                    (ZkHandleCallbacks){on_session_event, on_trouble, &client->options}, error);
+    if (!client->handle)
+        g_clear_pointer(&client, g_free);
     return client;
 }
 
-void zk_client_set_servers(ZkClient *client, const char *servers)
+void zk_client_set_servers(ZkClient *client, const ZkServers *servers)
 {
-    zoo_set_servers(client->handle, servers);
+    zk_handle_set_servers(client->handle, servers);
 }
 
 void zk_client_close(ZkClient *client)
 {
-    zookeeper_close(client->handle);
+    zk_handle_close(client->handle);
     while (client->open_calls.head)
         finish_with_code(client->open_calls.head->data, ZCLOSING);
     g_free(client);
 }
 
-static zoo_op_t operation_for(Arena *arena, const char *chroot, const ZkWrite *write, struct Stat *stat)
+/* Kafka goes by the start of the path, and not by whole names. */
+static bool holds_secrets(const char *path)
+{
+    return g_str_has_prefix(path, ZK_CONFIG "/users") || g_str_has_prefix(path, ZK_CONFIG "/" ZK_ENTITY_BROKERS) ||
+           g_str_has_prefix(path, "/delegation_token/tokens");
+}
+
+/* `path` has no chroot. */
+static struct ACL_vector *acl_for(const ZkClient *client, const char *path)
+{
+    enum { READ = 1, EVERYTHING = 31 }; /* the library's own constants are variables */
+    static struct ACL entries[] = {{EVERYTHING, {"auth", ""}}, {READ, {"world", "anyone"}}};
+    static struct ACL_vector creator_alone = {1, entries}, others_read = {2, entries};
+    /* Old consumers have no identity, and each adds its group there. */
+    if (!client->options.security->closes_nodes || g_str_equal(path, "/consumers"))
+        return &ZOO_OPEN_ACL_UNSAFE;
+    return holds_secrets(path) ? &creator_alone : &others_read;
+}
+
+static zoo_op_t operation_for(const ZkClient *client, Arena *arena, const char *chroot, const ZkWrite *write, struct Stat *stat)
 {
     const char *path = arena_printf(arena, "%s%s", chroot, write->path).data;
     int size = write->data.data ? (int)write->data.size : -1;
@@ -200,7 +225,7 @@ static zoo_op_t operation_for(Arena *arena, const char *chroot, const ZkWrite *w
     case ZK_CREATE:
     case ZK_CREATE_EPHEMERAL:
     case ZK_CREATE_SEQUENTIAL:
-        zoo_create_op_init(&operation, path, write->data.data, size, &ZOO_OPEN_ACL_UNSAFE, mode, NULL, 0);
+        zoo_create_op_init(&operation, path, write->data.data, size, acl_for(client, write->path), mode, NULL, 0);
         return operation;
     case ZK_SET:
         zoo_set_op_init(&operation, path, write->data.data, size, write->version, stat);
@@ -226,16 +251,17 @@ static int send_multi(zhandle_t *handle, const ZkMessage *message, Call *call)
 
     zoo_op_t *operations = ARENA_NEW_ARRAY(&arena, zoo_op_t, count);
     if (message->fence)
-        operations[0] = operation_for(&arena, message->chroot, message->fence, NULL);
+        operations[0] = operation_for(call->client, &arena, message->chroot, message->fence, NULL);
     for (size_t i = 0; i < call->write_count; i++)
         operations[call->fence_count + i] =
-            operation_for(&arena, message->chroot, &message->writes[i], &call->stats[i]);
+            operation_for(call->client, &arena, message->chroot, &message->writes[i], &call->stats[i]);
     return zoo_amulti(handle, (int)count, operations, call->results, on_multi, call);
 }
 
 static int send_message(zhandle_t *handle, const ZkMessage *message, Call *call)
 {
-    g_autofree char *path = g_strconcat(message->chroot, message->path, NULL);
+    bool is_chroot = *message->chroot && g_str_equal(message->path, "/");
+    g_autofree char *path = g_strconcat(message->chroot, is_chroot ? "" : message->path, NULL);
     watcher_fn watcher = message->watch ? on_watch : NULL;
     void *target = (void *)message->watch;
     switch (message->kind) {
@@ -247,6 +273,8 @@ static int send_message(zhandle_t *handle, const ZkMessage *message, Call *call)
         return zoo_awget_children(handle, path, watcher, target, on_children, call);
     case ZK_REQUEST_SYNC:
         return zoo_async(handle, path, on_synced, call);
+    case ZK_REQUEST_RESET_ACL:
+        return zoo_aset_acl(handle, path, ZK_ANY_VERSION, acl_for(call->client, message->path), on_done, call);
     case ZK_REQUEST_MULTI:
         return send_multi(handle, message, call);
     }
@@ -261,7 +289,7 @@ void zk_client_send(ZkClient *client, const ZkMessage *message, ZkReplyCallback 
     g_queue_push_tail_link(&client->open_calls, &call->link);
     mutex_unlock(&client->lock);
 
-    int code = send_message(client->handle, message, call);
+    int code = send_message(zk_handle_of_library(client->handle), message, call);
     if (code != ZOK)
         finish_with_code(call, code);
 }

@@ -1,9 +1,8 @@
 #include "zk/session_private.h"
 
-#include <errno.h>
-
 #include "base/logging.h"
 #include "base/thread.h"
+#include "zk/handle.h"
 
 enum {
     /* A reconnect sends all of a link's watches in one packet, and the server drops a packet of 1 MB. */
@@ -122,6 +121,8 @@ static void on_connected(ZkSession *session, ZkLink *link, int64_t session_id)
     bool is_new = link->session_id == 0;
     link->is_connected = true;
     link->session_id = session_id;
+    g_clear_pointer(&session->trouble, g_free);
+    session->refusals = 0;
     if (link != first_link(session))
         return;
     if (!is_new) {
@@ -151,12 +152,27 @@ static void on_state(void *context, ZkClientState state, int64_t session_id)
         link->is_connected = false;
         break;
     case ZK_CLIENT_EXPIRED:
-        LOG_WARN("The ZooKeeper session has expired; opening a new one");
         session->is_expired = true;
+        /* ZooKeeper ends the session of a client whose login fails, and nobody has used that one. */
+        if (first_link(session)->session_id == 0)
+            break;
+        LOG_WARN("The ZooKeeper session has expired; opening a new one");
         session->generation++;
         tell_watchers(session, ZK_EVENT_EXPIRED);
         break;
     }
+    condition_broadcast(&session->changed);
+}
+
+static void on_trouble(void *context, const char *cause, bool is_refusal)
+{
+    ZkSession *session = ((ZkLink *)context)->session;
+    LOCK_SCOPE(&session->lock);
+    if (session->refusals > 0 && session->trouble && !is_refusal)
+        return;
+    g_free(session->trouble);
+    session->trouble = g_strdup(cause);
+    session->refusals += is_refusal;
     condition_broadcast(&session->changed);
 }
 
@@ -182,17 +198,18 @@ static bool open_link(ZkSession *session, ZkLink *link)
     GError *error = NULL;
     ZkClient *client = NULL;
     mutex_unlock(&session->lock);
-    char *servers = zk_address_resolve(&session->address, &error);
+    ZkServers *servers = zk_address_resolve(&session->address, &error);
     if (servers) {
-        g_free(session->servers);
+        g_clear_pointer(&session->servers, zk_servers_free);
         session->servers = servers;
-        client = zk_client_open(servers, session->settings.session_timeout_ms, on_state, link);
-        if (!client)
-            fail(&error, ERROR_ZOOKEEPER, CAUSE("%s", g_strerror(errno)), NO_REMEDY);
+        ZkClientOptions options = {&session->security, session->settings.session_timeout_ms, on_state, on_trouble, link};
+        client = zk_client_open(servers, &options, &error);
     }
     mutex_lock(&session->lock);
 
     link->client = client;
+    if (servers)
+        session->server_count = g_hash_table_size(servers->hosts);
     g_clear_error(&session->open_error);
     session->open_error = error;
     condition_broadcast(&session->changed);
@@ -207,12 +224,12 @@ static void resolve_again(ZkSession *session)
         g_ptr_array_add(clients, ((ZkLink *)session->links->pdata[i])->client);
 
     mutex_unlock(&session->lock);
-    g_autofree char *servers = zk_address_resolve(&session->address, NULL);
-    if (servers && g_strcmp0(servers, session->servers) != 0) {
+    g_autoptr(ZkServers) servers = zk_address_resolve(&session->address, NULL);
+    if (servers && !(session->servers && g_str_equal(servers->list, session->servers->list))) {
         for (guint i = 0; i < clients->len; i++)
             if (clients->pdata[i])
                 zk_client_set_servers(clients->pdata[i], servers);
-        g_free(session->servers);
+        g_clear_pointer(&session->servers, zk_servers_free);
         session->servers = g_steal_pointer(&servers);
     }
     mutex_lock(&session->lock);
@@ -232,6 +249,8 @@ static const char *outage_cause(const ZkSession *session)
 {
     if (session->open_error)
         return session->open_error->message;
+    if (session->trouble)
+        return session->trouble;
     return first_link(session)->session_id == 0
                ? "no server answers"
                : "no server answers, or those that do have lost their data and refuse earlier clients";
@@ -251,6 +270,8 @@ static void *keep(void *argument)
             next_check_ms = deadline_after(OUTAGE_CHECK_MS);
 
         if (session->is_expired) {
+            if (session->refusals > 0)
+                next_open_ms = deadline_after(REOPEN_PAUSE_MS);
             close_links(session);
             session->is_expired = false;
         } else if (unopened && monotonic_ms() >= next_open_ms) {
@@ -284,8 +305,29 @@ ZkSession *zk_session_new(const ZkSettings *settings)
         .watchers = g_ptr_array_new_with_free_func(g_free),
     };
     session->settings.connect = arena_cstr(&session->arena, str_of(settings->connect));
+    session->settings.tls = properties_copy(settings->tls);
+    arena_defer(&session->arena, (GDestroyNotify)properties_free, (Properties *)session->settings.tls);
     add_link(session);
     return session;
+}
+
+/* One server with a bad certificate does not stop a start, but asking the same servers again would not help. */
+static bool is_refused_by_all(const ZkSession *session)
+{
+    return session->server_count > 0 && session->refusals >= session->server_count;
+}
+
+static bool explain_timeout(const ZkSession *session, GError **error)
+{
+    return fail(error, ERROR_ZOOKEEPER,
+                CAUSE("Timed out waiting for connection to ZooKeeper at %s after %d ms: %s", session->settings.connect,
+                      session->settings.connection_timeout_ms, outage_cause(session)),
+                session->trouble ? NO_REMEDY
+                                 : REMEDY("Start ZooKeeper (bin/zookeeper-server-start.sh), or correct its address "
+                                          "(zookeeper.connect, or --zookeeper).%s",
+                                          session->security.uses_tls
+                                              ? ""
+                                              : " If that is its TLS port, set zookeeper.ssl.client.enable=true."));
 }
 
 static bool await_first_connection(ZkSession *session, GError **error)
@@ -295,13 +337,12 @@ static bool await_first_connection(ZkSession *session, GError **error)
     while (!is_ready(session)) {
         if (session->is_cancelled)
             return fail(error, ERROR_CANCELLED, CAUSE("Stopped while connecting to ZooKeeper"), NO_REMEDY);
-        if (!condition_wait(&session->changed, &session->lock, deadline_ms))
+        if (is_refused_by_all(session))
             return fail(error, ERROR_ZOOKEEPER,
-                        CAUSE("Timed out waiting for connection to ZooKeeper at %s after %d ms: %s",
-                              session->settings.connect, session->settings.connection_timeout_ms,
-                              outage_cause(session)),
-                        REMEDY("Start ZooKeeper (bin/zookeeper-server-start.sh), or correct its address "
-                               "(zookeeper.connect, or --zookeeper)."));
+                        CAUSE("Cannot connect to ZooKeeper at %s: %s", session->settings.connect, session->trouble),
+                        NO_REMEDY);
+        if (!condition_wait(&session->changed, &session->lock, deadline_ms))
+            return explain_timeout(session, error);
     }
     return true;
 }
@@ -326,7 +367,9 @@ static bool enter_chroot(ZkSession *session, GError **error)
 
 bool zk_session_connect(ZkSession *session, GError **error)
 {
-    if (!zk_address_parse(&session->arena, session->settings.connect, &session->address, error))
+    if (!zk_address_parse(&session->arena, session->settings.connect, &session->address, error) ||
+        !zk_security_read(&session->arena, session->settings.tls, session->settings.node_access, &session->security, error) ||
+        !zk_handle_check(&session->security, error))
         return false;
     session->keeper = thread_start("zk-session", keep, session);
     session->has_keeper = true;
@@ -359,7 +402,8 @@ void zk_session_close(ZkSession *session)
     g_hash_table_unref(session->topic_watches);
     g_ptr_array_unref(session->watchers);
     g_clear_error(&session->open_error);
-    g_free(session->servers);
+    g_free(session->trouble);
+    g_clear_pointer(&session->servers, zk_servers_free);
     arena_release(&session->arena);
     g_free(session);
 }

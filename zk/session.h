@@ -7,8 +7,16 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/properties.h"
 
 typedef struct ZkSession ZkSession;
+
+/* Who may use the nodes that a session creates. Closed ones have the ACLs of Kafka's zookeeper.set.acl. */
+typedef enum {
+    ZK_NODES_OPEN,
+    ZK_NODES_CLOSED,               /* a session that has no identity does not connect */
+    ZK_NODES_CLOSED_IF_IDENTIFIED, /* as Kafka's commands have it */
+} ZkNodeAccess;
 
 typedef struct {
     const char *connect; /* "host[:port],host[:port]/chroot" */
@@ -16,6 +24,8 @@ typedef struct {
     int32_t connection_timeout_ms; /* for the first connection only: later ones are tried without limit */
     bool creates_chroot;           /* otherwise a missing chroot is an error, */
     bool tolerates_missing_chroot; /* or with this, a place where no node exists */
+    const Properties *tls;         /* has the zookeeper.ssl.* settings, or is NULL. KAFKA_OPTS gives the rest */
+    ZkNodeAccess node_access;
 } ZkSettings;
 
 /* Copies the settings and does no I/O, so that another thread can already cancel zk_session_connect(). */

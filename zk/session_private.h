@@ -27,9 +27,10 @@ struct ZkSession {
     Arena arena;
     ZkSettings settings;
     ZkAddress address;
+    ZkSecurity security;
     bool has_keeper;
     pthread_t keeper; /* the thread that resolves names, and opens and closes links */
-    char *servers;    /* the keeper's own: what the names last resolved to */
+    ZkServers *servers; /* the keeper's own: what the names last resolved to */
 
     Mutex lock; /* guards what follows, and the links and watchers */
     Condition changed;
@@ -43,6 +44,9 @@ struct ZkSession {
     bool is_cancelled;
     bool is_closing;
     GError *open_error; /* why the keeper could not open a link */
+    char *trouble;      /* what TLS or SASL last ran into, since a link last connected; or NULL */
+    size_t refusals;    /* how often since then a certificate or a login was refused */
+    size_t server_count;
 };
 
 /* These three need the lock. */

@@ -13,8 +13,8 @@ static const struct {
     [ZK_MALFORMED] = {"its content is malformed", "Correct the node with a ZooKeeper client."},
     [ZK_TOO_LARGE] = {"it would exceed ZooKeeper's limit of 1 MB"},
     [ZK_DENIED] = {"its ACL forbids that",
-                   "Odradek has no credentials for ZooKeeper: keep this cluster on Apache Kafka, "
-                   "or open its nodes with Kafka's zookeeper-security-migration.sh."},
+                   "Use the brokers' identity: the Client section of the JAAS file that KAFKA_OPTS names, "
+                   "or the certificate in zookeeper.ssl.keystore.location."},
     [ZK_FAILED] = {"ZooKeeper refused the request", "See ZooKeeper's log."},
     [ZK_FENCED] = {"another controller has been elected"},
     [ZK_EXPIRED] = {"the session expired", "Check that ZooKeeper is healthy, and try again."},

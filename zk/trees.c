@@ -1,7 +1,6 @@
 /* trees.c - the writes of writes.h that span several levels of the tree. */
+#include "zk/exchange.h"
 #include "zk/paths.h"
-#include "zk/reads.h"
-#include "zk/writes.h"
 
 /* Someone may add a node to a tree that is being deleted, but not forever. */
 enum { MAX_DELETE_PASSES = 5 };
@@ -97,4 +96,40 @@ ZkStatus zk_delete_trees(Zk zk, const char *const *paths, size_t count)
     for (int pass = 0; pass < MAX_DELETE_PASSES && status == ZK_NOT_EMPTY; pass++)
         status = delete_once(zk, paths, count);
     return status;
+}
+
+static ZkStatus reset_acls(Zk zk, ZkNodeArray nodes)
+{
+    g_auto(Arena) arena = {0};
+    ZkRequest *requests = ARENA_NEW_ARRAY(&arena, ZkRequest, nodes.count);
+    for (size_t i = 0; i < nodes.count; i++)
+        requests[i] = (ZkRequest){ZK_REQUEST_RESET_ACL, &nodes.items[i]};
+    return zk_exchange(zk, &arena, requests, nodes.count);
+}
+
+ZkStatus zk_reset_acl(Zk zk, const char *path)
+{
+    ZkNode node = {.path = path};
+    return reset_acls(zk, (ZkNodeArray){&node, 1}) ?: node.status;
+}
+
+bool zk_reset_tree_acls(Zk zk, const char *root, size_t *count, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(ZkNode));
+    g_array_append_vals(nodes, &(ZkNode){.path = root}, 1);
+    if (!zk_check(list_descendants(zk, &arena, nodes), "list", root, error))
+        return false;
+    ZkNode failed = {0};
+    FOR_EACH (node, nodes_of(nodes, 0))
+        if (node->status != ZK_OK && node->status != ZK_NO_NODE && !failed.path)
+            failed = *node;
+    if (!zk_check(reset_acls(zk, nodes_of(nodes, 0)), "set the ACLs under", root, error))
+        return false;
+    FOR_EACH (node, nodes_of(nodes, 0)) {
+        *count += node->status == ZK_OK;
+        if (node->status != ZK_OK && node->status != ZK_NO_NODE && !failed.path)
+            failed = *node;
+    }
+    return zk_check(failed.status, "set the ACL of", failed.path, error);
 }

@@ -45,3 +45,8 @@ ZkStatus zk_ensure_paths(Zk zk, const char *const *paths, size_t count);
 
 /* Deletes the nodes and all that is under them. A missing one is no error. */
 ZkStatus zk_delete_trees(Zk zk, const char *const *paths, size_t count);
+
+/* Gives a node the ACL that this session would create it with. */
+ZkStatus zk_reset_acl(Zk zk, const char *path);
+/* The same for all of a tree, which may be missing. Adds to `count`. A failure names its node, and stops no other. */
+bool zk_reset_tree_acls(Zk zk, const char *root, size_t *count, GError **error);
