@@ -5,7 +5,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -Isrc $(CORE_CFLAGS)
 # WITH_DEFAULTS() relies on a later initializer overriding an earlier one.
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-override-init -Wno-missing-field-initializers $(VARIANT_CFLAGS)
-AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
+# The path is where bin/build-zookeeper-client puts its library.
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/../lib/odradek'
 ARFLAGS = cr
 LDADD = libodradek.a $(CORE_LIBS) -lzookeeper_mt
 

@@ -1,5 +1,7 @@
 #include "zk/session_private.h"
 
+#include <signal.h>
+
 #include "base/logging.h"
 #include "base/thread.h"
 #include "zk/handle.h"
@@ -256,11 +258,21 @@ static const char *outage_cause(const ZkSession *session)
                : "no server answers, or those that do have lost their data and refuse earlier clients";
 }
 
+/* OpenSSL does not hold the signal back. The library's threads inherit the mask. */
+static void block_broken_pipes(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+}
+
 /* The session is never given up on our side: one that a restarted ZooKeeper still knows keeps the broker registered. */
 static void *keep(void *argument)
 {
     ZkSession *session = argument;
     int64_t next_open_ms = 0, next_check_ms = NO_DEADLINE;
+    block_broken_pipes();
     LOCK_SCOPE(&session->lock);
     while (!session->is_closing) {
         ZkLink *unopened = find_unopened_link(session);

@@ -25,6 +25,7 @@
 #include "replica/replicas.h"
 #include "txn/coordinator.h"
 #include "zk/address.h"
+#include "zk/broker_settings.h"
 #include "zk/brokers.h"
 #include "zk/paths.h"
 
@@ -38,13 +39,9 @@ static bool check_zookeeper_address(Broker *broker, GError **error)
 
 static bool connect_to_zookeeper(Broker *broker, GError **error)
 {
-    const BrokerConfig *config = broker->config;
-    broker->services.zookeeper = zk_session_new(&(ZkSettings){
-        .connect = config->zookeeper_connect,
-        .session_timeout_ms = config->zookeeper_session_timeout_ms,
-        .connection_timeout_ms = config->zookeeper_connection_timeout_ms,
-        .creates_chroot = true,
-    });
+    ZkSettings settings = zk_settings_of_broker(broker->config);
+    settings.creates_chroot = true;
+    broker->services.zookeeper = zk_session_new(&settings);
     lifecycle_interrupt_on_stop(broker->lifecycle, broker->services.zookeeper);
     return zk_session_connect(broker->services.zookeeper, error);
 }

@@ -2,6 +2,7 @@
 #include "config/overlay.h"
 #include "migration/survey.h"
 #include "storage/log_identity.h"
+#include "zk/broker_settings.h"
 #include "zk/cluster.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
@@ -19,12 +20,9 @@ typedef enum {
 
 ZkSession *survey_session_new(const BrokerConfig *config)
 {
-    return zk_session_new(&(ZkSettings){
-        .connect = config->zookeeper_connect,
-        .session_timeout_ms = config->zookeeper_session_timeout_ms,
-        .connection_timeout_ms = config->zookeeper_connection_timeout_ms,
-        .tolerates_missing_chroot = true,
-    });
+    ZkSettings settings = zk_settings_of_broker(config);
+    settings.tolerates_missing_chroot = true;
+    return zk_session_new(&settings);
 }
 
 bool survey_refuse_empty_zookeeper(const BrokerConfig *config, const char *stored_id, GError **error)

@@ -56,4 +56,5 @@ extern const Command rescue_command;
 extern const Command storage_command;
 extern const Command topics_command;
 extern const Command transactions_command;
+extern const Command zookeeper_security_migration_command;
 extern const Command zookeeper_shell_command;

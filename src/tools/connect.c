@@ -15,17 +15,37 @@ AdminClient *connect_to_brokers(const Options *options, GError **error)
     return admin_client_connect(options_get(options, "bootstrap-server"), settings, error);
 }
 
-ZkSession *connect_to_zookeeper(const char *address, GError **error)
+Properties *connect_read_zookeeper_tls(const Options *options, GError **error)
 {
-    g_autoptr(ZkSession) session = zk_session_new(&(ZkSettings){.connect = address,
-                                                                .session_timeout_ms = ZOOKEEPER_PATIENCE_MS,
-                                                                .connection_timeout_ms = CONNECTION_TIMEOUT_MS});
+    const char *path = options_get(options, "zk-tls-config-file");
+    return path ? properties_load(path, error) : properties_new();
+}
+
+ZkSettings connect_zookeeper_settings(const char *address, const Properties *tls)
+{
+    return (ZkSettings){.connect = address,
+                        .session_timeout_ms = ZOOKEEPER_PATIENCE_MS,
+                        .connection_timeout_ms = CONNECTION_TIMEOUT_MS,
+                        .tls = tls,
+                        .node_access = ZK_NODES_CLOSED_IF_IDENTIFIED};
+}
+
+ZkSession *connect_to_zookeeper_as(const ZkSettings *settings, GError **error)
+{
+    g_autoptr(ZkSession) session = zk_session_new(settings);
     g_autoptr(GError) failure = NULL;
     if (zk_session_connect(session, &failure))
         return g_steal_pointer(&session);
-    if (zk_session_is_connected(session) || check_not_broker(address, error))
+    if (failure->code == ERROR_CONFIG || zk_session_is_connected(session) || check_not_broker(settings->connect, error))
         g_propagate_error(error, g_steal_pointer(&failure));
     return NULL;
+}
+
+ZkSession *connect_to_zookeeper(const Options *options, GError **error)
+{
+    g_autoptr(Properties) tls = connect_read_zookeeper_tls(options, error);
+    ZkSettings settings = connect_zookeeper_settings(options_get(options, "zookeeper"), tls);
+    return tls ? connect_to_zookeeper_as(&settings, error) : NULL;
 }
 
 static const Endpoint *plaintext_endpoint(const BrokerInfo *broker)
@@ -36,9 +56,9 @@ static const Endpoint *plaintext_endpoint(const BrokerInfo *broker)
     return NULL;
 }
 
-char *connect_find_brokers(const char *zookeeper_address, GError **error)
+char *connect_find_brokers(const Options *options, GError **error)
 {
-    g_autoptr(ZkSession) session = connect_to_zookeeper(zookeeper_address, error);
+    g_autoptr(ZkSession) session = connect_to_zookeeper(options, error);
     if (!session)
         return NULL;
     g_auto(Arena) arena = {0};
@@ -55,7 +75,7 @@ char *connect_find_brokers(const char *zookeeper_address, GError **error)
     }
     if (servers->len)
         return g_strdup(servers->str);
-    fail(error, ERROR_NETWORK, CAUSE("No brokers found in ZooKeeper at %s", zookeeper_address),
+    fail(error, ERROR_NETWORK, CAUSE("No brokers found in ZooKeeper at %s", options_get(options, "zookeeper")),
          REMEDY("Start one with a PLAINTEXT listener, or add the /chroot of its zookeeper.connect."));
     return NULL;
 }

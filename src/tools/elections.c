@@ -222,7 +222,7 @@ static bool run_preferred_election(const Options *options, GError **error)
 
     puts("Warning: --zookeeper is deprecated and will be removed in a future version of Kafka.\n"
          "Use --bootstrap-server instead to specify a broker to connect to.");
-    g_autoptr(ZkSession) session = connect_to_zookeeper(options_get(options, "zookeeper"), error);
+    g_autoptr(ZkSession) session = connect_to_zookeeper(options, error);
     return session && elect_by_znode(&arena, zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), partitions, error);
 }
 

@@ -50,6 +50,7 @@ odradek_SOURCES = \
 	src/tools/dump_log/report.c src/tools/dump_log/report.h \
 	src/tools/internal_topics/formatters.c src/tools/internal_topics/formatters.h \
 	src/tools/internal_topics/stored_record.c src/tools/internal_topics/stored_record.h \
+	src/tools/security_migration.c \
 	src/tools/zookeeper_shell/command.c \
 	src/tools/zookeeper_shell/session.c \
 	src/tools/zookeeper_shell/shell.h \

@@ -32,6 +32,7 @@ static const Command *const commands[] = {
     &storage_command,
     &topics_command,
     &transactions_command,
+    &zookeeper_security_migration_command,
     &zookeeper_shell_command,
     NULL,
 };

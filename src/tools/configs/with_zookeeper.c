@@ -155,7 +155,7 @@ bool configs_with_zookeeper(const ConfigsJob *job, GError **error)
     if (!job->described)
         puts("Warning: --zookeeper is deprecated and will be removed in a future version of Kafka.\n"
              "Use --bootstrap-server instead to specify a broker to connect to.");
-    g_autoptr(ZkSession) session = connect_to_zookeeper(options_get(job->options, "zookeeper"), error);
+    g_autoptr(ZkSession) session = connect_to_zookeeper(job->options, error);
     if (!session)
         return false;
     Zk zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS);

@@ -17,6 +17,7 @@ enum { RECORDS_AT_ONCE = 1024, LOOK_AGAIN_MS = 30000, DEFAULT_CONNECT_LIMIT_MS =
 static const Option consumer_options[] = {
     {"bootstrap-server", "host:port,...", "Brokers to connect to first. Either this or --zookeeper is required."},
     {"zookeeper", "host:port,.../chroot", "Find the brokers in ZooKeeper, and keep a group's offsets there."},
+    ZK_TLS_CONFIG_OPTION,
     {"new-consumer", NULL, "Has no effect: --bootstrap-server means the same."},
     {"topic", "name", "The topic to read. Either this or --include is required."},
     {"include", "pattern", "Read every topic whose whole name matches this regular expression."},
@@ -119,7 +120,7 @@ static bool find_brokers(Properties *settings, const Options *options, GError **
 {
     const char *zookeeper = options_get(options, "zookeeper");
     g_autofree char *servers =
-        zookeeper ? connect_find_brokers(zookeeper, error) : g_strdup(options_get(options, "bootstrap-server"));
+        zookeeper ? connect_find_brokers(options, error) : g_strdup(options_get(options, "bootstrap-server"));
     if (servers)
         properties_set(settings, "bootstrap.servers", servers);
     return servers != NULL;

@@ -38,7 +38,7 @@ OldGroup *old_group_open(const Options *options, const char *id, GError **error)
     g_autoptr(OldGroup) group = g_new0(OldGroup, 1);
     group->id = arena_str(&group->arena, str_of(id));
     group->offsets_path = arena_printf(&group->arena, ZK_CONSUMERS "/%s/offsets", id).data;
-    if (!(group->session = connect_to_zookeeper(options_get(options, "zookeeper"), error)))
+    if (!(group->session = connect_to_zookeeper(options, error)))
         return NULL;
     bool is_ready =
         options_has(options, "delete-consumer-offsets")

@@ -13,6 +13,7 @@
 static const Option option_table[] = {
     BOOTSTRAP_SERVER_OPTION,
     {"zookeeper", "host:port,.../chroot", "List, describe or delete the groups that old consumers keep in ZooKeeper."},
+    ZK_TLS_CONFIG_OPTION,
     {"new-consumer", NULL, "Has no effect: --bootstrap-server means the same."},
     COMMAND_CONFIG_OPTION,
     {"timeout", "ms", "How long to wait for a coordinator or a leader. Default: 15000."},

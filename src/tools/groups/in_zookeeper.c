@@ -176,7 +176,7 @@ static json_t *json_of_group(const Group *group)
 static void reach_brokers(Run *run)
 {
     g_autoptr(GError) trouble = NULL;
-    g_autofree char *servers = connect_find_brokers(options_get(run->options, "zookeeper"), &trouble);
+    g_autofree char *servers = connect_find_brokers(run->options, &trouble);
     if (servers && (run->admin = admin_client_connect(servers, NULL, &trouble))) {
         arena_defer(run->arena, (GDestroyNotify)admin_client_free, run->admin);
         run->leaders = leaders_new(run->admin, run->arena, &trouble);
@@ -304,7 +304,7 @@ bool groups_run_in_zookeeper(const Options *options, Arena *arena, GError **erro
     fputs("Note: This will only show information about consumers that use ZooKeeper (not those using the Java consumer "
           "API).\n\n",
           stderr);
-    g_autoptr(ZkSession) session = connect_to_zookeeper(options_get(options, "zookeeper"), error);
+    g_autoptr(ZkSession) session = connect_to_zookeeper(options, error);
     Run run = {options, arena, session};
     if (!session || !read_children(&run, ZK_CONSUMERS, &run.existing, error))
         return false;

@@ -9,19 +9,26 @@
 
 enum { POLL_MS = 500, CONTROLLER_REACTION_MS = 5000 };
 
-static char *find_address(const Options *options, GError **error)
+/* Has zookeeper.connect, and how to get there. NULL on error. */
+static Properties *read_settings(const Options *options, GError **error)
 {
-    const char *path = options_get(options, "config");
-    if (!options_forbid_together(options, "zookeeper", "config", error))
+    const char *path = options_get(options, "config"), *address = options_get(options, "zookeeper");
+    if (!options_forbid_together(options, "zookeeper", "config", error) ||
+        !options_forbid_together(options, "zk-tls-config-file", "config", error))
         return NULL;
-    g_autoptr(Properties) file = path ? properties_load(path, error) : NULL;
-    const char *address = path ? properties_get(file, "zookeeper.connect") : options_get(options, "zookeeper");
-    if (!address && file)
-        fail(error, ERROR_CONFIG, CAUSE("%s does not set zookeeper.connect", path), REMEDY("Name a broker's file."));
-    if (!address && !path)
+    if (!address && !path) {
         fail(error, ERROR_CONFIG, CAUSE("No cluster is named"),
              REMEDY("Add --zookeeper host:port/chroot, or --config server.properties."));
-    return g_strdup(address);
+        return NULL;
+    }
+    g_autoptr(Properties) file = path ? properties_load(path, error) : connect_read_zookeeper_tls(options, error);
+    if (file && address)
+        properties_set(file, "zookeeper.connect", address);
+    if (file && !properties_find(file, "zookeeper.connect")) {
+        fail(error, ERROR_CONFIG, CAUSE("%s does not set zookeeper.connect", path), REMEDY("Name a broker's file."));
+        return NULL;
+    }
+    return g_steal_pointer(&file);
 }
 
 /* An empty place would pass for a cluster in perfect health. */
@@ -51,9 +58,10 @@ bool watch_cluster(const Options *options, CountHindrances *count, const void *c
     if (!options_get_number(options, "timeout", 0, INT32_MAX, &timeout_s, error) ||
         (timeout_s >= 0 && !options_require(options, "wait", error)))
         return false;
-    g_autofree char *address = find_address(options, error);
-    g_autoptr(ZkSession) session = address ? connect_to_zookeeper(address, error) : NULL;
-    if (!session || !check_is_cluster(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), address, error))
+    g_autoptr(Properties) file = read_settings(options, error);
+    ZkSettings settings = connect_zookeeper_settings(properties_get(file, "zookeeper.connect"), file);
+    g_autoptr(ZkSession) session = file ? connect_to_zookeeper_as(&settings, error) : NULL;
+    if (!session || !check_is_cluster(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), settings.connect, error))
         return false;
 
     int64_t deadline_ms = timeout_s < 0 ? NO_DEADLINE : deadline_after(timeout_s * 1000);

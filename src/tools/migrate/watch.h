@@ -8,6 +8,7 @@
 /* clang-format off */
 #define WATCH_OPTIONS \
     {"zookeeper", "host:port,.../chroot", "The cluster's zookeeper.connect."}, \
+    ZK_TLS_CONFIG_OPTION, \
     {"config", "server.properties", "Take zookeeper.connect from a broker's file instead."}, \
     {"timeout", "seconds", "Give up a --wait after this long."}
 /* clang-format on */

@@ -14,6 +14,7 @@ enum { GROUP_NUMBERS = 100000 };
 static const Option consumer_options[] = {
     {"bootstrap-server", "host:port,...", "Required. Brokers to connect to first.", .alias = "broker-list"},
     {"zookeeper", "host:port,.../chroot", "Find the brokers there instead."},
+    ZK_TLS_CONFIG_OPTION,
     {"topic", "name", "Required. The topic to read."},
     {"messages", "count", "Required. How many records to read.", .alias = "num-records"},
     {"group", "id", "The group to read in. Default: a new one."},
@@ -175,7 +176,7 @@ static Properties *gather_settings(const Options *options, GError **error)
     };
     const char *path = options_get(options, "consumer.config"), *zookeeper = options_get(options, "zookeeper");
     g_autoptr(Properties) settings = path ? properties_load(path, error) : properties_new();
-    g_autofree char *found = settings && zookeeper ? connect_find_brokers(zookeeper, error) : NULL;
+    g_autofree char *found = settings && zookeeper ? connect_find_brokers(options, error) : NULL;
     if (!settings || (zookeeper && !found))
         return NULL;
     if (found)

@@ -64,7 +64,7 @@ static bool survey(Cluster *cluster, GError **error)
 {
     arena_reset(&cluster->arena);
     if (!cluster->zookeeper &&
-        !(cluster->zookeeper = connect_to_zookeeper(options_get(cluster->options, "zookeeper"), error)))
+        !(cluster->zookeeper = connect_to_zookeeper(cluster->options, error)))
         return false;
     cluster->brokers = (BrokerInfoArray){0};
     ZkStatus status = zk_read_brokers(patiently(cluster), &cluster->arena, &cluster->brokers);

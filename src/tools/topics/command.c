@@ -229,6 +229,7 @@ static bool run(const Options *options, GError **error)
     g_auto(Arena) arena = {0};
     TopicsCommand command = {
         .arena = &arena,
+        .options = options,
         .bootstrap_server = options_get(options, "bootstrap-server"),
         .zookeeper = options_get(options, "zookeeper"),
         .topic = options_get(options, "topic"),

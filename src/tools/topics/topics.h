@@ -21,6 +21,7 @@ enum { SETTLING_MS = 2000 };
 /* The command line, checked. */
 typedef struct {
     Arena *arena; /* lasts as long as the command */
+    const Options *options;
     TopicsAction action;
     const char *bootstrap_server, *zookeeper; /* one of them */
     const Properties *client_settings;

@@ -276,7 +276,7 @@ static bool for_selected_topics(Run *run, TopicAction *action, GError **error)
 
 bool topics_run_with_zookeeper(const TopicsCommand *command, GError **error)
 {
-    g_autoptr(ZkSession) session = connect_to_zookeeper(command->zookeeper, error);
+    g_autoptr(ZkSession) session = connect_to_zookeeper(command->options, error);
     if (!session)
         return false;
     Run run = {command, {.zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), .arena = command->arena}};

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/nearest_name.h"
+#include "tools/connect.h"
 #include "tools/console/line_reader.h"
 #include "tools/user_file.h"
 #include "tools/zookeeper_shell/shell.h"
@@ -104,6 +105,21 @@ static bool run_dialogue(Shell *shell, const char *address)
     return !dialogue.has_failed;
 }
 
+/* Kafka's script takes the flag anywhere after the address. Returns the other words, or NULL on error. */
+static const char *const *take_tls_file(Arena *arena, const char *const *words, const char **path, GError **error)
+{
+    const char **others = ARENA_NEW_ARRAY(arena, const char *, g_strv_length((char **)words) + 1);
+    for (const char **next = others; *words; words++) {
+        if (!g_str_equal(*words, "-zk-tls-config-file") && !g_str_equal(*words, "--zk-tls-config-file")) {
+            *next++ = *words;
+        } else if (!(*path = *++words)) {
+            shell_refuse(error, "-zk-tls-config-file needs the name of a file.");
+            return NULL;
+        }
+    }
+    return others;
+}
+
 static bool run_shell(const Options *options, GError **error)
 {
     const char *const *words = options_words(options);
@@ -111,20 +127,21 @@ static bool run_shell(const Options *options, GError **error)
     if (!address)
         return fail(error, ERROR_CONFIG, CAUSE("ZooKeeper's address is missing"),
                     REMEDY("Give one, such as localhost:2181."));
-    if (words[0] && g_str_equal(words[0], "-zk-tls-config-file"))
-        return fail(error, ERROR_CONFIG, CAUSE("TLS to ZooKeeper is not supported"), REMEDY("Use its plaintext port."));
+    g_auto(Shell) shell = {0};
+    const char *tls_file = options_get(options, "zk-tls-config-file");
+    g_auto(Arena) arena = {0};
+    if (!(words = take_tls_file(&arena, words, &tls_file, error)) || (tls_file && !(shell.tls = properties_load(tls_file, error))))
+        return false;
 
     /* Scripts skip these lines by their number, or by their words. */
     printf("Connecting to %s\n", address);
     if (!words[0])
         puts("Welcome to ZooKeeper!\nJLine support is disabled");
     fflush(stdout);
-    g_auto(Shell) shell = {0};
     if (!shell_connect(&shell, address, error))
         return false;
     if (!words[0])
         return run_dialogue(&shell, address);
-    g_auto(Arena) arena = {0};
     /* Scripts often quote the whole command. */
     if (!words[1] && strchr(words[0], ' ') && !(words = split_words(words[0], &arena, error)))
         return false;
@@ -134,7 +151,7 @@ static bool run_shell(const Options *options, GError **error)
 const Command zookeeper_shell_command = {
     "zookeeper-shell",
     "Reads and changes znodes. Without a command it reads them from standard input; help lists them.",
-    (const Option[]){{"server", "host:port,.../chroot", "The address, as zkCli.sh takes it."}, {0}},
+    (const Option[]){{"server", "host:port,.../chroot", "The address, as zkCli.sh takes it."}, ZK_TLS_CONFIG_OPTION, {0}},
     run_shell,
     .examples = "localhost:2181 ls /brokers/ids\nlocalhost:2181 get /controller",
     .words = "HOST:PORT[/CHROOT] [COMMAND]",

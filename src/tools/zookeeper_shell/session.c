@@ -1,10 +1,9 @@
 /* session.c - the shell's connection, and the events that it prints. */
-#include <errno.h>
+#include <signal.h>
 
 #include "base/error.h"
 #include "tools/connect.h"
 #include "tools/zookeeper_shell/shell.h"
-#include "zk/address.h"
 
 static void print_event(const char *type, const char *path)
 {
@@ -42,19 +41,24 @@ int shell_sync(Shell *shell, const char *path)
 bool shell_connect(Shell *shell, const char *address, GError **error)
 {
     /* The library never says why it cannot connect. */
-    g_autoptr(ZkSession) trial = connect_to_zookeeper(address, error);
-    g_auto(Arena) arena = {0};
+    ZkSettings settings = connect_zookeeper_settings(address, shell->tls);
+    g_autoptr(ZkSession) trial = connect_to_zookeeper_as(&settings, error);
     ZkAddress parsed;
-    g_autofree char *servers =
-        trial && zk_address_parse(&arena, address, &parsed, error) ? zk_address_resolve(&parsed, error) : NULL;
-    if (!servers)
+    if (!trial || !zk_address_parse(&shell->arena, address, &parsed, error) ||
+        !zk_security_read(&shell->arena, shell->tls, ZK_NODES_OPEN, &shell->security, error))
         return false;
-
+    if (shell->security.uses_tls)
+        signal(SIGPIPE, SIG_IGN); /* OpenSSL does not hold it back */
+    g_autoptr(ZkServers) servers = zk_address_resolve(&parsed, error);
+    shell->opened = servers ? zk_handle_open(servers, parsed.chroot, ZOOKEEPER_PATIENCE_MS, &shell->security,
+                                             (ZkHandleCallbacks){on_event}, error)
+                            : NULL;
+    if (!shell->opened) {
+        g_prefix_error(error, "Cannot connect to %s: ", address);
+        return false;
+    }
+    shell->handle = zk_handle_of_library(shell->opened);
     shell->answers = g_async_queue_new();
-    shell->handle = zookeeper_init(arena_printf(&arena, "%s%s", servers, parsed.chroot).data, on_event,
-                                   ZOOKEEPER_PATIENCE_MS, NULL, NULL, 0);
-    if (!shell->handle)
-        return fail(error, ERROR_ZOOKEEPER, CAUSE("Cannot connect to %s: %s", address, g_strerror(errno)), NO_REMEDY);
     /* Each address that is down costs one attempt. */
     int code = ZCONNECTIONLOSS;
     for (int64_t deadline_ms = deadline_after(ZOOKEEPER_PATIENCE_MS);
@@ -68,7 +72,8 @@ bool shell_connect(Shell *shell, const char *address, GError **error)
 
 void shell_close(Shell *shell)
 {
-    if (shell->handle)
-        zookeeper_close(g_steal_pointer(&shell->handle));
+    g_clear_pointer(&shell->opened, zk_handle_close);
+    g_clear_pointer(&shell->tls, properties_free);
+    arena_release(&shell->arena);
     g_clear_pointer(&shell->answers, g_async_queue_unref);
 }

@@ -7,11 +7,13 @@
 #pragma once
 
 #define THREADED /* declares the blocking calls */
-#include <zookeeper/zookeeper.h>
-
-#include "base/arena.h"
+#include "zk/handle.h"
 
 typedef struct {
+    Properties *tls; /* set before it connects, or NULL */
+    Arena arena;
+    ZkSecurity security;
+    ZkHandle *opened;
     zhandle_t *handle;
     GAsyncQueue *answers; /* to calls that have no blocking form */
     bool has_watches;
