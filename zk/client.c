@@ -213,7 +213,8 @@ static struct ACL_vector *acl_for(const ZkClient *client, const char *path)
     return holds_secrets(path) ? &creator_alone : &others_read;
 }
 
-static zoo_op_t operation_for(const ZkClient *client, Arena *arena, const char *chroot, const ZkWrite *write, struct Stat *stat)
+static zoo_op_t operation_for(const ZkClient *client, Arena *arena, const char *chroot, const ZkWrite *write,
+                              struct Stat *stat)
 {
     const char *path = arena_printf(arena, "%s%s", chroot, write->path).data;
     int size = write->data.data ? (int)write->data.size : -1;

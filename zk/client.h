@@ -28,7 +28,14 @@ void zk_client_set_servers(ZkClient *client, const ZkServers *servers);
 /* Ends the session. Requests that are still open are answered as lost. */
 void zk_client_close(ZkClient *client);
 
-typedef enum { ZK_REQUEST_GET, ZK_REQUEST_EXISTS, ZK_REQUEST_LIST, ZK_REQUEST_SYNC, ZK_REQUEST_RESET_ACL, ZK_REQUEST_MULTI, } ZkRequestKind;
+typedef enum {
+    ZK_REQUEST_GET,
+    ZK_REQUEST_EXISTS,
+    ZK_REQUEST_LIST,
+    ZK_REQUEST_SYNC,
+    ZK_REQUEST_RESET_ACL,
+    ZK_REQUEST_MULTI,
+} ZkRequestKind;
 
 /* Must outlive the client. The path that it is told includes the chroot. */
 typedef struct {

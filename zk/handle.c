@@ -108,8 +108,9 @@ static void on_failed_login(void *context, const char *cause)
         cause ? g_strdup_printf("the login of the JAAS section %s failed (%s). Check that ZooKeeper has a Server "
                                 "section of the same kind",
                                 login->section, cause)
-              : g_strdup_printf("it refused the login of the JAAS section %s. Check that against ZooKeeper's Server section",
-                                login->section);
+              : g_strdup_printf(
+                    "it refused the login of the JAAS section %s. Check that against ZooKeeper's Server section",
+                    login->section);
     report(handle, text, true);
 }
 

@@ -139,7 +139,8 @@ static bool read_login(Arena *arena, ZkLogin *login, GError **error)
     if (section.count > 0)
         return read_entry(arena, &section.items[0], login, error);
     return !is_enabled || !chosen ||
-           fail(error, ERROR_CONFIG, CAUSE("-Dzookeeper.sasl.clientconfig names %s, but no JAAS section has that name", chosen),
+           fail(error, ERROR_CONFIG,
+                CAUSE("-Dzookeeper.sasl.clientconfig names %s, but no JAAS section has that name", chosen),
                 REMEDY("Add the section to the file that -D" JAAS_FILE_PROPERTY " names."));
 }
 

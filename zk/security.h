@@ -34,7 +34,7 @@ G_GNUC_WARN_UNUSED_RESULT
 bool zk_security_read(Arena *arena, const Properties *settings, ZkNodeAccess access, ZkSecurity *security,
                       GError **error);
 
-#define ZK_IDENTITY_REMEDY \
+#define ZK_IDENTITY_REMEDY                                                                                   \
     "Name a JAAS file with a Client section in KAFKA_OPTS (-Djava.security.auth.login.config=FILE), or set " \
     "zookeeper.ssl.client.enable=true and zookeeper.ssl.keystore.location."
 

@@ -204,7 +204,8 @@ static bool open_link(ZkSession *session, ZkLink *link)
     if (servers) {
         g_clear_pointer(&session->servers, zk_servers_free);
         session->servers = servers;
-        ZkClientOptions options = {&session->security, session->settings.session_timeout_ms, on_state, on_trouble, link};
+        ZkClientOptions options = {&session->security, session->settings.session_timeout_ms, on_state, on_trouble,
+                                   link};
         client = zk_client_open(servers, &options, &error);
     }
     mutex_lock(&session->lock);
@@ -380,7 +381,8 @@ static bool enter_chroot(ZkSession *session, GError **error)
 bool zk_session_connect(ZkSession *session, GError **error)
 {
     if (!zk_address_parse(&session->arena, session->settings.connect, &session->address, error) ||
-        !zk_security_read(&session->arena, session->settings.tls, session->settings.node_access, &session->security, error) ||
+        !zk_security_read(&session->arena, session->settings.tls, session->settings.node_access, &session->security,
+                          error) ||
         !zk_handle_check(&session->security, error))
         return false;
     session->keeper = thread_start("zk-session", keep, session);

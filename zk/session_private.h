@@ -29,7 +29,7 @@ struct ZkSession {
     ZkAddress address;
     ZkSecurity security;
     bool has_keeper;
-    pthread_t keeper; /* the thread that resolves names, and opens and closes links */
+    pthread_t keeper;   /* the thread that resolves names, and opens and closes links */
     ZkServers *servers; /* the keeper's own: what the names last resolved to */
 
     Mutex lock; /* guards what follows, and the links and watchers */

@@ -15,7 +15,8 @@ static bool present_key(SSL_CTX *context, const StoreSource *source, GError **er
     g_autoptr(Certificates) issuers = X509_chain_up_ref(entry->chain);
     X509_free(sk_X509_shift(issuers));
     return SSL_CTX_use_cert_and_key(context, sk_X509_value(entry->chain, 0), entry->key, issuers, true) ||
-           fail(error, ERROR_CONFIG, CAUSE("Cannot use the key in %s: %s", source->path, openssl_take_error()), NO_REMEDY);
+           fail(error, ERROR_CONFIG, CAUSE("Cannot use the key in %s: %s", source->path, openssl_take_error()),
+                NO_REMEDY);
 }
 
 static bool choose_trust(SSL_CTX *context, const StoreSource *source, GError **error)
@@ -86,7 +87,8 @@ static bool names_peer(X509 *certificate, const ZkPeer *peer)
 {
     if (X509_check_ip_asc(certificate, peer->address, 0) == 1)
         return true;
-    g_autofree char *name = g_hostname_is_ip_address(peer->host) ? zk_confirmed_name(peer->address) : g_strdup(peer->host);
+    g_autofree char *name =
+        g_hostname_is_ip_address(peer->host) ? zk_confirmed_name(peer->address) : g_strdup(peer->host);
     return name && X509_check_host(certificate, name, 0, 0, NULL) == 1;
 }
 

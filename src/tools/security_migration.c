@@ -92,13 +92,15 @@ static bool run(const Options *options, GError **error)
     g_autoptr(Properties) tls = connect_read_zookeeper_tls(options, error);
     if (!tls || !check_identity(tls, error))
         return false;
-    g_autoptr(ZkSession) session = connect_to_zookeeper_as(
-        &(ZkSettings){options_get(options, "zookeeper.connect") ?: "localhost:2181", (int32_t)session_timeout_ms,
-                      (int32_t)connection_timeout_ms, .tls = tls, .node_access = closes ? ZK_NODES_CLOSED : ZK_NODES_OPEN},
-        error);
+    g_autoptr(ZkSession) session =
+        connect_to_zookeeper_as(&(ZkSettings){options_get(options, "zookeeper.connect") ?: "localhost:2181",
+                                              (int32_t)session_timeout_ms, (int32_t)connection_timeout_ms, .tls = tls,
+                                              .node_access = closes ? ZK_NODES_CLOSED : ZK_NODES_OPEN},
+                                error);
     size_t count = 0;
     if (!session ||
-        !check_paths(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), options_has(options, "enable.path.check"), error) ||
+        !check_paths(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), options_has(options, "enable.path.check"),
+                     error) ||
         !reset_acls(zk_of(session), &count, error))
         return false;
     printf("%zu znodes are now %s.\n", count, wanted);

@@ -63,8 +63,7 @@ static bool read_requests(Cluster *cluster, ZnodeReassignments *listed, GError *
 static bool survey(Cluster *cluster, GError **error)
 {
     arena_reset(&cluster->arena);
-    if (!cluster->zookeeper &&
-        !(cluster->zookeeper = connect_to_zookeeper(cluster->options, error)))
+    if (!cluster->zookeeper && !(cluster->zookeeper = connect_to_zookeeper(cluster->options, error)))
         return false;
     cluster->brokers = (BrokerInfoArray){0};
     ZkStatus status = zk_read_brokers(patiently(cluster), &cluster->arena, &cluster->brokers);

@@ -130,7 +130,8 @@ static bool run_shell(const Options *options, GError **error)
     g_auto(Shell) shell = {0};
     const char *tls_file = options_get(options, "zk-tls-config-file");
     g_auto(Arena) arena = {0};
-    if (!(words = take_tls_file(&arena, words, &tls_file, error)) || (tls_file && !(shell.tls = properties_load(tls_file, error))))
+    if (!(words = take_tls_file(&arena, words, &tls_file, error)) ||
+        (tls_file && !(shell.tls = properties_load(tls_file, error))))
         return false;
 
     /* Scripts skip these lines by their number, or by their words. */
@@ -151,7 +152,8 @@ static bool run_shell(const Options *options, GError **error)
 const Command zookeeper_shell_command = {
     "zookeeper-shell",
     "Reads and changes znodes. Without a command it reads them from standard input; help lists them.",
-    (const Option[]){{"server", "host:port,.../chroot", "The address, as zkCli.sh takes it."}, ZK_TLS_CONFIG_OPTION, {0}},
+    (const Option[]){
+        {"server", "host:port,.../chroot", "The address, as zkCli.sh takes it."}, ZK_TLS_CONFIG_OPTION, {0}},
     run_shell,
     .examples = "localhost:2181 ls /brokers/ids\nlocalhost:2181 get /controller",
     .words = "HOST:PORT[/CHROOT] [COMMAND]",
