@@ -4,6 +4,7 @@
 #include "base/logging.h"
 #include "cluster/config_changes.h"
 #include "config/broker_rules.h"
+#include "config/stored_passwords.h"
 #include "config/topic_config.h"
 #include "net/server.h"
 #include "tls/listeners.h"
@@ -37,11 +38,11 @@ static Refusal check_edits(Request *req, ConfigEditArray edits)
     return ACCEPTED;
 }
 
-static Refusal write_change(Altering *altering, ZkEntity entity, ConfigCheck *check)
+static Refusal write_change(Altering *altering, ZkEntity entity, ConfigEditArray edits, ConfigCheck *check)
 {
     Request *req = altering->req;
     ConfigChange change = {.entity = entity,
-                           .edits = altering->resource->configs,
+                           .edits = edits,
                            .starts_empty = altering->mode == REPLACE_CONFIGS,
                            .validate_only = altering->validate_only,
                            .check = check,
@@ -78,7 +79,8 @@ static Refusal alter_topic(Altering *altering, Str name)
     if (!metadata_topic(metadata, name))
         return REFUSE(req->arena, KAFKA_UNKNOWN_TOPIC_OR_PARTITION, "The topic '%.255s' does not exist.",
                       arena_cstr(req->arena, name));
-    return write_change(altering, (ZkEntity){ZK_ENTITY_TOPICS, arena_cstr(req->arena, name)}, check_topic);
+    return write_change(altering, (ZkEntity){ZK_ENTITY_TOPICS, arena_cstr(req->arena, name)},
+                        altering->resource->configs, check_topic);
 }
 
 static bool changes_listeners(const Properties *before, const Properties *after)
@@ -101,11 +103,20 @@ static bool check_listeners(const Services *services, Arena *arena, const Broker
                                      error);
 }
 
-static Refusal check_broker(void *context, const Properties *before, const Properties *after)
+/* The znode for all brokers may hold no password, so one that is meant for it has not been encrypted. */
+static Properties *in_the_clear(const Request *req, DynamicLayer which, const Properties *stored)
+{
+    return which == DYNAMIC_THIS_BROKER ? stored_passwords_decode(req->services->config->written, stored, NULL, NULL)
+                                        : properties_copy(stored);
+}
+
+static Refusal check_broker(void *context, const Properties *stored_before, const Properties *stored_after)
 {
     Altering *altering = context;
     Request *req = altering->req;
     DynamicLayer which = altering->resource->resource_name.size ? DYNAMIC_THIS_BROKER : DYNAMIC_ALL_BROKERS;
+    g_autoptr(Properties) before = in_the_clear(req, which, stored_before),
+                          after = in_the_clear(req, which, stored_after);
     g_auto(Arena) scratch = {0};
     g_autoptr(GError) error = NULL;
     const BrokerConfig *wanted =
@@ -132,11 +143,13 @@ static Refusal alter_broker(Altering *altering, Str name)
 {
     Request *req = altering->req;
     ZkEntity entity = {ZK_ENTITY_BROKERS, ZK_DEFAULT_ENTITY};
+    ConfigEditArray edits = altering->resource->configs;
     if (name.size > 0) {
         RETURN_IF_REFUSED(check_node_id(req, name));
         entity.name = arena_printf(req->arena, "%d", req->services->broker_id).data;
+        RETURN_IF_REFUSED(config_edits_encode_passwords(req->arena, req->services->config->written, &edits));
     }
-    return write_change(altering, entity, check_broker);
+    return write_change(altering, entity, edits, check_broker);
 }
 
 KafkaError request_check_configs(const Request *req, AclOperation operation, int8_t resource_type, Str name)

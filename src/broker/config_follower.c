@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/logging.h"
+#include "config/stored_passwords.h"
 #include "zk/configs.h"
 #include "zk/notices.h"
 #include "zk/paths.h"
@@ -41,6 +42,40 @@ void config_follower_free(ConfigFollower *follower)
     g_free(follower);
 }
 
+static void note_unreadable(void *context G_GNUC_UNUSED, const char *name, const char *cause)
+{
+    LOG_LIMITED(LEVEL_ERROR, "%s, set in ZooKeeper, is not applied: %s", name, cause);
+}
+
+static void set_layer(ConfigFollower *follower, DynamicLayer layer, const Properties *stored)
+{
+    g_auto(Arena) arena = {0};
+    const Properties *file = dynamic_config_layers(follower->dynamic, &arena).file->written;
+    g_autoptr(Properties) decoded = stored_passwords_decode(file, stored, note_unreadable, NULL);
+    dynamic_config_set(follower->dynamic, layer, decoded);
+}
+
+static ZkStatus renew_passwords(ConfigFollower *follower)
+{
+    g_auto(Arena) arena = {0};
+    const Properties *file = dynamic_config_layers(follower->dynamic, &arena).file->written;
+    if (!properties_find(file, PASSWORD_ENCODER_OLD_SECRET))
+        return ZK_OK;
+    ZkEntity entity = {ZK_ENTITY_BROKERS, follower->broker_name};
+    ZkStatus status;
+    do {
+        Properties *stored;
+        int32_t version;
+        status = zk_read_config(follower->zk, &arena, entity, &stored, &version);
+        if (status != ZK_OK || stored_passwords_renew(file, stored) == 0)
+            return status;
+        status = zk_change_config_at(follower->zk, entity, stored, version);
+    } while (status == ZK_BAD_VERSION);
+    if (status == ZK_OK)
+        LOG_INFO("The passwords in ZooKeeper have the new secret, so " PASSWORD_ENCODER_OLD_SECRET " can be removed");
+    return status;
+}
+
 static ZkStatus read_broker_layers(ConfigFollower *follower)
 {
     g_auto(Arena) arena = {0};
@@ -53,7 +88,7 @@ static ZkStatus read_broker_layers(ConfigFollower *follower)
         zk_read_configs(follower->zk, &arena, ZK_ENTITY_BROKERS, (StrArray){names, G_N_ELEMENTS(names)}, &layers);
     for (size_t layer = 0; layer < layers.count; layer++) {
         if (layers.items[layer].config)
-            dynamic_config_set(follower->dynamic, (DynamicLayer)layer, layers.items[layer].config);
+            set_layer(follower, (DynamicLayer)layer, layers.items[layer].config);
         else
             dynamic_config_make_safe(follower->dynamic, (DynamicLayer)layer);
     }
@@ -63,7 +98,8 @@ static ZkStatus read_broker_layers(ConfigFollower *follower)
 bool config_follower_load(ConfigFollower *follower, GError **error)
 {
     follower->loaded_ms = monotonic_ms();
-    return zk_check(zk_notices_skip(follower->zk, &follower->queue), "read", ZK_CONFIG_CHANGES, error) &&
+    return zk_check(renew_passwords(follower), "renew the passwords under", ZK_CONFIG "/" ZK_ENTITY_BROKERS, error) &&
+           zk_check(zk_notices_skip(follower->zk, &follower->queue), "read", ZK_CONFIG_CHANGES, error) &&
            zk_check(read_broker_layers(follower), "read", ZK_CONFIG "/" ZK_ENTITY_BROKERS, error);
 }
 

@@ -1,7 +1,11 @@
 #include "cluster/config_changes.h"
 
 #include "cluster/topic_changes.h"
+#include "config/stored_passwords.h"
 #include "zk/paths.h"
+
+/* Each takes milliseconds, by design. */
+enum { MAX_PASSWORDS_PER_CHANGE = 200 };
 
 /* A NUL would cut the text short, and JSON takes only UTF-8. */
 static char *storable(Str text)
@@ -57,6 +61,26 @@ static Refusal apply_edit(Arena *arena, SettingScope scope, Properties *config, 
     default:
         return REFUSE(arena, KAFKA_INVALID_REQUEST, "Unknown operations type %d", edit->config_operation);
     }
+}
+
+Refusal config_edits_encode_passwords(Arena *arena, const Properties *encoder, ConfigEditArray *edits)
+{
+    size_t count = 0;
+    edits->items = arena_copy(arena, edits->items, edits->count * sizeof *edits->items);
+    FOR_EACH (edit, *edits) {
+        g_autofree char *name = storable(edit->name);
+        if (edit->config_operation != CONFIG_SET || !is_stored_as_password(name))
+            continue;
+        if (++count > MAX_PASSWORDS_PER_CHANGE)
+            return REFUSE(arena, KAFKA_INVALID_REQUEST, "One change may set at most %d passwords.",
+                          MAX_PASSWORDS_PER_CHANGE);
+        g_autoptr(GError) error = NULL;
+        g_autofree char *password = storable(edit->value);
+        edit->value = str_of(stored_password_encode(arena, encoder, password, &error));
+        if (error)
+            return REFUSE(arena, KAFKA_INVALID_CONFIG, "Cannot store %.255s: %s", name, error->message);
+    }
+    return ACCEPTED;
 }
 
 static Refusal try_change(Zk zk, Arena *arena, const ConfigChange *change, bool *was_overtaken)

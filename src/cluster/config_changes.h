@@ -22,5 +22,8 @@ typedef struct {
     void *context;
 } ConfigChange;
 
+/* Replaces a broker's `edits` with a copy in which each password is encrypted. `encoder` has password.encoder.*. */
+Refusal config_edits_encode_passwords(Arena *arena, const Properties *encoder, ConfigEditArray *edits);
+
 /* What is refused writes nothing, except that after KAFKA_REQUEST_TIMED_OUT the write may yet have been made. */
 Refusal config_change(Zk zk, Arena *arena, const ConfigChange *change);

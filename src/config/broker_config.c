@@ -4,6 +4,7 @@
 #include "config/connection_limits.h"
 #include "config/listeners.h"
 #include "config/server_file.h"
+#include "config/stored_passwords.h"
 
 #define SELECTOR_PACKAGE "org.apache.kafka.common.replica."
 
@@ -156,7 +157,7 @@ BrokerConfig *broker_config_new(const char *path, const Properties *written, GEr
     if (!server_file_check(config, error))
         return NULL;
     store_fields(config);
-    bool is_valid = check_zookeeper(config, error) && resolve_broker_id(config, error) &&
+    bool is_valid = check_zookeeper(config, error) && password_encoder_check(config->written, error) && resolve_broker_id(config, error) &&
                     resolve_versions(config, error) && listeners_resolve(config, error) &&
                     resolve_log_dirs(config, error) && check_retention(config, error) &&
                     connection_limits_check(config, error) && resolve_replication(config, error);

@@ -6,6 +6,7 @@
 #include "config/connection_limits.h"
 #include "config/overlay.h"
 #include "config/setting_reach.h"
+#include "config/stored_passwords.h"
 
 #define REFUSE(error, ...) (g_set_error(error, ODRADEK_ERROR, ERROR_CONFIG, __VA_ARGS__), false)
 
@@ -38,8 +39,6 @@ static bool check_value(Arena *arena, const Property *property, GError **error)
     const Setting *setting = setting_find(SCOPE_BROKER, property->name) ?: setting_find_for_listener(property->name);
     if (!setting)
         return true;
-    if (setting->type == CONFIG_PASSWORD)
-        return REFUSE(error, "%.255s is a password, and Odradek cannot encrypt one for ZooKeeper yet", property->name);
     SettingValue value;
     const char *complaint = setting_parse(arena, setting, SCOPE_BROKER, property->value, &value);
     if (complaint)
@@ -59,9 +58,12 @@ bool broker_settings_check(DynamicLayer which, const Properties *before, const P
                     "These security configs can be dynamically updated only per-listener using the listener prefix",
                     error))
         return false;
-    FOR_EACH_PROPERTY (property, news)
+    FOR_EACH_PROPERTY (property, news) {
+        if (which == DYNAMIC_ALL_BROKERS && is_stored_as_password(property->name))
+            return REFUSE(error, "Password config can be defined only at broker level: %.255s", property->name);
         if (!check_value(&arena, property, error))
             return false;
+    }
     return which == DYNAMIC_THIS_BROKER ||
            refuse_any(news, setting_is_for_one_broker,
                       "Cannot update these configs at default cluster level, broker id must be specified", error);

@@ -13,6 +13,7 @@ libodradek_a_SOURCES += \
 	src/config/server_file.c src/config/server_file.h \
 	src/config/setting.c src/config/setting.h src/config/setting_table.c src/config/setting_value.c \
 	src/config/setting_reach.c src/config/setting_reach.h \
+	src/config/stored_passwords.c src/config/stored_passwords.h \
 	src/config/topic_config.c src/config/topic_config.h
 
 unit_test_files += tests/unit/config_test.c

@@ -3,8 +3,6 @@
 #include "config/scoped.h"
 #include "secrets/password_encoding.h"
 
-#define OLD_SECRET PASSWORD_ENCODER_PREFIX "old.secret"
-
 bool is_stored_as_password(const char *name)
 {
     FOR_EACH (setting, all_settings)
@@ -48,7 +46,8 @@ static const char *decode_with(Arena *arena, const Properties *encoder, const ch
     const char *secret = properties_get(encoder, secret_name);
     if (secret)
         return password_decode(arena, secret, encoded, error);
-    fail(error, ERROR_CONFIG, CAUSE("%s is not set", secret_name), REMEDY("Give the secret that it was encrypted with."));
+    fail(error, ERROR_CONFIG, CAUSE("%s is not set", secret_name),
+         REMEDY("Give the secret that it was encrypted with."));
     return NULL;
 }
 
@@ -62,7 +61,7 @@ Properties *stored_passwords_decode(const Properties *encoder, const Properties 
         const char *value = property->value;
         if (is_stored_as_password(property->name))
             value = decode_with(&arena, encoder, PASSWORD_ENCODER_SECRET, value, &error)
-                        ?: decode_with(&arena, encoder, OLD_SECRET, value, NULL);
+                        ?: decode_with(&arena, encoder, PASSWORD_ENCODER_OLD_SECRET, value, NULL);
         if (value)
             properties_set(decoded, property->name, value);
         else if (on_unreadable)
@@ -77,8 +76,9 @@ size_t stored_passwords_renew(const Properties *encoder, Properties *stored)
     g_autoptr(Properties) before = properties_copy(stored);
     size_t count = 0;
     FOR_EACH_PROPERTY (property, before) {
-        const char *password =
-            is_stored_as_password(property->name) ? decode_with(&arena, encoder, OLD_SECRET, property->value, NULL) : NULL;
+        const char *password = is_stored_as_password(property->name)
+                                   ? decode_with(&arena, encoder, PASSWORD_ENCODER_OLD_SECRET, property->value, NULL)
+                                   : NULL;
         const char *renewed = password ? stored_password_encode(&arena, encoder, password, NULL) : NULL;
         if (renewed) {
             properties_set(stored, property->name, renewed);

@@ -10,6 +10,7 @@
 
 #define PASSWORD_ENCODER_PREFIX "password.encoder."
 #define PASSWORD_ENCODER_SECRET PASSWORD_ENCODER_PREFIX "secret"
+#define PASSWORD_ENCODER_OLD_SECRET PASSWORD_ENCODER_PREFIX "old.secret"
 
 /* With or without a listener's prefix. */
 bool is_stored_as_password(const char *name);

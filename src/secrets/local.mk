@@ -8,6 +8,7 @@ libodradek_a_SOURCES += \
 	src/secrets/kerberos_login.c \
 	src/secrets/key_store.c src/secrets/key_store.h \
 	src/secrets/openssl.h \
+	src/secrets/password_encoding.c src/secrets/password_encoding.h \
 	src/secrets/pem.c \
 	src/secrets/pkcs12.c \
 	src/secrets/renewal.h \

@@ -64,11 +64,13 @@ static bool find_algorithms(PasswordRecipe recipe, Algorithms *found, GError **e
         return fail(error, ERROR_CONFIG, CAUSE("the key factory %.100s is not known", factory),
                     REMEDY("Use " KEY_FACTORY_PREFIX "SHA512."));
     if (!find_cipher(recipe, found))
-        return fail(error, ERROR_CONFIG,
-                    CAUSE("the cipher %.100s with a key of %" PRId64 " bits is not known", recipe.cipher, recipe.key_bits),
-                    REMEDY("Use AES/CBC/PKCS5Padding or AES/GCM/NoPadding, with 128, 192 or 256 bits."));
+        return fail(
+            error, ERROR_CONFIG,
+            CAUSE("the cipher %.100s with a key of %" PRId64 " bits is not known", recipe.cipher, recipe.key_bits),
+            REMEDY("Use AES/CBC/PKCS5Padding or AES/GCM/NoPadding, with 128, 192 or 256 bits."));
     return (recipe.iterations >= 1 && recipe.iterations <= PASSWORD_MAX_ITERATIONS) ||
-           fail(error, ERROR_CONFIG, CAUSE("the iterations are not between 1 and %d", PASSWORD_MAX_ITERATIONS), NO_REMEDY);
+           fail(error, ERROR_CONFIG, CAUSE("the iterations are not between 1 and %d", PASSWORD_MAX_ITERATIONS),
+                NO_REMEDY);
 }
 
 bool password_recipe_check(PasswordRecipe recipe, GError **error)
@@ -87,16 +89,15 @@ static bool transform(const Algorithms *algorithms, const char *secret, Message 
     uint8_t key[EVP_MAX_KEY_LENGTH], *tag = message.text + message.size;
     int written, tag_bytes = (int)algorithms->tag_bytes;
     EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
-    bool succeeded =
-        context && message.vector.size == (size_t)EVP_CIPHER_get_iv_length(algorithms->cipher) &&
-        PKCS5_PBKDF2_HMAC(secret, -1, message.salt.data, (int)message.salt.size, algorithms->iterations,
-                          algorithms->digest, EVP_CIPHER_get_key_length(algorithms->cipher), key) &&
-        EVP_CipherInit(context, algorithms->cipher, key, message.vector.data, encrypts) &&
-        EVP_CIPHER_CTX_set_padding(context, false) &&
-        (!tag_bytes || encrypts || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, tag_bytes, tag)) &&
-        EVP_CipherUpdate(context, message.text, &written, message.text, (int)message.size) &&
-        EVP_CipherFinal(context, message.text + written, &written) &&
-        (!tag_bytes || !encrypts || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, tag_bytes, tag));
+    bool succeeded = context && message.vector.size == (size_t)EVP_CIPHER_get_iv_length(algorithms->cipher) &&
+                     PKCS5_PBKDF2_HMAC(secret, -1, message.salt.data, (int)message.salt.size, algorithms->iterations,
+                                       algorithms->digest, EVP_CIPHER_get_key_length(algorithms->cipher), key) &&
+                     EVP_CipherInit(context, algorithms->cipher, key, message.vector.data, encrypts) &&
+                     EVP_CIPHER_CTX_set_padding(context, false) &&
+                     (!tag_bytes || encrypts || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, tag_bytes, tag)) &&
+                     EVP_CipherUpdate(context, message.text, &written, message.text, (int)message.size) &&
+                     EVP_CipherFinal(context, message.text + written, &written) &&
+                     (!tag_bytes || !encrypts || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, tag_bytes, tag));
     EVP_CIPHER_CTX_free(context);
     OPENSSL_cleanse(key, sizeof key);
     return succeeded;
@@ -118,7 +119,8 @@ static const char *base64_of(Arena *arena, const uint8_t *data, size_t size)
     return text;
 }
 
-const char *password_encode(Arena *arena, const char *secret, PasswordRecipe recipe, const char *password, GError **error)
+const char *password_encode(Arena *arena, const char *secret, PasswordRecipe recipe, const char *password,
+                            GError **error)
 {
     Algorithms algorithms;
     if (!find_algorithms(recipe, &algorithms, error))

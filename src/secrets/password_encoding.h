@@ -20,5 +20,6 @@ typedef struct {
 bool password_recipe_check(PasswordRecipe recipe, GError **error);
 
 /* Each returns NULL on error. An encoded password names its own recipe. */
-const char *password_encode(Arena *arena, const char *secret, PasswordRecipe recipe, const char *password, GError **error);
+const char *password_encode(Arena *arena, const char *secret, PasswordRecipe recipe, const char *password,
+                            GError **error);
 const char *password_decode(Arena *arena, const char *secret, const char *encoded, GError **error);

@@ -124,7 +124,6 @@ def test_a_malformed_znode_is_not_edited_but_can_be_replaced(cluster):
     [
         ({"num.io.threads": 16}, "num.io.threads would have no effect: "),
         ({"listener.name.plaintext.num.replica.fetchers": 2}, "cannot be set for a single listener"),
-        ({"listener.name.plaintext.ssl.keystore.password": "hunter2"}, "is a password"),
         ({"log.retension.ms": 5}, "Did you mean log.retention.ms?"),
         ({"retention.ms": 5}, "Did you mean log.retention.ms?"),
         ({"broker.rack": "a"}, "Cannot update these configs dynamically"),

@@ -53,7 +53,6 @@ def test_the_ready_lines_mean_that_clients_can_connect(broker):
         ("zookeeper.connect", "127.0.0.1:port", "host:port,host:port/chroot"),
         ("listeners", "PLAINTEXT://127.0.0.1:0,SSL://127.0.0.1:0", "no key store"),
         ("authorizer.class.name", "com.example.Gate", "not safe to run without"),
-        ("zookeeper.set.acl", "true", "not safe to run without"),
     ],
 )
 def test_a_bad_or_unsafe_setting_is_named_with_its_file_line_and_value(broker, name, value, advice):

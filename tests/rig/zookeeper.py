@@ -12,7 +12,7 @@ from rig.distributions import QUICK_JVM_FLAGS, Distribution
 from rig.server import Server, Settings, write_properties
 from rig.waiting import wait_until
 
-CLASS_PATH = "/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar"
+CLASS_PATH = ":".join(f"/usr/share/java/{jar}.jar" for jar in ("zookeeper", "slf4j-simple", "netty-codec"))
 MAIN_CLASS = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
 
 
@@ -20,6 +20,7 @@ class ZooKeeperNode(Server):
     def __init__(self, home: Path, class_path: str) -> None:
         super().__init__(home)
         self._class_path = class_path
+        self.jvm_flags = ["-Xmx512m", *QUICK_JVM_FLAGS]
         self.settings: Settings = {
             "tickTime": 250,
             "initLimit": 80,
@@ -37,7 +38,7 @@ class ZooKeeperNode(Server):
 
     def start(self) -> None:
         write_properties(self.home / "zoo.cfg", self.settings)
-        self.spawn(["java", "-Xmx512m", *QUICK_JVM_FLAGS, "-cp", self._class_path, MAIN_CLASS, "zoo.cfg"], {})
+        self.spawn(["java", *self.jvm_flags, "-cp", self._class_path, MAIN_CLASS, "zoo.cfg"], {})
 
     def _report(self, command: bytes) -> str:
         with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:

@@ -22,10 +22,11 @@ static GStrv split_outside_brackets(const char *text, char separator)
 static bool read_pair(const char *pair, Properties *added, GError **error)
 {
     g_auto(GStrv) sides = split_outside_brackets(pair, '=');
+    /* What follows the name may be a password. */
     if (g_strv_length(sides) != 2)
         return fail(
             error, ERROR_CONFIG,
-            CAUSE("Invalid entity config \"%s\": all configs to be added must be in the format \"key=val\"", pair),
+            CAUSE("Invalid entity config \"%s\": all configs to be added must be in the format \"key=val\"", sides[0]),
             REMEDY("Put a value that has commas in brackets, as in cleanup.policy=[compact,delete]."));
     g_auto(GStrv) pieces = g_strsplit_set(sides[1], "[]", -1);
     g_autofree char *value = g_strjoinv("", pieces);

@@ -3,6 +3,7 @@
 
 #include "cluster/config_changes.h"
 #include "config/broker_rules.h"
+#include "config/stored_passwords.h"
 #include "config/topic_config.h"
 #include "tools/configs/configs.h"
 #include "tools/connect.h"
@@ -126,7 +127,40 @@ static void warn_of_unused(const ConfigsJob *job)
     }
 }
 
-static bool alter(const ConfigsJob *job, Zk zk, GError **error)
+/* The password.encoder.* settings among the edits say how, and are not stored. */
+static bool encode_passwords(ConfigsJob *job, GError **error)
+{
+    g_autoptr(Properties) encoder = properties_new();
+    ConfigEditArray kept;
+    ARENA_ARRAY_RESERVE(job->arena, &kept, job->edits.count);
+    const char *password = NULL;
+    FOR_EACH (edit, job->edits) {
+        bool sets = edit->config_operation == CONFIG_SET;
+        if (sets && is_stored_as_password(edit->name.data))
+            password = edit->name.data;
+        if (!sets || !g_str_has_prefix(edit->name.data, PASSWORD_ENCODER_PREFIX)) {
+            ARRAY_PUSH(&kept, *edit);
+            continue;
+        }
+        const Setting *setting = setting_find(SCOPE_BROKER, edit->name.data);
+        const char *complaint =
+            setting ? setting_parse(job->arena, setting, SCOPE_BROKER, edit->value.data, &(SettingValue){0})
+                    : "there is no such setting";
+        if (complaint)
+            return FAIL_WITH(error, "Invalid %s: %s", edit->name.data, complaint);
+        properties_set(encoder, edit->name.data, edit->value.data);
+    }
+    job->edits = kept;
+    if (!password || !*job->name) /* a password for all brokers is refused later */
+        return true;
+    if (!properties_find(encoder, PASSWORD_ENCODER_SECRET))
+        return fail(error, ERROR_CONFIG, CAUSE(PASSWORD_ENCODER_SECRET " must be specified to update %s", password),
+                    REMEDY("Add the broker's secret to the same change. It is not stored."));
+    Refusal refusal = config_edits_encode_passwords(job->arena, encoder, &job->edits);
+    return refusal.code == KAFKA_NONE || FAIL_WITH(error, "%s", refusal.message.data);
+}
+
+static bool alter(ConfigsJob *job, Zk zk, GError **error)
 {
     const ConfigEdit *format = configs_find_edit(job->edits, "message.format.version");
     if (format && format->value.data)
@@ -135,7 +169,8 @@ static bool alter(const ConfigsJob *job, Zk zk, GError **error)
                format->value.data);
 
     bool is_for_topic = job->type->resource_type == CONFIG_RESOURCE_TOPIC;
-    if (!(is_for_topic ? check_topic_exists(job, zk, error) : check_brokers_are_down(job, zk, error)))
+    if (!(is_for_topic ? check_topic_exists(job, zk, error)
+                       : encode_passwords(job, error) && check_brokers_are_down(job, zk, error)))
         return false;
     ConfigChange change = {
         {job->type->plural, node_name(job)}, job->edits, .check = check_change, .context = (void *)job};
@@ -161,5 +196,6 @@ bool configs_with_zookeeper(const ConfigsJob *job, GError **error)
     Zk zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS);
     if (job->type->quota_type)
         return quotas_with_zookeeper(job, zk, error);
-    return options_has(job->options, "alter") ? alter(job, zk, error) : describe(job, zk, error);
+    ConfigsJob altering = *job;
+    return options_has(job->options, "alter") ? alter(&altering, zk, error) : describe(job, zk, error);
 }

@@ -50,8 +50,7 @@ static bool check_target(const Plan *plan, GError **error)
 
 static bool execute(const Plan *plan, GError **error)
 {
-    ZkSettings settings = {plan->config->zookeeper_connect, plan->config->zookeeper_session_timeout_ms,
-                           plan->config->zookeeper_connection_timeout_ms};
+    ZkSettings settings = zk_settings_of_broker(plan->config);
     settings.creates_chroot = true;
     g_autoptr(ZkSession) session = zk_session_new(&settings);
     if (!zk_session_connect(session, error) || !plan_write(plan, zk_of(session), error))

@@ -51,7 +51,6 @@ def test_what_is_staged_here_is_otherwise_in_order_and_check_leaves_it_alone(sta
         ("remote.log.storage.system.enable", "true", "no tiered storage. Keep this broker on Apache Kafka"),
         ("zookeeper.metadata.migration.enable", "true", "KRaft.*Keep this broker on Apache Kafka"),
         ("process.roles", "broker", "this file is for KRaft.*Remove"),
-        ("zookeeper.set.acl", "true", NO_JAVA),
         ("inter.broker.protocol.version", "4.0", r"version=4\.0.*Correct it"),
         ("log.message.format.version", "4.0", r"version=4\.0.*Correct it"),
         ("broker.id", "7", "belongs to broker 0, but this is broker 7. Set broker.id=0"),
@@ -185,7 +184,7 @@ def test_znodes_that_need_credentials(staged, may_read, verb):
     for path in ("/brokers/ids", "/brokers/topics", "/controller_epoch"):
         staged.znodes.set_acls(path, acl)
 
-    assert_refused(staged, f"Cannot {verb} .*its ACL forbids that.*no credentials for ZooKeeper: keep this cluster")
+    assert_refused(staged, f"Cannot {verb} .*its ACL forbids that.*Use the brokers' identity")
 
 
 @pytest.mark.full
@@ -199,4 +198,4 @@ def test_a_zookeeper_that_admits_nobody_without_credentials(staged, cleanup, tmp
     guarded.start()
     staged.broker.settings["zookeeper.connect"] = guarded.address
 
-    assert_refused(staged, "no credentials for ZooKeeper: keep this cluster")
+    assert_refused(staged, "Use the brokers' identity")
