@@ -1,5 +1,6 @@
 /* command.c - odradek rescue. */
 #include "tools/command.h"
+#include "zk/broker_settings.h"
 
 #include "base/clock.h"
 #include "base/logging.h"
