@@ -157,10 +157,11 @@ BrokerConfig *broker_config_new(const char *path, const Properties *written, GEr
     if (!server_file_check(config, error))
         return NULL;
     store_fields(config);
-    bool is_valid = check_zookeeper(config, error) && password_encoder_check(config->written, error) && resolve_broker_id(config, error) &&
-                    resolve_versions(config, error) && listeners_resolve(config, error) &&
-                    resolve_log_dirs(config, error) && check_retention(config, error) &&
-                    connection_limits_check(config, error) && resolve_replication(config, error);
+    bool is_valid = check_zookeeper(config, error) && password_encoder_check(config->written, error) &&
+                    resolve_broker_id(config, error) && resolve_versions(config, error) &&
+                    listeners_resolve(config, error) && resolve_log_dirs(config, error) &&
+                    check_retention(config, error) && connection_limits_check(config, error) &&
+                    resolve_replication(config, error);
     return is_valid ? g_steal_pointer(&config) : NULL;
 }
 

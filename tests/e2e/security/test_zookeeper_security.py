@@ -229,7 +229,7 @@ def test_every_connection_logs_in_again_and_shows_a_renewed_certificate(make_fro
     wait_until(lambda: cluster.znodes.exists("/controller"), "a new session")
     cluster.write_znode(f"/brokers/topics/{topics[-1].name}", two)
     topics[-1].leader(1)
-    assert_closed(cluster, {BY_LOGIN})
+    assert acls_under(cluster.znodes, "/controller") == {"/controller": {BY_LOGIN, READABLE}}
 
 
 def test_the_distributions_library_stops_what_needs_the_rebuilt_one(make_secured, secured, jaas, tls_file):
