@@ -7,6 +7,7 @@
 #include "config/stored_passwords.h"
 #include "config/topic_config.h"
 #include "net/server.h"
+#include "sasl/authentication.h"
 #include "tls/listeners.h"
 #include "zk/paths.h"
 
@@ -96,7 +97,8 @@ static bool changes_listeners(const Properties *before, const Properties *after)
 static bool check_listeners(const Services *services, Arena *arena, const BrokerConfig *wanted, GError **error)
 {
     const BrokerConfig *current = dynamic_config_current(services->dynamic_config, arena);
-    if (!server_can_rebind(current->listeners, wanted->listeners, error))
+    if (!server_can_rebind(current->listeners, wanted->listeners, error) ||
+        !authentication_check(services->authentication, wanted, error))
         return false;
     BrokerInfo broker = {.id = services->broker_id, .endpoints = wanted->advertised_listeners};
     return broker_endpoints_are_free(&broker, metadata_brokers(metadata_cache_borrow(services->metadata, arena)),

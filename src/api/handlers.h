@@ -39,6 +39,7 @@
     X(API_SYNC_GROUP, SyncGroup, sync_group, NEEDS(GROUP(READ))) \
     X(API_DESCRIBE_GROUPS, DescribeGroups, describe_groups, HANDLER_CHECKS("Describe on each group")) \
     X(API_LIST_GROUPS, ListGroups, list_groups, HANDLER_CHECKS("Describe on the cluster, or on each group")) \
+    X(API_SASL_HANDSHAKE, SaslHandshake, sasl_handshake, ANYONE) \
     X(API_API_VERSIONS, ApiVersions, api_versions, ANYONE) \
     X(API_CREATE_TOPICS, CreateTopics, create_topics, HANDLER_CHECKS("Create on the cluster, or on each topic")) \
     X(API_DELETE_TOPICS, DeleteTopics, delete_topics, HANDLER_CHECKS("Delete on each topic")) \
@@ -65,6 +66,7 @@
     X(API_ALTER_REPLICA_LOG_DIRS, AlterReplicaLogDirs, alter_replica_log_dirs, \
       NEEDS_OR(CLUSTER(ALTER), refuse_alter_replica_log_dirs)) \
     X(API_DESCRIBE_LOG_DIRS, DescribeLogDirs, describe_log_dirs, NEEDS(CLUSTER(DESCRIBE))) \
+    X(API_SASL_AUTHENTICATE, SaslAuthenticate, sasl_authenticate, ANYONE) \
     X(API_CREATE_PARTITIONS, CreatePartitions, create_partitions, HANDLER_CHECKS("Alter on each topic")) \
     X(API_CREATE_DELEGATION_TOKEN, CreateDelegationToken, create_delegation_token, \
       HANDLER_CHECKS("A login without a token, and CreateTokens on the owner if that is somebody else")) \
@@ -87,6 +89,10 @@
       NEEDS_OR(CLUSTER(DESCRIBE_CONFIGS), refuse_describe_client_quotas)) \
     X(API_ALTER_CLIENT_QUOTAS, AlterClientQuotas, alter_client_quotas, \
       NEEDS_OR(CLUSTER(ALTER_CONFIGS), refuse_alter_client_quotas)) \
+    X(API_DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentials, describe_user_scram_credentials, \
+      NEEDS_OR(CLUSTER(DESCRIBE), refuse_describe_user_scram_credentials)) \
+    X(API_ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentials, alter_user_scram_credentials, \
+      NEEDS_OR(CLUSTER(ALTER), refuse_alter_user_scram_credentials)) \
     X(API_ALTER_PARTITION, AlterPartition, alter_partition, NEEDS(CLUSTER(CLUSTER_ACTION))) \
     X(API_UPDATE_FEATURES, UpdateFeatures, update_features, NEEDS_OR(CLUSTER(ALTER), refuse_update_features)) \
     X(API_ENVELOPE, Envelope, envelope, ANYONE) \

@@ -3,7 +3,8 @@ libodradek_a_SOURCES += \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
 	src/api/request.c src/api/request.h \
 	src/api/request_log.c src/api/request_log.h \
-	src/api/serve.c src/api/serve.h
+	src/api/serve.c src/api/serve.h \
+	src/api/session.c src/api/session.h
 
 libodradek_a_SOURCES += src/api/acl_request.c src/api/acl_request.h
 libodradek_a_SOURCES += src/api/add_offsets_to_txn.c
@@ -15,6 +16,7 @@ libodradek_a_SOURCES += src/api/alter_loggers.c
 libodradek_a_SOURCES += src/api/alter_partition.c
 libodradek_a_SOURCES += src/api/alter_partition_reassignments.c
 libodradek_a_SOURCES += src/api/alter_replica_log_dirs.c
+libodradek_a_SOURCES += src/api/alter_user_scram_credentials.c
 libodradek_a_SOURCES += src/api/api_versions.c
 libodradek_a_SOURCES += src/api/auto_create.c src/api/auto_create.h
 libodradek_a_SOURCES += src/api/config_admin.c src/api/config_admin.h
@@ -38,6 +40,7 @@ libodradek_a_SOURCES += src/api/describe_groups.c
 libodradek_a_SOURCES += src/api/describe_log_dirs.c
 libodradek_a_SOURCES += src/api/describe_producers.c
 libodradek_a_SOURCES += src/api/describe_transactions.c
+libodradek_a_SOURCES += src/api/describe_user_scram_credentials.c
 libodradek_a_SOURCES += src/api/elect_leaders.c
 libodradek_a_SOURCES += src/api/end_txn.c
 libodradek_a_SOURCES += src/api/envelope.c
@@ -67,6 +70,8 @@ libodradek_a_SOURCES += src/api/offset_for_leader_epoch.c
 libodradek_a_SOURCES += src/api/partition_map.c src/api/partition_map.h
 libodradek_a_SOURCES += src/api/produce.c src/api/produce_transaction.c src/api/produce_transaction.h
 libodradek_a_SOURCES += src/api/renew_delegation_token.c
+libodradek_a_SOURCES += src/api/sasl_authenticate.c
+libodradek_a_SOURCES += src/api/sasl_handshake.c
 libodradek_a_SOURCES += src/api/stop_replica.c
 libodradek_a_SOURCES += src/api/sync_group.c
 libodradek_a_SOURCES += src/api/throttling.c src/api/throttling.h

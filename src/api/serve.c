@@ -7,6 +7,7 @@
 
 #include "api/api_table.h"
 #include "api/request_log.h"
+#include "api/session.h"
 #include "api/throttling.h"
 #include "base/clock.h"
 
@@ -193,11 +194,16 @@ void serve_connection(void *services, Connection *connection)
 {
     Pipeline pipeline = {.services = services, .connection = connection};
     list_init(&pipeline.unanswered);
+    Session session = session_open(services, connection);
 
     while (connection_is_open(connection)) {
-        wait_for_work(&pipeline);
         MutableBytes frame;
         while (connection_peek_frame(connection, &frame)) {
+            if (!session_admits(&session, frame)) {
+                drain(&pipeline, 0);
+                session_renew(&session);
+                continue;
+            }
             serve_frame(&pipeline, frame);
             connection_finish_frame(connection);
             if (pipeline.paused_until_ms)
@@ -207,8 +213,10 @@ void serve_connection(void *services, Connection *connection)
                 drain(&pipeline, allowed);
         }
         drain(&pipeline, MAX_UNANSWERED_REQUESTS);
+        wait_for_work(&pipeline);
     }
     drain(&pipeline, 0);
     g_clear_pointer(&pipeline.wakeup, wakeup_unref);
     arena_release(&pipeline.arena);
+    session_release(&session);
 }

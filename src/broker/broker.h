@@ -11,6 +11,7 @@
 #include "broker/lifecycle.h"
 #include "cluster/controller_link.h"
 #include "net/server.h"
+#include "sasl/scram_store.h"
 #include "storage/log_store.h"
 #include "zk/broker_notes.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     Server *server;
     Listeners *listeners;
     const struct ClientSecurity *controller_security; /* for the listener that the controller's orders go to */
+    ScramStore *scram_store;
     ControllerLink *producer_id_link;
     ConfigFollower *config_follower;
     EntityFollower *entity_follower;

@@ -3,6 +3,7 @@
 #include <netdb.h>
 
 #include "base/logging.h"
+#include "sasl/authentication.h"
 #include "tls/listeners.h"
 
 typedef struct {
@@ -148,10 +149,15 @@ bool listeners_bind(Broker *broker, GError **error)
     return true;
 }
 
+static bool switch_to(Broker *broker, const BrokerConfig *config, GError **error)
+{
+    return authentication_apply(broker->services.authentication, config, error) && bind_exactly(broker, config, error);
+}
+
 static void go_back(Broker *broker, const GError *cause)
 {
     g_autoptr(GError) error = NULL;
-    bool is_back = bind_exactly(broker, broker->listeners->config, &error);
+    bool is_back = switch_to(broker, broker->listeners->config, &error);
     if (cause->code == ERROR_CANCELLED)
         return;
     LOG_ERROR("The listeners set in ZooKeeper for this broker are not applied: %s", cause->message);
@@ -172,7 +178,7 @@ bool listeners_follow(Broker *broker)
         return false;
 
     g_autoptr(GError) error = NULL;
-    if (!server_can_rebind(before->listeners, wanted->listeners, &error) || !bind_exactly(broker, wanted, &error)) {
+    if (!server_can_rebind(before->listeners, wanted->listeners, &error) || !switch_to(broker, wanted, &error)) {
         go_back(broker, error);
         return false;
     }

@@ -10,6 +10,7 @@ odradekd_SOURCES = \
 	src/broker/identity.c src/broker/identity.h \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/listeners.c src/broker/listeners.h \
+	src/broker/logins.c src/broker/logins.h \
 	src/broker/logs.c src/broker/logs.h \
 	src/broker/quotas.c src/broker/quotas.h \
 	src/broker/reconfigure.c src/broker/reconfigure.h \

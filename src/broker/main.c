@@ -8,6 +8,7 @@
 
 #include "base/logging.h"
 #include "broker/broker.h"
+#include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
 
 /* glibc would give each of many connection threads an arena of its own, and none of them ever shrinks. */
@@ -64,6 +65,8 @@ static bool parse_arguments(int argc, char **argv, Arguments *arguments, GError 
 static bool run(const Arguments *arguments, Lifecycle *lifecycle)
 {
     LOG_INFO("Starting " PACKAGE_STRING " with %s, as process %d", arguments->path, getpid());
+    if (jvm_options_ignored())
+        LOG_INFO("%s", jvm_options_ignored());
     g_autoptr(GError) error = NULL;
     g_autoptr(BrokerConfig) config = broker_config_load(arguments->path, arguments->overrides, &error);
     Broker broker = {.config = config, .lifecycle = lifecycle};

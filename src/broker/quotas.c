@@ -26,6 +26,8 @@ static void apply_connection_rate(Broker *broker, const StoredEntity *stored)
 static void apply_entity(void *context, const StoredEntity *stored)
 {
     Broker *broker = context;
+    if (stored->entity.user.kind == NAME_GIVEN && !stored->entity.client.kind)
+        scram_store_set(broker->scram_store, stored->entity.user.text, stored->config);
     if (stored->entity.address.kind)
         apply_connection_rate(broker, stored);
     else

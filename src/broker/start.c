@@ -9,6 +9,7 @@
 #include "broker/features.h"
 #include "broker/identity.h"
 #include "broker/listeners.h"
+#include "broker/logins.h"
 #include "broker/logs.h"
 #include "broker/quotas.h"
 #include "broker/reconfigure.h"
@@ -208,13 +209,13 @@ bool broker_start(Broker *broker, GError **error)
 {
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
-    bool is_serving = check_zookeeper_address(broker, error) && takeover_prepare(broker, error) &&
-                      logs_open(broker, error) && listeners_bind(broker, error) &&
-                      connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-                      read_dynamic_config(broker, error) && certificates_load(broker, error) &&
-                      load_acls(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
-                      topic_ids_restore(broker, error) && assemble_services(broker, error) &&
-                      ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
+    bool is_serving =
+        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
+        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
+        read_dynamic_config(broker, error) && logins_prepare(broker, error) && certificates_load(broker, error) &&
+        load_acls(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
+        topic_ids_restore(broker, error) && assemble_services(broker, error) &&
+        ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
     start_background_work(broker);

@@ -10,6 +10,7 @@
 #include "group/coordinator.h"
 #include "quota/quotas.h"
 #include "replica/replicas.h"
+#include "sasl/authentication.h"
 #include "txn/coordinator.h"
 #include "zk/election.h"
 
@@ -80,6 +81,8 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&broker->logs, log_store_free);
     g_clear_pointer(&services->peer_offers, peer_offers_free);
     g_clear_pointer(&services->metadata, metadata_cache_free);
+    g_clear_pointer(&services->authentication, authentication_free);
+    g_clear_pointer(&broker->scram_store, scram_store_free);
     g_clear_pointer(&services->dynamic_config, dynamic_config_free);
     /* Last, so that once the registration is gone, a successor finds the ports and the directories free. */
     g_clear_pointer(&services->zookeeper, zk_session_close);

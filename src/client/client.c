@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "client/login.h"
 #include "client/lookup.h"
 #include "client/security.h"
 #include "protocol/errors.h"
@@ -38,6 +39,7 @@ struct Client {
     TlsSession *tls; /* or NULL */
     int32_t correlation_id;
     int64_t last_used_ms;
+    int64_t login_due_ms; /* with SASL: when the open connection must log in, or do so again */
     Frames request;
     Buffer answer;
     bool knows_versions;
@@ -69,6 +71,7 @@ static void close_socket(Client *client)
         close(client->socket);
     client->socket = -1;
     client->knows_versions = false;
+    client->login_due_ms = 0;
 }
 
 void client_disconnect(Client *client)
@@ -338,24 +341,33 @@ static bool receive_answer(Client *client, int64_t deadline_ms, GError **error)
     return true;
 }
 
-static bool exchange(Client *client, int64_t deadline_ms, GError **error)
+static bool send_frame(Client *client, int64_t deadline_ms, GError **error)
 {
     int status = send_request(client, deadline_ms);
-    return status ? fail_with_status(client, "Cannot send to", status, error)
-                  : receive_answer(client, deadline_ms, error);
+    return !status || fail_with_status(client, "Cannot send to", status, error);
 }
 
-void *client_call(Client *client, int16_t api_key, int16_t version, const void *request, int64_t deadline_ms,
-                  Arena *arena, GError **error)
+bool client_send_bare(Client *client, Bytes token, int64_t deadline_ms, Bytes *reply, GError **error)
 {
-    close_if_abandoned(client);
-    if (client->socket < 0 && !open_connection(client, deadline_ms, error))
-        return NULL;
+    Buffer *frame = &client->request.bytes;
+    frame->size = 0;
+    store_int32(buffer_extend(frame, LENGTH_SIZE), (int32_t)token.size);
+    buffer_append(frame, token.data, token.size);
+    if (!send_frame(client, deadline_ms, error) || (reply && !receive_answer(client, deadline_ms, error)))
+        return false;
+    if (reply)
+        *reply = (Bytes){client->answer.data + LENGTH_SIZE, client->answer.size - LENGTH_SIZE};
+    return true;
+}
+
+void *client_call_now(Client *client, int16_t api_key, int16_t version, const void *request, int64_t deadline_ms,
+                      Arena *arena, GError **error)
+{
     client->correlation_id = client->correlation_id % INT32_MAX + 1;
     RequestHeader header = {api_key, version, client->correlation_id, str_of(client->options.client_id)};
     client->request.bytes.size = 0;
     encode_request(&client->request, &header, request);
-    if (!exchange(client, deadline_ms, error))
+    if (!send_frame(client, deadline_ms, error) || !receive_answer(client, deadline_ms, error))
         return NULL;
 
     DecodeError problem;
@@ -380,7 +392,7 @@ static bool learn_versions(Client *client, int64_t deadline_ms, GError **error)
     /* Every broker since 0.10.0 answers version 0, and it lists all that we need. */
     g_auto(Arena) arena = {0};
     const ApiVersionsResponse *response =
-        client_call(client, API_API_VERSIONS, 0, &(ApiVersionsRequest){0}, deadline_ms, &arena, error);
+        client_call_now(client, API_API_VERSIONS, 0, &(ApiVersionsRequest){0}, deadline_ms, &arena, error);
     if (!response)
         return false;
     if (response->error_code != KAFKA_NONE)
@@ -397,10 +409,38 @@ static bool learn_versions(Client *client, int64_t deadline_ms, GError **error)
     return true;
 }
 
-int16_t client_negotiate(Client *client, int16_t api_key, int16_t highest, int64_t deadline_ms, GError **error)
+int16_t client_common_version(const Client *client, int16_t api_key)
+{
+    return (int16_t)MIN(client->versions[api_key].highest, api_schema(api_key)->last_version);
+}
+
+static bool get_ready(Client *client, int64_t deadline_ms, GError **error)
 {
     close_if_abandoned(client);
-    if (!client->knows_versions && !learn_versions(client, deadline_ms, error))
+    if (client->socket < 0 && !open_connection(client, deadline_ms, error))
+        return false;
+    const SaslLogin *login = client->options.security ? client->options.security->login : NULL;
+    if (!login || monotonic_ms() < client->login_due_ms)
+        return true;
+    if ((client->knows_versions || learn_versions(client, deadline_ms, error)) &&
+        client_log_in(client, login, deadline_ms, &client->login_due_ms, error))
+        return true;
+    close_socket(client);
+    return false;
+}
+
+void *client_call(Client *client, int16_t api_key, int16_t version, const void *request, int64_t deadline_ms,
+                  Arena *arena, GError **error)
+{
+    return get_ready(client, deadline_ms, error)
+               ? client_call_now(client, api_key, version, request, deadline_ms, arena, error)
+               : NULL;
+}
+
+int16_t client_negotiate(Client *client, int16_t api_key, int16_t highest, int64_t deadline_ms, GError **error)
+{
+    if (!get_ready(client, deadline_ms, error) ||
+        (!client->knows_versions && !learn_versions(client, deadline_ms, error)))
         return -1;
     VersionRange served = client->versions[api_key];
     if (MIN(highest, served.highest) >= served.lowest)

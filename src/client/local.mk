@@ -1,5 +1,6 @@
 libodradek_a_SOURCES += \
 	src/client/client.c src/client/client.h \
+	src/client/login.c src/client/login.h \
 	src/client/lookup.c src/client/lookup.h \
 	src/client/security.c src/client/security.h
 

@@ -1,29 +1,19 @@
 #include "client/security.h"
 
 #include "base/error.h"
+#include "sasl/login.h"
 #include "tls/setup.h"
-
-static bool has_tls(SecurityProtocol protocol)
-{
-    return protocol == SECURITY_SSL || protocol == SECURITY_SASL_SSL;
-}
-
-static bool has_sasl(SecurityProtocol protocol)
-{
-    return protocol == SECURITY_SASL_PLAINTEXT || protocol == SECURITY_SASL_SSL;
-}
 
 static ClientSecurity *security_new(SecurityProtocol protocol, const ScopedSettings *settings, TlsContext *tls,
                                     GError **error)
 {
     g_autoptr(ClientSecurity) security = g_new(ClientSecurity, 1);
     *security = (ClientSecurity){protocol};
-    if (has_tls(protocol) && !(security->tls = tls ? tls_context_ref(tls) : tls_context_for_client(settings, error)))
+    if (security_protocol_has_tls(protocol) &&
+        !(security->tls = tls ? tls_context_ref(tls) : tls_context_for_client(settings, error)))
         return NULL;
-    if (has_sasl(protocol)) {
-        fail(error, ERROR_CONFIG, CAUSE("Odradek has no SASL yet"), NO_REMEDY);
+    if (security_protocol_has_sasl(protocol) && !(security->login = sasl_login_new(settings, error)))
         return NULL;
-    }
     return g_steal_pointer(&security);
 }
 
@@ -40,7 +30,8 @@ ClientSecurity *client_security_for_command(const Properties *settings, GError *
 
 bool client_security_reads(const ClientSecurity *security, const char *name)
 {
-    return g_str_equal(name, "security.protocol") || (security->tls && tls_is_client_setting(name));
+    return g_str_equal(name, "security.protocol") || (security->tls && tls_is_client_setting(name)) ||
+           (security->login && sasl_is_login_setting(name));
 }
 
 ClientSecurity *client_security_for_broker(const BrokerConfig *config, const char *listener, TlsContext *tls,
@@ -53,5 +44,6 @@ ClientSecurity *client_security_for_broker(const BrokerConfig *config, const cha
 void client_security_free(ClientSecurity *security)
 {
     g_clear_pointer(&security->tls, tls_context_unref);
+    g_clear_pointer(&security->login, sasl_login_free);
     g_free(security);
 }

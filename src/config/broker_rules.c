@@ -144,6 +144,30 @@ static bool check_protocols_stay(const BrokerConfig *current, const BrokerConfig
     return true;
 }
 
+static bool is_sasl_setting_of(const char *name, const Endpoint *listener)
+{
+    const Setting *setting = setting_find_for_listener(name);
+    g_autofree char *prefix = g_strdup_printf("listener.name.%s.", listener->listener);
+    return setting && setting_varies_by_mechanism(setting) && g_ascii_strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* A listener reads the settings of SASL only when it opens. */
+static bool check_logins_stay(const BrokerConfig *current, const BrokerConfig *wanted, GError **error)
+{
+    g_autoptr(Properties) changed = news_in(wanted->written, current->written);
+    g_autoptr(Properties) outdated = news_in(current->written, wanted->written);
+    FOR_EACH_PROPERTY (property, outdated)
+        properties_set(changed, property->name, "");
+    FOR_EACH (listener, wanted->listeners)
+        FOR_EACH_PROPERTY (property, endpoints_find(current->listeners, listener->listener) ? changed : NULL)
+            if (is_sasl_setting_of(property->name, listener))
+                return REFUSE(error,
+                              "Configs cannot be updated dynamically for existing listener ListenerName(%s), restart "
+                              "broker or create a new listener for update",
+                              listener->listener);
+    return true;
+}
+
 const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, DynamicLayer which,
                                         const Properties *before, const Properties *after, GError **error)
 {
@@ -159,7 +183,8 @@ const BrokerConfig *broker_settings_try(Arena *arena, DynamicConfig *dynamic, Dy
     const BrokerConfig *wanted = config_overlay(arena, &layers, error);
     const BrokerConfig *current = dynamic_config_current(dynamic, arena);
     return wanted && connection_limits_check(wanted, error) && check_thread_counts(current, wanted, error) &&
-                   check_ports_left_behind(current, wanted, error) && check_protocols_stay(current, wanted, error)
+                   check_ports_left_behind(current, wanted, error) && check_protocols_stay(current, wanted, error) &&
+                   check_logins_stay(current, wanted, error)
                ? wanted
                : NULL;
 }

@@ -80,11 +80,6 @@ static bool read_endpoint(BrokerConfig *config, const Properties *protocols, End
         return server_file_refuse(config, item.setting, error,
                                   CAUSE("listener %s has no security protocol", endpoint->listener),
                                   REMEDY("Add %s:PLAINTEXT to " PROTOCOL_MAP ".", endpoint->listener));
-    if (endpoint->protocol == SECURITY_SASL_PLAINTEXT || endpoint->protocol == SECURITY_SASL_SSL)
-        return server_file_refuse(
-            config, item.setting, error,
-            CAUSE("listener %s uses %s, but Odradek has no SASL yet", endpoint->listener, protocol),
-            REMEDY("Keep this broker on Apache Kafka, or remove the listener if it is not needed."));
     return true;
 }
 

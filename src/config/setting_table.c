@@ -231,6 +231,18 @@ static const Setting rows[] = {
      .doc = "The password of a JKS or PKCS12 trust store."},
     {"ssl.truststore.type", CONFIG_STRING, "JKS", WORKS, DYNAMIC, .doc = "`JKS`, `PKCS12` or `PEM`."},
 
+    /* SASL */
+    {"connection.failed.authentication.delay.ms", CONFIG_INT, "100", WORKS, AT_LEAST(0), .doc = "How long the answer to a failed login is held back."},
+    {"connections.max.reauth.ms", CONFIG_LONG, "0", WORKS, .doc = "How long a session lasts until its client must log in again; 0 for no limit."},
+    {"sasl.client.callback.handler.class", CONFIG_CLASS, NULL, WORKS, .doc = "Any class that is not Kafka's own is refused."},
+    {"sasl.enabled.mechanisms", CONFIG_LIST, "GSSAPI", WORKS, DYNAMIC, .doc = "The mechanisms that a SASL listener offers."},
+    {"sasl.jaas.config", CONFIG_PASSWORD, NULL, WORKS, DYNAMIC, .doc = "The JAAS entry of one mechanism. It needs the prefix `listener.name.<listener>.<mechanism>.`."},
+    {"sasl.login.callback.handler.class", CONFIG_CLASS, NULL, WORKS, .doc = "Any class that is not Kafka's own is refused."},
+    {"sasl.login.class", CONFIG_CLASS, NULL, WORKS, .doc = "Any class that is not Kafka's own is refused."},
+    {"sasl.mechanism.inter.broker.protocol", CONFIG_STRING, "GSSAPI", WORKS, DYNAMIC, .doc = "The mechanism by which this broker logs in to others."},
+    {"sasl.server.callback.handler.class", CONFIG_CLASS, NULL, WORKS, .doc = "Any class that is not Kafka's own is refused."},
+    {"sasl.server.max.receive.size", CONFIG_INT, "524288", WORKS, .doc = "The largest frame that a client may send before it has logged in."},
+
     /* Log directories */
     {"log.dirs", CONFIG_STRING, NULL, WORKS, .doc = "The directories that hold partitions, separated by commas."},
     {"log.dir", CONFIG_STRING, "/tmp/kafka-logs", WORKS, .doc = "Used if `log.dirs` is not set."},
@@ -483,8 +495,6 @@ static const Setting rows[] = {
     {"telemetry.max.bytes", CONFIG_INT, "1048576", NO_METRICS, AT_LEAST(1)},
 
     /* Security */
-    {"connection.failed.authentication.delay.ms", CONFIG_INT, "100", NO_SECURITY, AT_LEAST(0)},
-    {"connections.max.reauth.ms", CONFIG_LONG, "0", NO_SECURITY},
     {"delegation.token.expiry.check.interval.ms", CONFIG_LONG, "3600000", NO_SECURITY, AT_LEAST(1)},
     {"delegation.token.expiry.time.ms", CONFIG_LONG, "86400000", NO_SECURITY, AT_LEAST(1)},
     {"delegation.token.master.key", CONFIG_PASSWORD, NULL, NO_SECURITY},
@@ -492,17 +502,12 @@ static const Setting rows[] = {
     {"delegation.token.secret.key", CONFIG_PASSWORD, NULL, NO_SECURITY},
     {"principal.builder.class", CONFIG_CLASS,
      "org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder", NO_SECURITY, DYNAMIC},
-    {"sasl.client.callback.handler.class", CONFIG_CLASS, NULL, NO_SECURITY},
-    {"sasl.enabled.mechanisms", CONFIG_LIST, "GSSAPI", NO_SECURITY, DYNAMIC},
-    {"sasl.jaas.config", CONFIG_PASSWORD, NULL, NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.kinit.cmd", CONFIG_STRING, "/usr/bin/kinit", NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.min.time.before.relogin", CONFIG_LONG, "60000", NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.principal.to.local.rules", CONFIG_LIST, "DEFAULT", NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.service.name", CONFIG_STRING, NULL, NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.ticket.renew.jitter", CONFIG_DOUBLE, "0.05", NO_SECURITY, DYNAMIC},
     {"sasl.kerberos.ticket.renew.window.factor", CONFIG_DOUBLE, "0.8", NO_SECURITY, DYNAMIC},
-    {"sasl.login.callback.handler.class", CONFIG_CLASS, NULL, NO_SECURITY},
-    {"sasl.login.class", CONFIG_CLASS, NULL, NO_SECURITY},
     {"sasl.login.connect.timeout.ms", CONFIG_INT, NULL, NO_SECURITY},
     {"sasl.login.read.timeout.ms", CONFIG_INT, NULL, NO_SECURITY},
     {"sasl.login.refresh.buffer.seconds", CONFIG_SHORT, "300", NO_SECURITY, DYNAMIC},
@@ -511,7 +516,6 @@ static const Setting rows[] = {
     {"sasl.login.refresh.window.jitter", CONFIG_DOUBLE, "0.05", NO_SECURITY, DYNAMIC},
     {"sasl.login.retry.backoff.max.ms", CONFIG_LONG, "10000", NO_SECURITY},
     {"sasl.login.retry.backoff.ms", CONFIG_LONG, "100", NO_SECURITY},
-    {"sasl.mechanism.inter.broker.protocol", CONFIG_STRING, "GSSAPI", NO_SECURITY, DYNAMIC},
     {"sasl.oauthbearer.clock.skew.seconds", CONFIG_INT, "30", NO_SECURITY},
     {"sasl.oauthbearer.expected.audience", CONFIG_LIST, NULL, NO_SECURITY},
     {"sasl.oauthbearer.expected.issuer", CONFIG_STRING, NULL, NO_SECURITY},
@@ -522,8 +526,6 @@ static const Setting rows[] = {
     {"sasl.oauthbearer.scope.claim.name", CONFIG_STRING, "scope", NO_SECURITY},
     {"sasl.oauthbearer.sub.claim.name", CONFIG_STRING, "sub", NO_SECURITY},
     {"sasl.oauthbearer.token.endpoint.url", CONFIG_STRING, NULL, NO_SECURITY},
-    {"sasl.server.callback.handler.class", CONFIG_CLASS, NULL, NO_SECURITY},
-    {"sasl.server.max.receive.size", CONFIG_INT, "524288", NO_SECURITY},
     {"security.providers", CONFIG_STRING, NULL, NO_SECURITY},
 
     /* ACLs */

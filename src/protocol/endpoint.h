@@ -10,6 +10,16 @@ const char *security_protocol_name(SecurityProtocol protocol);
 /* Ignores letter case. */
 bool security_protocol_parse(const char *name, SecurityProtocol *protocol);
 
+static inline bool security_protocol_has_tls(SecurityProtocol protocol)
+{
+    return protocol == SECURITY_SSL || protocol == SECURITY_SASL_SSL;
+}
+
+static inline bool security_protocol_has_sasl(SecurityProtocol protocol)
+{
+    return protocol == SECURITY_SASL_PLAINTEXT || protocol == SECURITY_SASL_SSL;
+}
+
 typedef struct {
     const char *listener; /* in upper case */
     const char *host;     /* an IPv6 address has no brackets; empty for "every interface" */

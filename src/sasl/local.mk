@@ -1,4 +1,5 @@
 libodradek_a_SOURCES += \
+	src/sasl/authentication.c src/sasl/authentication.h \
 	src/sasl/gssapi.c src/sasl/gssapi.h \
 	src/sasl/http.c src/sasl/http.h \
 	src/sasl/http_endpoint.c src/sasl/http_endpoint.h \
@@ -6,6 +7,7 @@ libodradek_a_SOURCES += \
 	src/sasl/jwks.c src/sasl/jwks.h \
 	src/sasl/jwt.c src/sasl/jwt.h \
 	src/sasl/kerberos_names.c src/sasl/kerberos_names.h \
+	src/sasl/login.c src/sasl/login.h \
 	src/sasl/mechanism.c src/sasl/mechanism.h \
 	src/sasl/oauth_login.c src/sasl/oauth_login.h \
 	src/sasl/oauthbearer.c src/sasl/oauthbearer.h \
@@ -13,7 +15,9 @@ libodradek_a_SOURCES += \
 	src/sasl/plain.c src/sasl/plain.h \
 	src/sasl/scram.c src/sasl/scram.h \
 	src/sasl/scram_credential.c src/sasl/scram_credential.h \
+	src/sasl/scram_store.c src/sasl/scram_store.h \
+	src/sasl/setup.c src/sasl/setup.h \
 	src/sasl/token_cache.c src/sasl/token_cache.h \
 	src/sasl/tokens.c src/sasl/tokens.h
 
-unit_test_files += tests/unit/kerberos_names_test.c
+unit_test_files += tests/unit/kerberos_names_test.c tests/unit/scram_test.c

@@ -20,7 +20,7 @@ const char *scram_name(ScramHash hash)
 
 ScramHash scram_hash_named(const char *name)
 {
-    for (ScramHash hash = SCRAM_SHA_256; hash < SCRAM_HASH_LIMIT; hash++)
+    FOR_EACH_SCRAM_HASH (hash)
         if (g_str_equal(names[hash], name))
             return hash;
     return SCRAM_UNKNOWN;

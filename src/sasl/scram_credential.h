@@ -10,6 +10,8 @@
 /* The values are those of the two requests about credentials. */
 typedef enum { SCRAM_UNKNOWN, SCRAM_SHA_256, SCRAM_SHA_512, SCRAM_HASH_LIMIT } ScramHash;
 
+#define FOR_EACH_SCRAM_HASH(hash) for (ScramHash hash = SCRAM_SHA_256; hash < SCRAM_HASH_LIMIT; hash++)
+
 enum { SCRAM_MIN_ITERATIONS = 4096, SCRAM_MAX_ITERATIONS = 16384 };
 
 /* "SCRAM-SHA-256": the mechanism, and the credential's name among a user's settings. NULL for any other number. */

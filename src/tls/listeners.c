@@ -52,7 +52,7 @@ void tls_listeners_free(TlsListeners *listeners)
 
 static bool uses_tls(const Endpoint *endpoint)
 {
-    return endpoint && (endpoint->protocol == SECURITY_SSL || endpoint->protocol == SECURITY_SASL_SSL);
+    return endpoint && security_protocol_has_tls(endpoint->protocol);
 }
 
 TlsContext *tls_listeners_context(TlsListeners *listeners, const Endpoint *endpoint)

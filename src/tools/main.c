@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
 #include "tools/completion.h"
 
@@ -71,6 +72,8 @@ int main(int argc, char **argv)
     }
 
     kerberos_follow_jvm_options();
+    if (jvm_options_ignored())
+        fprintf(stderr, "%s.\n", jvm_options_ignored());
     g_autoptr(GError) error = NULL;
     const Command *command = command_find(commands, argv[1], &error);
     if (command && command_run(command, argv + 2, &error) && check_output(&error))

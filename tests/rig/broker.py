@@ -7,6 +7,7 @@ import ssl
 from pathlib import Path
 from typing import Any
 
+from rig import sasl
 from rig.connection import Connection
 from rig.distributions import Distribution, assert_no_crash_report
 from rig.server import Server, Settings, write_properties
@@ -26,7 +27,7 @@ class Broker(Server):
         self.properties = home / "server.properties"
         self.settings = {
             "broker.id": broker_id,
-            "listeners": f"PLAINTEXT://{self.address}",
+            "listeners": f"{settings.get('security.inter.broker.protocol', 'PLAINTEXT')}://{self.address}",
             "log.dirs": self.data,
             **settings,
         }
@@ -108,8 +109,16 @@ class Broker(Server):
         if self.distribution.is_odradek:
             assert_no_crash_report(self.output(), f"broker {self.id}")
 
-    def connect(self) -> Connection:
-        return Connection(self.port, newest_versions=self._newest_versions, tls=self.tls)
+    def connect(self, user: str = sasl.ADMIN) -> Connection:
+        """If the broker's one listener uses SASL, it logs in as that user, by the mechanism that brokers use."""
+        connection = Connection(self.port, newest_versions=self._newest_versions, tls=self.tls)
+        if str(self.settings.get("security.inter.broker.protocol")).startswith("SASL"):
+            try:
+                sasl.log_in(connection, user, str(self.settings["sasl.mechanism.inter.broker.protocol"]), version=None)
+            except OSError:
+                connection.close()
+                raise
+        return connection
 
     def call(self, api: str, version: int | None = None, /, **body: Any) -> Message:
         """One request on a connection of its own."""

@@ -154,7 +154,6 @@ TEST(config, a_bad_or_unsafe_setting_stops_the_start)
          "A is advertised"},
         {"inter.broker.listener.name=PLAINTEXT\nsecurity.inter.broker.protocol=PLAINTEXT", "only one"},
         {"control.plane.listener.name=PLAINTEXT", "inter-broker listener already"},
-        {"listeners=PLAINTEXT://:1,SASL_SSL://:2", "no SASL"},
         {"authorizer.class.name=com.example.Gate", "not safe"},
         {"password.encoder.secret=a\npassword.encoder.key.length=100", "a key of 100 bits is not known"},
         {"create.topic.policy.class.name=com.example.Mine", "not safe"},

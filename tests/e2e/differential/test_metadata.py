@@ -22,13 +22,9 @@ def test_api_versions(twins, version):
         twins.ask("ApiVersions", version, fields, without_table, **fields)
 
 
-def test_the_table_of_requests_is_kafkas_but_for_security_and_quotas(twins):
-    sasl, acls, tokens, quotas, scram = {17, 36}, {29, 30, 31}, {38, 39, 40, 41}, {48, 49}, {50, 51}
-    absent = sasl | acls | tokens | quotas | scram
+def test_the_table_of_requests_is_kafkas(twins):
     theirs, ours = (connection.call("ApiVersions", 0).api_keys for connection in twins.connections)
-    if not twins.clusters[1].broker.distribution.is_odradek:
-        absent = set()
-    assert ours == [api for api in theirs if api.api_key not in absent]
+    assert ours == theirs
 
 
 @every_version("Envelope")
