@@ -124,7 +124,7 @@ static Refusal check_broker(void *context, const Properties *stored_before, cons
     const BrokerConfig *wanted =
         broker_settings_try(&scratch, req->services->dynamic_config, which, before, after, &error);
     if (wanted && (!changes_listeners(before, after) || check_listeners(req->services, &scratch, wanted, &error)) &&
-        (which == DYNAMIC_ALL_BROKERS || tls_listeners_check(req->services->tls, wanted, &error)))
+        (which == DYNAMIC_ALL_BROKERS || tls_listeners_check(req->services->tls, wanted, after, &error)))
         return ACCEPTED;
     return REFUSE(req->arena, KAFKA_INVALID_REQUEST, "%.2000s", error->message);
 }

@@ -13,12 +13,19 @@ static const ClientSecurity *way_to(Broker *broker, const BrokerConfig *config, 
     return security;
 }
 
+static bool apply(const Services *services, const BrokerConfig *config, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    return tls_listeners_apply(services->tls, config,
+                               dynamic_config_layers(services->dynamic_config, &arena).this_broker, error);
+}
+
 bool certificates_load(Broker *broker, GError **error)
 {
     Services *services = &broker->services;
     g_auto(Arena) arena = {0};
     const BrokerConfig *config = dynamic_config_current(services->dynamic_config, &arena);
-    if (!tls_listeners_apply(services->tls, config, error) ||
+    if (!apply(services, config, error) ||
         !(services->peer_security = way_to(broker, config, config->inter_broker_listener_name, error)))
         return false;
     const char *control_plane = config->control_plane_listener_name;
@@ -30,7 +37,7 @@ bool certificates_load(Broker *broker, GError **error)
 bool certificates_follow(Broker *broker, const BrokerConfig *current)
 {
     g_autoptr(GError) error = NULL;
-    if (tls_listeners_apply(broker->services.tls, current, &error))
+    if (apply(&broker->services, current, &error))
         return true;
     LOG_ERROR("The listeners keep their earlier settings and stores. %s", error->message);
     return false;

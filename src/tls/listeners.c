@@ -76,7 +76,7 @@ static Entry look_up(TlsListeners *listeners, const char *name)
     return entry ? *entry : (Entry){0};
 }
 
-static Fingerprint fingerprint_of(const ScopedSettings *settings)
+static Fingerprint fingerprint_of(const ScopedSettings *settings, const Properties *dynamic)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     FOR_EACH (setting, all_settings) {
@@ -85,7 +85,7 @@ static Fingerprint fingerprint_of(const ScopedSettings *settings)
         if (!line)
             continue;
         struct stat file = {0};
-        if (g_str_has_suffix(setting->name, ".location"))
+        if (g_str_has_suffix(setting->name, ".location") && properties_get(dynamic, line->name))
             stat(line->value, &file);
         int64_t version[] = {(int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
         g_checksum_update(checksum, (const guchar *)version, sizeof version);
@@ -107,7 +107,8 @@ static TlsUse use_of(const BrokerConfig *config, const Endpoint *endpoint)
     };
 }
 
-static bool prepare(TlsListeners *listeners, const BrokerConfig *config, Arena *arena, Changes *changes, GError **error)
+static bool prepare(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic, Arena *arena,
+                    Changes *changes, GError **error)
 {
     ARENA_ARRAY_RESERVE(arena, changes, config->listeners.count);
     FOR_EACH (endpoint, config->listeners) {
@@ -115,7 +116,7 @@ static bool prepare(TlsListeners *listeners, const BrokerConfig *config, Arena *
             continue;
         ScopedSettings settings = {{config->written}, endpoint->listener};
         Entry entry = look_up(listeners, endpoint->listener);
-        Change change = {endpoint, fingerprint_of(&settings)};
+        Change change = {endpoint, fingerprint_of(&settings, dynamic)};
         if (entry.is_configured && memcmp(&entry.fingerprint, &change.fingerprint, sizeof(Fingerprint)) == 0)
             continue;
         if (!(change.setup = tls_setup_new(&settings, use_of(config, endpoint), error)))
@@ -129,10 +130,10 @@ static bool prepare(TlsListeners *listeners, const BrokerConfig *config, Arena *
     return true;
 }
 
-bool tls_listeners_check(TlsListeners *listeners, const BrokerConfig *config, GError **error)
+bool tls_listeners_check(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic, GError **error)
 {
     g_auto(Arena) arena = {0};
-    return prepare(listeners, config, &arena, &(Changes){0}, error);
+    return prepare(listeners, config, dynamic, &arena, &(Changes){0}, error);
 }
 
 /* A listener that is closed and opened again may come back with any certificate. */
@@ -148,11 +149,11 @@ static void note_what_is_configured(TlsListeners *listeners, const BrokerConfig 
         ((Entry *)entry)->is_configured = uses_tls(endpoints_find(config->listeners, name));
 }
 
-bool tls_listeners_apply(TlsListeners *listeners, const BrokerConfig *config, GError **error)
+bool tls_listeners_apply(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic, GError **error)
 {
     g_auto(Arena) arena = {0};
     Changes changes;
-    if (!prepare(listeners, config, &arena, &changes, error))
+    if (!prepare(listeners, config, dynamic, &arena, &changes, error))
         return false;
     FOR_EACH (change, changes) {
         tls_context_set(tls_listeners_context(listeners, change->endpoint), change->setup);

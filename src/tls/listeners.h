@@ -16,7 +16,10 @@ void tls_listeners_free(TlsListeners *listeners);
 /* NULL if the endpoint does not use TLS. It may be asked for before anything is applied. */
 TlsContext *tls_listeners_context(TlsListeners *listeners, const Endpoint *endpoint);
 
-/* Loads the stores of each listener whose settings or files have changed. On error none has changed. */
-bool tls_listeners_apply(TlsListeners *listeners, const BrokerConfig *config, GError **error);
+/* Loads the stores of each listener whose settings have changed, or a file that `dynamic` names, which is this
+ * broker's layer in ZooKeeper. Other files may have been replaced for the next start. On error none has changed. */
+bool tls_listeners_apply(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic,
+                         GError **error);
 /* Whether that would succeed. */
-bool tls_listeners_check(TlsListeners *listeners, const BrokerConfig *config, GError **error);
+bool tls_listeners_check(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic,
+                         GError **error);

@@ -22,7 +22,7 @@ def file_of(name):
 def replicate_commit_and_hand_over(cluster):
     """Each of these takes another kind of connection between brokers."""
     first, second = cluster.brokers
-    topic = cluster.create_topic(assignment=[[0, 1], [1, 0]], config={"min.insync.replicas": 2})
+    topic = cluster.create_topic(assignment=[[0, 1], [1, 0]])
     values = [bytes([size % 256]) * size for size in [10, 600_000, 3000, 40_000] * 5]
     with topic.leader(0).connect() as connection:
         requests = [connection.encode("Produce", 8, **produce_request(topic.name, batch([each]))) for each in values]
@@ -39,6 +39,7 @@ def replicate_commit_and_hand_over(cluster):
     for partition, end in ((0, len(values) + 2), (1, 2)):
         first.wait_until(lambda p=partition, e=end: topic.offset_at(LATEST, p) == e, "to have the markers")
 
+    assert sorted(topic.state(0).isr_nodes) == [0, 1]
     first.stop()
     assert topic.leader(0) is second
     assert topic.values(0)[: len(values)] == values
@@ -124,8 +125,8 @@ def test_certificates_are_renewed_without_a_restart(make_cluster, tmp_path):
     cluster.start()
     broker = cluster.broker
 
-    def use(path, name="listener.name.ssl.ssl.keystore.location", target=broker.id):
-        return configs.try_to_alter(broker, configs.BROKER, target, {name: path})
+    def use(value, name="listener.name.ssl.ssl.keystore.location", target=broker.id):
+        return configs.try_to_alter(broker, configs.BROKER, target, {name: value})
 
     def shows(holder):
         with broker.connect() as connection:
@@ -141,6 +142,10 @@ def test_certificates_are_renewed_without_a_restart(make_cluster, tmp_path):
     ):
         assert answer.error_code == Error.INVALID_REQUEST
         assert cause in answer.error_message or not broker.distribution.is_odradek
+
+    store.write_bytes(b"half of the next one")
+    assert use(1000, name="leader.replication.throttled.rate").error_code == Error.NONE
+    shutil.copy(file_of("broker.p12"), store)
     assert use(store).error_code == Error.NONE
 
     with greet(broker.port, broker.tls) as earlier:
