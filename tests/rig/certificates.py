@@ -1,4 +1,4 @@
-"""Keys, certificates and stores. keytool makes them once for each machine, since every run of it is a JVM.
+"""Keys, certificates and stores. keytool makes them once for each machine.
 
 Each holder has NAME.p12, NAME.key and NAME.crt, and NAME.pem with both. `broker` and `alice` also have NAME.jks, whose
 key has a password of its own. truststore.jks, truststore.p12 and ca.crt trust the authority that signed all of them but
@@ -10,9 +10,11 @@ from __future__ import annotations
 import fcntl
 import functools
 import hashlib
+import itertools
 import os
 import shutil
 import ssl
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,14 +74,35 @@ class Certificates:
         return context
 
 
-def keytool(command: str, store: Path, *arguments: object) -> None:
-    flags = [f"-J{flag}" for flag in QUICK_JVM_FLAGS]
-    run("keytool", *flags, command, "-noprompt", "-keystore", store, "-storepass", STORE_PASSWORD, *arguments)
+def _keytool_runs(home: Path) -> Iterator[list[object]]:
+    def keytool(command: str, store: str, *arguments: object) -> list[object]:
+        return [command, "-noprompt", "-keystore", home / store, "-storepass", STORE_PASSWORD, *arguments]
 
+    def copy_entry(alias: str, store: str, *arguments: object) -> list[object]:
+        origin = ("-srckeystore", home / f"{alias}.p12", "-srcstorepass", STORE_PASSWORD, "-srcalias", alias)
+        return keytool("-importkeystore", store, *origin, *arguments)
 
-def _copy_entry(source: Path, alias: str, store: Path, *arguments: object) -> None:
-    origin = ("-srckeystore", source, "-srcstorepass", STORE_PASSWORD, "-srcalias", alias)
-    keytool("-importkeystore", store, *origin, *arguments)
+    def generate(alias: str, *arguments: str) -> list[object]:
+        usual = {"-dname": f"CN={alias},O=Odradek", "-keyalg": "EC", "-startdate": "-1d", "-validity": "7300"}
+        options = usual | dict(zip(arguments[::2], arguments[1::2], strict=True))
+        return keytool("-genkeypair", f"{alias}.p12", "-alias", alias, *itertools.chain(*options.items()))
+
+    yield generate("ca", "-ext", "bc:c", "-startdate", "-60d")
+    for holder, arguments in HOLDERS.items():
+        if holder == "stranger":
+            yield generate(holder, *arguments)
+        else:
+            yield copy_entry("ca", f"{holder}.p12")
+            yield generate(holder, "-signer", "ca", *arguments)
+            yield keytool("-delete", f"{holder}.p12", "-alias", "ca")
+    for holder in ("broker", "alice"):
+        yield copy_entry(holder, f"{holder}.jks", "-deststoretype", "JKS", "-destkeypass", KEY_PASSWORD)
+    yield keytool("-exportcert", "ca.p12", "-alias", "ca", "-rfc", "-file", home / "ca.crt")
+    for name, kind in (("truststore.jks", "JKS"), ("truststore.p12", "PKCS12")):
+        yield keytool("-importcert", name, "-storetype", kind, "-alias", "ca", "-file", home / "ca.crt")
+    # With the ciphers of Java 8: 40-bit RC2 and triple DES.
+    yield ["-Dkeystore.pkcs12.legacy"]
+    yield copy_entry("broker", "broker-java8.p12")
 
 
 def _export_pem(store: Path) -> None:
@@ -94,29 +117,11 @@ def _export_pem(store: Path) -> None:
 
 
 def _make(home: Path) -> None:
-    def generate(store: Path, alias: str, *arguments: str) -> None:
-        usual = {"-dname": f"CN={alias},O=Odradek", "-keyalg": "EC", "-startdate": "-1d", "-validity": "7300"}
-        options = usual | dict(zip(arguments[::2], arguments[1::2], strict=True))
-        keytool("-genkeypair", store, "-alias", alias, *(word for option in options.items() for word in option))
-
-    generate(home / "ca.p12", "ca", "-ext", "bc:c", "-startdate", "-60d")
-    _export_pem(home / "ca.p12")
-    for holder, arguments in HOLDERS.items():
-        store = home / f"{holder}.p12"
-        if holder == "stranger":
-            generate(store, holder, *arguments)
-        else:
-            shutil.copy(home / "ca.p12", store)
-            generate(store, holder, "-signer", "ca", *arguments)
-            keytool("-delete", store, "-alias", "ca")
-        _export_pem(store)
-    for holder in ("broker", "alice"):
-        as_jks = ("-deststoretype", "JKS", "-destkeypass", KEY_PASSWORD)
-        _copy_entry(home / f"{holder}.p12", holder, home / f"{holder}.jks", *as_jks)
-    for name, kind in (("truststore.jks", "JKS"), ("truststore.p12", "PKCS12")):
-        keytool("-importcert", home / name, "-storetype", kind, "-alias", "ca", "-file", home / "ca.crt")
-    # With the ciphers of Java 8: 40-bit RC2 and triple DES.
-    _copy_entry(home / "broker.p12", "broker", home / "broker-java8.p12", "-J-Dkeystore.pkcs12.legacy")
+    lines = "".join("\t".join(map(str, words)) + "\n" for words in _keytool_runs(home))
+    access = "--add-exports=java.base/sun.security.tools.keytool=ALL-UNNAMED"
+    run("java", *QUICK_JVM_FLAGS, access, Path(__file__).with_name("Keytools.java"), feed=lines)
+    for holder in ("ca", *HOLDERS):
+        _export_pem(home / f"{holder}.p12")
 
 
 @functools.cache
