@@ -149,14 +149,6 @@ static char *text_of(BIO *memory)
     return g_strndup(size ? data : "", size);
 }
 
-static char *certificates_pem(const Certificates *certificates)
-{
-    g_autoptr(BIO) memory = BIO_new(BIO_s_mem());
-    for (int i = 0; i < sk_X509_num(certificates); i++)
-        PEM_write_bio_X509(memory, sk_X509_value(certificates, i));
-    return text_of(memory);
-}
-
 char *key_store_key_pem(const KeyStore *store)
 {
     g_autoptr(BIO) memory = BIO_new(BIO_s_secmem());
@@ -166,10 +158,21 @@ char *key_store_key_pem(const KeyStore *store)
 
 char *key_store_chain_pem(const KeyStore *store)
 {
-    return certificates_pem(store->keys.items[0].chain);
+    g_autoptr(BIO) memory = BIO_new(BIO_s_mem());
+    const Certificates *chain = store->keys.items[0].chain;
+    for (int i = 0; i < sk_X509_num(chain); i++)
+        PEM_write_bio_X509(memory, sk_X509_value(chain, i));
+    return text_of(memory);
 }
 
 char *key_store_trusted_pem(const KeyStore *store)
 {
-    return certificates_pem(store->trusted);
+    g_autoptr(BIO) memory = BIO_new(BIO_s_mem());
+    for (int i = 0; i < sk_X509_num(store->trusted); i++) {
+        X509 *marked = X509_dup(sk_X509_value(store->trusted, i));
+        X509_add1_trust_object(marked, OBJ_nid2obj(NID_server_auth));
+        PEM_write_bio_X509_AUX(memory, marked);
+        X509_free(marked);
+    }
+    return text_of(memory);
 }

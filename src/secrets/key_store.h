@@ -46,4 +46,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KeyStore, key_store_free)
 /* For libraries that read only PEM; each is for g_free(). The first key, not encrypted, and its chain. */
 char *key_store_key_pem(const KeyStore *store);
 char *key_store_chain_pem(const KeyStore *store);
+/* Each is marked as trusted for servers, so that one with an issuer may end a chain, as in Java. */
 char *key_store_trusted_pem(const KeyStore *store);

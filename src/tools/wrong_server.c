@@ -9,7 +9,7 @@
 #include "protocol/messages.h"
 #include "zk/address.h"
 
-enum { PROBE_SECONDS = 1 };
+enum { PROBE_SECONDS = 1, LOGIN_SECONDS = 3 };
 
 /* "srvr" is the one word that ZooKeeper allows by default. Even its refusals name it or the word. */
 static bool answers_as_zookeeper(const struct addrinfo *address)
@@ -41,22 +41,35 @@ static bool is_zookeeper(const ZkServer *server)
     return address != NULL;
 }
 
-static bool is_broker(const ZkServer *server)
+static bool greet(const ZkServer *server, const struct ClientSecurity *security, int64_t seconds, GError **error)
 {
-    g_autoptr(Client) client =
-        client_new(&(ClientOptions){.client_id = "odradek-admin", .host = server->host, .port = server->port}, NULL);
-    return client && client_negotiate(client, API_API_VERSIONS, 0, deadline_after(PROBE_SECONDS * 1000L), NULL) >= 0;
+    ClientOptions options = {"odradek-admin", server->host, server->port, .security = security};
+    g_autoptr(Client) client = client_new(&options, error);
+    return client && client_negotiate(client, API_API_VERSIONS, 0, deadline_after(seconds * 1000), error) >= 0;
 }
 
-/* Someone who mixes the two up does so for the whole list, and each silent server would cost a wait. ZooKeeper's
- * syntax covers both kinds of list. */
+static bool is_broker(const ZkServer *server)
+{
+    g_autoptr(GError) cause = NULL;
+    return greet(server, NULL, PROBE_SECONDS, &cause) || cause->code == ERROR_AUTHENTICATION;
+}
+
+/* ZooKeeper's syntax covers both kinds of list. NULL if it is neither. */
+static const ZkServer *first_server(Arena *arena, const char *list)
+{
+    ZkAddress address;
+    const char *scheme_end = strstr(list, "://");
+    return zk_address_parse(arena, scheme_end ? scheme_end + strlen("://") : list, &address, NULL)
+               ? address.servers.items
+               : NULL;
+}
+
+/* Someone who mixes the two up does so for the whole list, and each silent server would cost a wait. */
 static bool first_server_is(bool (*is_of_kind)(const ZkServer *), const char *list)
 {
     g_auto(Arena) arena = {0};
-    ZkAddress address;
-    const char *scheme_end = strstr(list, "://");
-    return zk_address_parse(&arena, scheme_end ? scheme_end + strlen("://") : list, &address, NULL) &&
-           is_of_kind(address.servers.items);
+    const ZkServer *server = first_server(&arena, list);
+    return server && is_of_kind(server);
 }
 
 bool check_not_zookeeper(const char *bootstrap_servers, GError **error)
@@ -72,4 +85,15 @@ bool check_not_broker(const char *zookeeper_address, GError **error)
     return !first_server_is(is_broker, zookeeper_address) ||
            fail(error, ERROR_CONFIG, CAUSE("%s is a broker, not ZooKeeper", zookeeper_address),
                 REMEDY("Give it to --bootstrap-server, or give ZooKeeper's address, which usually ends in :2181."));
+}
+
+bool check_not_refused(const char *bootstrap_servers, const struct ClientSecurity *security, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(GError) cause = NULL;
+    const ZkServer *server = first_server(&arena, bootstrap_servers);
+    if (!server || greet(server, security, LOGIN_SECONDS, &cause) || cause->code != ERROR_AUTHENTICATION)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "tools/console/security.h"
 #include "tools/wrong_server.h"
 
 enum { FIRST_ATTEMPT_MS = 500, LONGEST_ATTEMPT_MS = 4000, FIRST_CONTACT_MS = 6000 };
@@ -43,6 +44,16 @@ static bool check_servers(const char *servers, GError **error)
     return true;
 }
 
+/* librdkafka would try for ever where it is refused, and says less about why. */
+static bool secure(Client *client, Properties *settings, GError **error)
+{
+    if (security_is_in_librdkafkas_terms(settings))
+        return true;
+    ClientSecurity *security = client->security = client_security_for_command(settings, error);
+    return security && security_translate(security, settings, &client->arena, error) &&
+           (security->protocol == SECURITY_PLAINTEXT || check_not_refused(client->servers, security, error));
+}
+
 bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configuration, const Properties *settings,
                  GError **error)
 {
@@ -58,7 +69,8 @@ bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configur
     settings_default(all, "reconnect.backoff.max.ms", "1000");
     settings_default(all, "allow.auto.create.topics", "true");
     char reason[512];
-    if (check_servers(client->servers, error) && settings_apply(all, configuration, error) &&
+    if (check_servers(client->servers, error) && secure(client, all, error) &&
+        settings_apply(all, configuration, error) &&
         !(client->handle = rd_kafka_new(type, configuration, reason, sizeof reason)))
         fail(error, ERROR_CONFIG, CAUSE("The client's settings do not fit together: %s", reason), NO_REMEDY);
     if (!client->handle) {
@@ -83,6 +95,8 @@ void client_close(Client *client)
     if (client->handle)
         rd_kafka_destroy_flags(g_steal_pointer(&client->handle), RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     g_clear_pointer(&client->servers, g_free);
+    g_clear_pointer(&client->security, client_security_free);
+    arena_release(&client->arena);
 }
 
 ClusterView *client_describe(Client *client, rd_kafka_topic_t *topic, int64_t deadline_ms)
@@ -137,7 +151,9 @@ int64_t client_ask_batch_limit(Client *client, const char *topic)
 
 bool client_fail_unreachable(const Client *client, GError **error)
 {
-    return (client->has_had_answer || check_not_zookeeper(client->servers, error)) &&
+    bool is_plain = client->security && client->security->protocol == SECURITY_PLAINTEXT;
+    return (client->has_had_answer || (check_not_zookeeper(client->servers, error) &&
+                                       (!is_plain || check_not_refused(client->servers, NULL, error)))) &&
            fail(error, ERROR_NETWORK, CAUSE("No broker answers at %s", client->servers),
                 REMEDY("Check that one is running, and that this is the address of its listener."));
 }

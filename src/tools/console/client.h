@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "client/security.h"
 #include "tools/console/settings.h"
 
 /* How long a blocking call may keep a signal or a warning waiting. */
@@ -12,6 +13,8 @@ enum { CLIENT_TICK_MS = 100 };
 typedef struct {
     rd_kafka_t *handle;
     char *servers;
+    Arena arena;
+    ClientSecurity *security;         /* NULL if the settings are in librdkafka's own terms */
     void *owner;                      /* for the callbacks */
     rd_kafka_resp_err_t last_trouble; /* with a connection; each kind is told once in a row */
     bool is_patient;                  /* otherwise it waits only a few seconds for its first answer */

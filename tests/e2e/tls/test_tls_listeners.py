@@ -41,7 +41,24 @@ def ports():
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory, zookeeper, subject, ports):
+def chains(tmp_path_factory):
+    """middle.crt is an authority under the usual one. chain.pem is a key store with a certificate from it."""
+    folder = tmp_path_factory.mktemp("chains")
+    middle = sign(file_of("bob.key"), "/CN=middle", folder / "middle.crt")
+    by_middle = ("-CA", middle, "-CAkey", file_of("bob.key"), "-addext", "subjectAltName=IP:127.0.0.1")
+    leaf = sign(file_of("alice.key"), "/CN=leaf", folder / "leaf.crt", *by_middle)
+    (folder / "chain.pem").write_text(file_of("alice.key").read_text() + leaf.read_text() + middle.read_text())
+    return folder
+
+
+def sign(key, subject, path, *options):
+    signer = () if "-CA" in options else ("-CA", file_of("ca.crt"), "-CAkey", file_of("ca.key"))
+    run("openssl", "req", "-x509", "-utf8", "-key", key, *signer, "-subj", subject, "-out", path, *options)
+    return path
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory, zookeeper, subject, ports, chains):
     stores = certificates()
     with contextlib.closing(Cluster(tmp_path_factory.mktemp("cluster"), zookeeper, [subject])) as cluster:
         broker = secure(cluster, {"group.initial.rebalance.delay.ms": 0, "offsets.topic.num.partitions": 1}).broker
@@ -50,6 +67,7 @@ def shared(tmp_path_factory, zookeeper, subject, ports):
             "OPTIONAL": {"ssl.client.auth": "requested"},
             "PKCS12": pkcs12 | {"ssl.keystore.type": "PKCS12", "ssl.truststore.location": file_of("truststore.p12")},
             "JAVA8": pkcs12 | {"ssl.keystore.location": file_of("broker-java8.p12")},
+            "CHAINED": {"ssl.keystore.type": "PEM", "ssl.keystore.location": chains / "chain.pem"},
             "MAPPED": {"ssl.principal.mapping.rules": RULES},
             "NARROW": {"ssl.enabled.protocols": "TLSv1.2,TLSv1.1", "ssl.cipher.suites": OLD_SUITE},
             "NEWEST": {"ssl.enabled.protocols": "TLSv1.3"},
@@ -65,6 +83,13 @@ def shared(tmp_path_factory, zookeeper, subject, ports):
 @pytest.fixture
 def cluster(watch, shared):
     return watch(shared)
+
+
+@pytest.fixture(scope="module")
+def written(shared):
+    topic = shared.create_topic()
+    topic.write([b"one"])
+    return topic
 
 
 def peer_of(connection):
@@ -119,10 +144,7 @@ def test_the_first_rule_that_matches_names_the_user(cluster, ports):
 
 def issue(folder, subject, *options):
     """A client's context with a certificate for that subject, which is also left in issued.pem."""
-    pem = folder / "issued.pem"
-    signer = ("-CA", file_of("ca.crt"), "-CAkey", file_of("ca.key"))
-    key = ("-key", file_of("alice.key"))
-    run("openssl", "req", "-x509", "-utf8", *key, *signer, "-subj", subject, "-out", pem, *options)
+    pem = sign(file_of("alice.key"), subject, folder / "issued.pem", *options)
     context = certificates().context()
     context.set_ciphers("DEFAULT:@SECLEVEL=0")
     context.load_cert_chain(pem, file_of("alice.key"))
@@ -130,9 +152,10 @@ def issue(folder, subject, *options):
 
 
 JAVA_NAMES = {
-    "/C=DE/ST=Berlin/L=Zürich/street=Main/O=A, B/OU=x=y/CN=a#b": r"CN=a\#b,OU=x\=y,O=A\, B,STREET=Main,L=Zürich,ST=Berlin,C=DE",
+    "/C=DE/ST=ZH/L=Zürich/street=Main": "STREET=Main,L=Zürich,ST=ZH,C=DE",
+    "/O=A, B/OU=x=y/CN=a#b": r"CN=a\#b,OU=x\=y,O=A\, B",
     "/DC=org/DC=example/CN=Al+UID=7": "CN=Al+UID=7,DC=example,DC=org",
-    "/CN=a/emailAddress=a@b/serialNumber=1/title=Dr": "2.5.4.12=#0c024472,2.5.4.5=#130131,1.2.840.113549.1.9.1=#1603614062,CN=a",
+    "/emailAddress=a@b/serialNumber=1/title=Dr": "2.5.4.12=#0c024472,2.5.4.5=#130131,1.2.840.113549.1.9.1=#1603614062",
     '/CN=  <a>;"b"\\\\\\+  ': r"CN=\ \ \<a\>\;\"b\"\\\+\ \ ",
 }
 
@@ -275,6 +298,99 @@ def test_javas_clients_write_and_read(cluster, ports, kafka, client_file, listen
 def test_the_console_clients_take_javas_stores(cluster, subject, client_file):
     properties = client_file(certificates().client_settings("alice"))
     run_console_clients(subject, cluster.bootstrap, cluster.create_topic(), properties)
+
+
+@pytest.mark.odradek_only
+def test_the_console_clients_take_librdkafkas_own_settings(cluster, subject, client_file):
+    properties = client_file(certificates().librdkafka_settings("alice"))
+    run_console_clients(subject, cluster.bootstrap, cluster.create_topic(), properties)
+
+
+@pytest.mark.odradek_only
+def test_the_console_clients_show_a_whole_chain_and_trust_an_intermediate(cluster, ports, subject, client_file, chains):
+    pem = {"security.protocol": "SSL", "ssl.keystore.type": "PEM", "ssl.truststore.type": "PEM"}
+    stores = {"ssl.keystore.location": chains / "chain.pem", "ssl.truststore.location": chains / "middle.crt"}
+    run_console_clients(subject, f"127.0.0.1:{ports['CHAINED']}", cluster.create_topic(), client_file(pem | stores))
+
+
+@pytest.mark.odradek_only
+@pytest.mark.parametrize(
+    "line",
+    [
+        "kafka-broker-api-versions --command-config {file}",
+        "kafka-cluster cluster-id --config {file}",
+        "kafka-configs --command-config {file} --entity-type brokers --entity-name 0 --describe --all",
+        "kafka-consumer-groups --command-config {file} --list",
+        "kafka-get-offsets --command-config {file} --topic {topic}",
+        "kafka-leader-election --admin.config {file} --election-type preferred --all-topic-partitions",
+        "kafka-log-dirs --command-config {file} --describe",
+        "kafka-reassign-partitions --command-config {file} --list",
+        "kafka-transactions --command-config {file} list",
+        "kafka-consumer-perf-test --consumer.config {file} --topic {topic} --messages 1",
+    ],
+    ids=lambda line: line.split()[0],
+)
+def test_each_command_speaks_tls_and_shows_no_password(cluster, subject, client_file, written, line):
+    name, *words = line.format(file=client_file(certificates().client_settings("alice")), topic=written.name).split()
+    words.insert(
+        next(at for at, word in enumerate(words) if word.startswith("--")), f"--bootstrap-server={cluster.bootstrap}"
+    )
+    result = subject.run(name, *words)
+    assert result.stderr == ""
+    assert not any(secret in result.stdout + cluster.broker.output() for secret in (STORE_PASSWORD, KEY_PASSWORD))
+
+
+@pytest.mark.odradek_only
+def test_the_commands_that_measure_writes_speak_tls(cluster, subject, client_file):
+    topic, properties = cluster.create_topic(), client_file(certificates().client_settings("alice"))
+    load = ("--topic", topic.name, "--num-records", 5, "--record-size", 9, "--throughput", -1)
+    client = ("--producer.config", properties, "--producer-props", f"bootstrap.servers={cluster.bootstrap}")
+    subject.run("kafka-producer-perf-test", *load, *client)
+    subject.run("kafka-e2e-latency", cluster.bootstrap, topic.name, 3, "all", 9, properties)
+    assert len(topic.values()) == 8
+
+
+@pytest.mark.odradek_only
+@pytest.mark.parametrize(
+    ("listener", "change", "cause"),
+    [
+        ("ELSEWHERE", {}, "IP address mismatch"),
+        ("SSL", {}, "certificate required"),
+        ("SSL", {"ssl.truststore.password": "not-the-secret"}, "the store's password is wrong"),
+        pytest.param("SSL", {"security.protocol": None}, "speaks TLS, and was sent plain", marks=pytest.mark.full),
+    ],
+)
+def test_a_console_client_ends_when_it_is_refused(cluster, ports, subject, client_file, listener, change, cause):
+    properties = client_file(certificates().client_settings() | change)
+    arguments = (
+        "--bootstrap-server",
+        f"127.0.0.1:{ports[listener]}",
+        "--topic",
+        "any",
+        "--producer.config",
+        properties,
+    )
+    result = subject.run("kafka-console-producer", *arguments, feed="one\n", check=False)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert "not-the-secret" not in result.stderr
+
+
+@pytest.mark.odradek_only
+def test_librdkafka_checks_each_broker_that_it_goes_on_to(cluster, ports, subject, client_file):
+    """The command's own first look is at the first address only."""
+    servers = f"127.0.0.1:{cluster.broker.reserve_port()},127.0.0.1:{ports['ELSEWHERE']}"
+    settings = certificates().client_settings() | {"max.block.ms": 1500}
+
+    def send(properties):
+        arguments = ("--bootstrap-server", servers, "--topic", cluster.create_topic().name)
+        return subject.run(
+            "kafka-console-producer", *arguments, "--producer.config", properties, feed="1\n", check=False
+        )
+
+    assert "certificate verify failed" in send(client_file(settings)).stderr
+    unchecked = {"ssl.endpoint.identification.algorithm": "", "max.block.ms": 60_000}
+    assert send(client_file(settings | unchecked)).returncode == 0
 
 
 def list_topics(subject, port, properties, host="127.0.0.1"):
