@@ -28,10 +28,11 @@ class Connection:
         timeout: float = 60,
         newest_versions: dict[int, int] | None = None,
         tls: ssl.SSLContext | None = None,
+        source: str | None = None,
     ) -> None:
         """Connections to one process may share `newest_versions`, so that only the first has to ask."""
         self._newest_versions = {} if newest_versions is None else newest_versions
-        self.socket = socket.create_connection((host, port), timeout)
+        self.socket = socket.create_connection((host, port), timeout, (source, 0) if source else None)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_hostname=host)

@@ -114,6 +114,18 @@ TEST(quota, a_flood_of_names_pushes_out_only_the_meters_that_are_not_in_use)
     meter_table_free(table);
 }
 
+TEST(quota, the_meters_of_ever_new_client_ids_are_not_all_kept)
+{
+    g_autoptr(Quotas) quotas = new_quotas();
+    set(quotas, "clients", "<default>", QUOTA_PRODUCE, "1");
+    ck_assert_int_gt(quotas_charge(quotas, QUOTA_PRODUCE, client("", "first", 0), 1000), 0);
+    for (int i = 0; i < 600; i++) {
+        g_autofree char *id = g_strdup_printf("%30000d", i);
+        quotas_charge(quotas, QUOTA_PRODUCE, client("", id, 0), 1);
+    }
+    ck_assert_int_eq(quotas_charge(quotas, QUOTA_PRODUCE, client("", "first", 0), 1), 0);
+}
+
 TEST(quota, an_ipv6_address_is_stored_as_kafka_can_resolve_it)
 {
     g_auto(Arena) arena = {0};

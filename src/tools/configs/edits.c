@@ -1,13 +1,13 @@
 /* edits.c - what --alter is asked to set and delete. */
 #include "tools/configs/configs.h"
 
-/* Splits wherever `separator` is outside square brackets. */
+/* Splits wherever `separator` is outside a pair of square brackets. */
 static GStrv split_outside_brackets(const char *text, char separator)
 {
     g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
     g_autoptr(GString) part = g_string_new(NULL);
     for (bool is_inside = false; *text; text++) {
-        is_inside = *text == '[' || (is_inside && *text != ']');
+        is_inside = is_inside ? *text != ']' : *text == '[' && strchr(text, ']');
         if (*text == separator && !is_inside) {
             g_strv_builder_add(parts, part->str);
             g_string_truncate(part, 0);

@@ -28,7 +28,7 @@ def alter(twins, version, entity, quotas, **fields):
 
 def stored(cluster, path):
     node = cluster.znodes.exists(path)
-    return node and (node.numChildren, node.dataLength and cluster.read_znode(path))
+    return node and [node.numChildren, node.dataLength and cluster.read_znode(path)]
 
 
 def last_notice(cluster):

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.odradek_only
 
 LARGE = batch([bytes(200_000)])
 ANONYMOUS = "ANONYMOUS"
+ANY = 1  # in a filter of ACLs
 
 
 def pause_after_a_write(broker, topic, client_id, records=LARGE):
@@ -179,6 +180,7 @@ def test_every_answer_that_can_tell_of_a_pause_does(make_cluster):
     set_quotas(cluster.broker, {"client-id": "busy"}, request_percentage=0)
     between_brokers = {"AlterPartition", "AllocateProducerIds", "AddPartitionsToTxn"}
     bodies = {"Produce": {"acks": 1}, "ListOffsets": {"replica_id": -1}}
+    bodies["DescribeAcls"] = {"resource_type_filter": ANY, "operation": ANY, "permission_type": ANY}
     with cluster.broker.connect() as connection:
         served = connection.newest_versions
     told = {}

@@ -84,7 +84,6 @@ def test_a_listener_at_its_limit_keeps_clients_waiting_and_the_others_serve(make
 @pytest.mark.parametrize("prefix", ["", "listener.name.outside."])
 def test_connections_beyond_the_rate_wait_but_not_those_of_brokers(make_cluster, connect, prefix):
     broker, port = with_a_listener_for_clients(make_cluster, {"quota.window.num": 2})
-    began = time.monotonic()
     alter(broker, BROKER, 0, {f"{prefix}max.connection.creation.rate": 20})
     assert all(is_served(connect(broker.port)) for _ in range(40))
     assert "are held to" not in broker.output()

@@ -54,5 +54,6 @@ def test_a_trial_is_free_and_a_topic_created_in_passing_counts(cluster):
         assert connection.call("Metadata", 9, topics=[{"name": unique_name()}]).throttle_time_ms == 0
 
         (refused,) = connection.call("CreateTopics", 7, **create([unique_name()], 1)).topics
-    assert (refused.error_code, refused.error_message) == (89, "The throttling quota has been exceeded.")
+    assert refused.error_code == Error.THROTTLING_QUOTA_EXCEEDED
+    assert refused.error_message == "The throttling quota has been exceeded."
     assert not cluster.znodes.exists(f"/brokers/topics/{refused.name}")

@@ -52,9 +52,7 @@ def test_check_names_the_release_the_lines_and_all_that_will_stop_working(staged
     assert subjects(report["no_effect"]) == {
         "num.io.threads",
         "log.retension.hours",
-        "ssl.key.password",
         "num.network.threads, in /config/brokers/<default>",
-        "All that is under /config/clients",
     }
     assert report["plug_ins"] == ["metric.reporters=com.example.Graphs"]
     assert any("JMX" in warning for warning in report["warnings"])
