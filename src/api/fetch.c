@@ -159,8 +159,7 @@ static void check_rights(Fetch *fetch)
     fetch->is_denied_follower = fetch->is_follower && request_check_cluster(fetch->req, ACL_CLUSTER_ACTION);
 }
 
-/* A consumer with a quota gets a little at a time, so that its pauses are short, and is not charged for half a batch.
- */
+/* A consumer with a quota gets a little at a time, so its pauses are short, and is not charged for half a batch. */
 static void fit_to_quota(Fetch *fetch)
 {
     size_t limit = throttle_fetch_limit(fetch->req, fetch->in);

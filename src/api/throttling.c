@@ -45,23 +45,14 @@ static bool is_between_brokers(const RequestHeader *header, const void *in)
     }
 }
 
-/* Until a client has logged in, it is not known whose time it takes. */
-static bool is_logging_in(const Request *req)
-{
-    SecurityProtocol protocol = req->caller->protocol;
-    return req->header.api_key == API_SASL_HANDSHAKE || req->header.api_key == API_SASL_AUTHENTICATE ||
-           ((protocol == SECURITY_SASL_PLAINTEXT || protocol == SECURITY_SASL_SSL) &&
-            req->header.api_key == API_API_VERSIONS && str_equal(req->caller->principal, ANONYMOUS_PRINCIPAL));
-}
-
 static bool is_free_of_charge(Request *req, const void *in)
 {
-    return req->has_no_answer || is_logging_in(req) ||
+    return req->has_no_answer ||
            (is_between_brokers(&req->header, in) && request_has_cluster_right(req, ACL_CLUSTER_ACTION));
 }
 
-/* The thread serves nobody else, so its processor time since the last request is this client's, with reading, sending
- * and TLS. Waiting costs nothing. */
+/* The thread serves nobody else, so its processor time since the last request is this client's, with reading, sending,
+ * TLS and logging in. Waiting costs nothing. */
 static void charge_time(Request *req, const void *in, int64_t *charged_cpu_ns)
 {
     struct timespec used;
@@ -119,8 +110,7 @@ bool throttle_fetch(Request *req, const FetchRequest *in, size_t bytes)
     return is_allowed;
 }
 
-/* The first version whose clients know THROTTLING_QUOTA_EXCEEDED, or -1 for a request that creates topics in passing.
- */
+/* The first version that knows THROTTLING_QUOTA_EXCEEDED, or -1 for a request that creates topics in passing. */
 static int first_strict_version(int16_t api_key)
 {
     return api_key == API_CREATE_TOPICS       ? 6

@@ -11,6 +11,7 @@ from rig.broker import Broker
 from rig.cluster import Cluster
 from rig.connection import Connection
 from rig.errors import Error
+from rig.sasl import ADMIN
 from rig.waiting import wait_until
 
 DEFAULT = None
@@ -36,8 +37,8 @@ def announce(cluster: Cluster, notice: Mapping[str, object]) -> None:
     cluster.znodes.create("/config/changes/config_change_", json.dumps(notice).encode(), sequence=True)
 
 
-def connect_as(broker: Broker, client_id: str) -> Connection:
-    connection = broker.connect()
+def connect_as(broker: Broker, client_id: str, user: str = ADMIN) -> Connection:
+    connection = broker.connect(user)
     connection.client_id = client_id
     return connection
 

@@ -1,5 +1,4 @@
-/* quotas_with_broker.c - kafka-configs --bootstrap-server for users, clients and ips. It prints what Kafka 3.9's does.
- */
+/* quotas_with_broker.c - kafka-configs --bootstrap-server for users, clients and ips. It prints as Kafka 3.9's. */
 #include <math.h>
 #include <stdio.h>
 

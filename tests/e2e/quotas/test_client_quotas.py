@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from rig import sasl
 from rig.cluster import unique_name
 from rig.errors import Error
 from rig.quotas import DEFAULT, announce, connect_as, set_quotas
@@ -22,8 +23,8 @@ ANONYMOUS = "ANONYMOUS"
 ANY = 1  # in a filter of ACLs
 
 
-def pause_after_a_write(broker, topic, client_id, records=LARGE):
-    with connect_as(broker, client_id) as connection:
+def pause_after_a_write(broker, topic, client_id, records=LARGE, user=sasl.ADMIN):
+    with connect_as(broker, client_id, user) as connection:
         answer = connection.call("Produce", **produce_request(topic.name, records))
     assert answer.responses[0].partition_responses[0].error_code == Error.NONE
     return answer.throttle_time_ms
@@ -62,6 +63,19 @@ def test_a_users_clients_share_its_quota_and_a_default_gives_each_its_own(make_c
     set_quotas(broker, {"user": ANONYMOUS}, producer_byte_rate=1000)
     assert pause_after_a_write(broker, topic, "third") > 0
     assert pause_after_a_write(broker, topic, "fourth", tiny) > 0
+
+
+def test_a_quota_follows_the_user_that_has_logged_in(make_cluster):
+    cluster = make_cluster(settings=sasl.broker_settings())
+    broker, topic, tiny = cluster.broker, cluster.create_topic(), batch([b"x"])
+
+    set_quotas(broker, {"user": "alice"}, producer_byte_rate=1000)
+    assert pause_after_a_write(broker, topic, "app", user="alice") > 0
+    assert pause_after_a_write(broker, topic, "app", user="bob") == 0
+
+    set_quotas(broker, {"user": DEFAULT}, producer_byte_rate=1000)
+    assert pause_after_a_write(broker, topic, "app", user="bob") > 0
+    assert pause_after_a_write(broker, topic, "app", tiny, user="carol") == 0
 
 
 def test_quotas_that_old_tools_write_apply_at_the_start_and_after_either_notice(make_cluster):

@@ -5,7 +5,9 @@ import shlex
 
 import pytest
 
+from rig import sasl
 from rig.cluster import unique_name
+from rig.connection import Connection
 from rig.distributions import apache_kafka, odradek
 
 pytestmark = pytest.mark.odradek_only
@@ -80,6 +82,37 @@ def test_what_is_set_one_way_is_described_and_deleted_the_other(cluster):
 
     configs(broker, f"--alter {entity} --delete-config request_percentage")
     assert configs(broker, f"--describe {entity}").stdout == ""
+
+
+def test_users_log_in_with_the_passwords_that_it_stores(make_cluster, tmp_path):
+    cluster = make_cluster(settings=sasl.broker_settings(["SCRAM-SHA-512"]), start=False)
+    cluster.zookeeper.connect().create(cluster.chroot)
+    own = f"SCRAM-SHA-512=[password={sasl.password_of(sasl.ADMIN)}]"
+    configs(by_zookeeper(cluster), f"--alter --user {sasl.ADMIN} --add-config {own}")
+    cluster.start()
+
+    client, added, password = tmp_path / "client.properties", tmp_path / "added", "a [b],c=d"
+    settings = sasl.client_settings(sasl.ADMIN, "SCRAM-SHA-512")
+    client.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    added.write_text(f"SCRAM-SHA-512=iterations=5000,password={password}\r\n")
+    way = [*by_broker(cluster), "--command-config", client]
+
+    def log_in():
+        with Connection(cluster.broker.port) as connection:
+            sasl.log_in(connection, "alice", "SCRAM-SHA-512", password)
+
+    configs(way, f"--alter --user alice --add-config-file {added}")
+    configs(way, "--alter --user alice --add-config producer_byte_rate=1024")
+    log_in()
+    assert configs(way, "--describe --user alice").stdout.splitlines() == [
+        "Quota configs for user-principal 'alice' are producer_byte_rate=1024.0",
+        "SCRAM credential configs for user-principal 'alice' are SCRAM-SHA-512=iterations=5000",
+    ]
+
+    configs(way, "--alter --user alice --delete-config SCRAM-SHA-512")
+    with pytest.raises(sasl.LoginRefusedError):
+        log_in()
+    assert cluster.read_znode("/config/users/alice")["config"] == {"producer_byte_rate": "1024"}
 
 
 @pytest.mark.parametrize("way", [by_broker, by_zookeeper])
