@@ -276,7 +276,11 @@ TEST(compaction, reads_among_many_aborts_are_short_and_list_every_one_that_they_
     for (int64_t offset = 0; offset < end;) {
         g_auto(Arena) arena = {0};
         LogRead read;
-        ck_assert_int_eq(log_read(log, &(LogReadRequest){offset, MIB, true, true, true}, &arena, &read), KAFKA_NONE);
+        ck_assert_int_eq(log_read(log,
+                                  &(LogReadRequest){offset, MIB, .wants_whole_batch = true, .committed_only = true,
+                                                    .stable_only = true},
+                                  &arena, &read),
+                         KAFKA_NONE);
         ck_assert_uint_le(read.aborts.count, 1001);
         ck_assert_int_eq(read.aborts.items[read.aborts.count - 1].producer_id, SLOW_PRODUCER);
 

@@ -18,7 +18,11 @@ static void assert_reader_learns(Log *log, int64_t offset, const char *expected)
 {
     g_auto(Arena) arena = {0};
     LogRead read;
-    ck_assert_int_eq(log_read(log, &(LogReadRequest){offset, MIB, true, true, true}, &arena, &read), KAFKA_NONE);
+    ck_assert_int_eq(
+        log_read(log,
+                 &(LogReadRequest){offset, MIB, .wants_whole_batch = true, .committed_only = true, .stable_only = true},
+                 &arena, &read),
+        KAFKA_NONE);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%" PRId64, read.stable_offset);
     FOR_EACH (aborted, read.aborts)
