@@ -268,7 +268,7 @@ static void block_broken_pipes(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
-/* The session is never given up on our side: one that a restarted ZooKeeper still knows keeps the broker registered. */
+/* No timer here gives the session up: one that a restarted ZooKeeper still knows keeps the broker registered. */
 static void *keep(void *argument)
 {
     ZkSession *session = argument;
@@ -394,6 +394,26 @@ bool zk_session_is_connected(ZkSession *session)
 {
     LOCK_SCOPE(&session->lock);
     return is_ready(session);
+}
+
+ZkSession *zk_session_new_beside(const ZkSession *other, int32_t connection_timeout_ms)
+{
+    ZkSettings settings = other->settings;
+    settings.connection_timeout_ms = connection_timeout_ms;
+    settings.creates_chroot = false;
+    settings.tolerates_missing_chroot = true;
+    return zk_session_new(&settings);
+}
+
+void zk_session_give_up(ZkSession *session)
+{
+    LOCK_SCOPE(&session->lock);
+    if (session->is_expired || first_link(session)->is_connected)
+        return;
+    session->is_expired = true;
+    session->generation++;
+    tell_watchers(session, ZK_EVENT_EXPIRED);
+    condition_broadcast(&session->changed);
 }
 
 void zk_session_cancel(ZkSession *session)

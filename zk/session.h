@@ -30,10 +30,15 @@ typedef struct {
 
 /* Copies the settings and does no I/O, so that another thread can already cancel zk_session_connect(). */
 ZkSession *zk_session_new(const ZkSettings *settings);
+/* Likewise, with the settings of `other`, but it creates no chroot and needs none. */
+ZkSession *zk_session_new_beside(const ZkSession *other, int32_t connection_timeout_ms);
 G_GNUC_WARN_UNUSED_RESULT
 bool zk_session_connect(ZkSession *session, GError **error);
 
 bool zk_session_is_connected(ZkSession *session);
+
+/* Treats a session that is not connected as expired, which ZooKeeper itself reports only on a reconnect. */
+void zk_session_give_up(ZkSession *session);
 
 /* Every call that is waiting, and every later one, returns ZK_CANCELLED. Ephemeral nodes stay until the close. */
 void zk_session_cancel(ZkSession *session);

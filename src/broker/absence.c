@@ -58,6 +58,6 @@ void await_being_missed(Broker *broker, int64_t deadline_ms)
     LOG_INFO("Waiting up to %" G_GINT64_FORMAT " ms for the controller to notice that broker %d was away",
              deadline_ms - monotonic_ms(), broker->services.broker_id);
     do
-        wakeup_sleep(lifecycle_wakeup(broker->lifecycle), -1, 0, deadline_after(POLL_MS));
+        g_usleep(POLL_MS * G_TIME_SPAN_MILLISECOND);
     while (!*lifecycle_stop_flag(broker->lifecycle) && monotonic_ms() < deadline_ms && may_count_as_live(broker));
 }

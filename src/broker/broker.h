@@ -27,6 +27,7 @@ typedef struct {
     BrokerNote note;
     _Atomic int64_t epoch;
     LogStore *logs;
+    atomic_bool has_stall, has_asked_for_relief; /* see stall.h */
     Server *server;
     Listeners *listeners;
     const struct ClientSecurity *controller_security; /* for the listener that the controller's orders go to */
@@ -37,6 +38,10 @@ typedef struct {
     ZkWatcher *session_watcher;
     ZkWatcher *feature_watcher;
     _Atomic int64_t features_epoch;
+    struct {
+        ZkWatcher *watcher;
+        atomic_bool is_timed, scout_got_through;
+    } outage;
     Scheduler *timers;
     Scheduler *errands; /* for tasks that wait for ZooKeeper, perhaps for as long as it is down */
 } Broker;

@@ -9,6 +9,7 @@ enum {
     ZOOKEEPER_WAIT_MS = 2000,
     /* Long enough for an election that is under way. A killed controller is not replaced for many seconds more. */
     CONTROLLER_WAIT_MS = 1000,
+    RELIEF_WAIT_MS = 5000,
 };
 
 typedef struct {
@@ -20,15 +21,15 @@ typedef struct {
 typedef enum { ATTEMPT_DONE, ATTEMPT_PARTITIONS_REMAIN, ATTEMPT_UNANSWERED, ATTEMPT_POINTLESS } AttemptResult;
 
 /* Without ZooKeeper no controller can move anything, and it also knows best who is left to take over. */
-static bool can_anyone_take_over(const Services *services)
+static bool can_anyone_take_over(const Services *services, bool *zookeeper_answers)
 {
     g_auto(Arena) arena = {0};
     BrokerInfoArray brokers;
-    if (!zk_session_is_connected(services->zookeeper) ||
-        zk_read_brokers(zk_within(zk_of(services->zookeeper), ZOOKEEPER_WAIT_MS), &arena, &brokers) != ZK_OK) {
-        LOG_WARN("Stopping without a controlled shutdown, because ZooKeeper does not answer");
+    *zookeeper_answers =
+        zk_session_is_connected(services->zookeeper) &&
+        zk_read_brokers(zk_within(zk_of(services->zookeeper), ZOOKEEPER_WAIT_MS), &arena, &brokers) == ZK_OK;
+    if (!*zookeeper_answers)
         return false;
-    }
     FOR_EACH (broker, brokers)
         if (broker->id != services->broker_id)
             return true;
@@ -42,28 +43,41 @@ static int64_t call_timeout_ms(const Services *services)
                                                              : services->config->controller_socket_timeout_ms;
 }
 
-static AttemptResult attempt(const Handover *handover)
+/* NULL, with the cause logged, if it failed. */
+static const ControlledShutdownResponse *ask(const Handover *handover, int64_t timeout_ms, Arena *arena)
 {
     const Services *services = handover->services;
-    if (!can_anyone_take_over(services))
-        return ATTEMPT_POINTLESS;
-    replicas_begin_leaving(services->replicas);
-
-    g_auto(Arena) arena = {0};
     g_autoptr(GError) error = NULL;
     ControlledShutdownRequest request = {.broker_id = services->broker_id, .broker_epoch = *handover->broker_epoch};
     ControllerCall call = {
         .api_key = API_CONTROLLED_SHUTDOWN,
         .version = services->config->ibp->controlled_shutdown,
         .request = &request,
-        .deadline_ms = deadline_after(call_timeout_ms(services)),
+        .deadline_ms = deadline_after(timeout_ms),
     };
-    const ControlledShutdownResponse *answer = controller_link_call(handover->link, &call, &arena, &error);
-    if (!answer || answer->error_code != KAFKA_NONE) {
-        LOG_INFO("The request for a controlled shutdown failed: %s",
-                 answer ? kafka_error_name(answer->error_code) : error->message);
-        return ATTEMPT_UNANSWERED;
+    const ControlledShutdownResponse *answer = controller_link_call(handover->link, &call, arena, &error);
+    if (answer && answer->error_code == KAFKA_NONE)
+        return answer;
+    LOG_INFO("The request for a controlled shutdown failed: %s",
+             answer ? kafka_error_name(answer->error_code) : error->message);
+    return NULL;
+}
+
+static AttemptResult attempt(const Handover *handover)
+{
+    const Services *services = handover->services;
+    bool zookeeper_answers;
+    if (!can_anyone_take_over(services, &zookeeper_answers)) {
+        if (!zookeeper_answers)
+            LOG_WARN("Stopping without a controlled shutdown, because ZooKeeper does not answer");
+        return ATTEMPT_POINTLESS;
     }
+    replicas_begin_leaving(services->replicas);
+
+    g_auto(Arena) arena = {0};
+    const ControlledShutdownResponse *answer = ask(handover, call_timeout_ms(services), &arena);
+    if (!answer)
+        return ATTEMPT_UNANSWERED;
     if (answer->remaining_partitions.count == 0)
         return ATTEMPT_DONE;
     LOG_INFO("%zu partitions have no other replica in sync to take them over, such as %.*s-%d",
@@ -96,14 +110,30 @@ static void attempt_repeatedly(const Handover *handover)
              "unavailable until the controller finds them another leader");
 }
 
+static ControllerLink *open_link(const Services *services, GError **error)
+{
+    g_autofree char *client_id = g_strdup_printf("%d", services->broker_id);
+    return controller_link_new(services->metadata, services->config->inter_broker_listener_name,
+                               services->peer_security, client_id, error);
+}
+
 void hand_over_partitions(const Services *services, const _Atomic int64_t *broker_epoch)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *client_id = g_strdup_printf("%d", services->broker_id);
-    g_autoptr(ControllerLink) link = controller_link_new(
-        services->metadata, services->config->inter_broker_listener_name, services->peer_security, client_id, &error);
+    g_autoptr(ControllerLink) link = open_link(services, &error);
     if (link)
         attempt_repeatedly(&(Handover){services, broker_epoch, link});
     else
         LOG_WARN("Stopping without a controlled shutdown: %s", error->message);
+}
+
+bool ask_for_relief(const Services *services, const _Atomic int64_t *broker_epoch)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(ControllerLink) link = can_anyone_take_over(services, &(bool){0}) ? open_link(services, NULL) : NULL;
+    if (!link)
+        return false;
+    replicas_withdraw(services->replicas, WITHDRAWN_FROM_STALLED_AND_SHARED);
+    ask(&(Handover){services, broker_epoch, link}, RELIEF_WAIT_MS, &arena);
+    return true;
 }

@@ -14,12 +14,11 @@ static bool check_cluster_id(const Broker *broker, const char *found_id, GError 
     return survey_refuse_empty_zookeeper(broker->config, stored_id, error);
 }
 
-bool identity_confirm_cluster(const Broker *broker, GError **error)
+bool identity_confirm_cluster(const Broker *broker, Zk zk, GError **error)
 {
     g_auto(Arena) arena = {0};
     const char *found_id;
-    return zk_read_cluster_id(zk_of(broker->services.zookeeper), &arena, &found_id, error) &&
-           check_cluster_id(broker, found_id, error);
+    return zk_read_cluster_id(zk, &arena, &found_id, error) && check_cluster_id(broker, found_id, error);
 }
 
 static bool settle_cluster_id(Broker *broker, Zk zk, GError **error)

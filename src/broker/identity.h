@@ -7,4 +7,4 @@
 bool identity_settle(Broker *broker, GError **error);
 
 /* For a new session. Fails with ERROR_CONFIG if ZooKeeper no longer holds the cluster that the logs belong to. */
-bool identity_confirm_cluster(const Broker *broker, GError **error);
+bool identity_confirm_cluster(const Broker *broker, Zk zk, GError **error);

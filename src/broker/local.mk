@@ -13,6 +13,8 @@ odradekd_SOURCES = \
 	src/broker/logins.c src/broker/logins.h \
 	src/broker/logs.c src/broker/logs.h \
 	src/broker/quotas.c src/broker/quotas.h \
+	src/broker/outage.c src/broker/outage.h \
+	src/broker/stall.c src/broker/stall.h \
 	src/broker/reconfigure.c src/broker/reconfigure.h \
 	src/broker/registration.c src/broker/registration.h \
 	src/broker/takeover.c src/broker/takeover.h \

@@ -1,14 +1,19 @@
 #include "broker/logs.h"
 
 #include "base/logging.h"
+#include "broker/stall.h"
+#include "config/scoped.h"
 #include "config/topic_config.h"
 #include "replica/replicas.h"
+#include "replica/whole_isr.h"
 #include "storage/tuning.h"
 #include "zk/cluster.h"
 #include "zk/configs.h"
 #include "zk/paths.h"
 
 enum { REPORT_RETRY_MS = 1000, MAX_CLEANER_THREADS = 256 };
+
+#define MAX_RESERVE_BYTES (64 * MIB)
 
 static LogStoreOptions store_options(const BrokerConfig *config)
 {
@@ -30,6 +35,12 @@ static LogStoreOptions store_options(const BrokerConfig *config)
     };
 }
 
+static bool replicas_are_in_sync(void *context, TopicPartition name)
+{
+    const Services *services = &((Broker *)context)->services;
+    return isr_is_whole(services->zookeeper, services->metadata, name);
+}
+
 bool logs_open(Broker *broker, GError **error)
 {
     const BrokerConfig *config = broker->config;
@@ -37,6 +48,12 @@ bool logs_open(Broker *broker, GError **error)
     memcpy(directories, config->log_dirs.items, config->log_dirs.count * sizeof *directories);
     LogStoreOptions options = store_options(config);
     options.directories = directories;
+    options.max_reserve_bytes = MAX_RESERVE_BYTES;
+    ScopedSettings file = scoped_to_file(config->written);
+    options.stall_timeout_ms = scoped_number(&file, "odradek.disk.stall.timeout.ms");
+    options.replicas_are_in_sync = replicas_are_in_sync;
+    options.on_stall = stall_react;
+    options.context = broker;
     broker->logs = log_store_open(&options, error);
     return broker->logs != NULL;
 }
@@ -99,12 +116,11 @@ static void on_directory_failed(void *context, const char *path, size_t director
         scheduler_after(broker->errands, 0, report_failure, broker);
         return;
     }
-    LOG_ERROR(
-        "Stopping, because the log directory %s has failed and %s. Repair the disk or free space on it, and start "
-        "the broker again",
-        path,
-        directories_left == 0 ? "no other is left"
-                              : "an inter.broker.protocol.version below 1.0 cannot tell the controller");
+    LOG_ERROR("Stopping, because the log directory %s has failed and %s. Repair the disk, and start "
+              "the broker again",
+              path,
+              directories_left == 0 ? "no other is left"
+                                    : "an inter.broker.protocol.version below 1.0 cannot tell the controller");
     lifecycle_fail(broker->lifecycle);
 }
 

@@ -11,6 +11,7 @@
 #include "broker/listeners.h"
 #include "broker/logins.h"
 #include "broker/logs.h"
+#include "broker/outage.h"
 #include "broker/quotas.h"
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
@@ -178,6 +179,7 @@ static void start_background_work(Broker *broker)
     logs_start(broker);
     broker->timers = scheduler_new("timers");
     scheduler_every(broker->timers, POOL_TRIM_INTERVAL_MS, POOL_TRIM_INTERVAL_MS, trim_pool, NULL);
+    outage_watch(broker);
 }
 
 static bool is_in_metadata(const Services *services)

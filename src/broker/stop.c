@@ -63,6 +63,7 @@ static void free_parts(Broker *broker)
     Services *services = &broker->services;
     g_clear_pointer(&broker->server, server_free);
     g_clear_pointer(&broker->session_watcher, zk_watcher_stop);
+    g_clear_pointer(&broker->outage.watcher, zk_watcher_stop);
     g_clear_pointer(&broker->feature_watcher, zk_watcher_stop);
     g_clear_pointer(&broker->config_follower, config_follower_free);
     g_clear_pointer(&broker->entity_follower, entity_follower_free);

@@ -121,6 +121,8 @@ static const Setting rows[] = {
      "If not set, the cluster's."},
     {"odradek.controller.eligible", CONFIG_BOOLEAN, "true", WORKS, FOREIGN, BROKER_FIELD(odradek_controller_eligible),
      .doc = "With `false`, this broker never becomes the controller. Kafka ignores the line."},
+    {"odradek.disk.stall.timeout.ms", CONFIG_LONG, "30000", WORKS, FOREIGN, AT_LEAST(0),
+     .doc = "A disk that leaves a call unanswered for this long has stalled. 0 turns that off. Kafka ignores the line."},
     {"odradek.set.aside.max.bytes", CONFIG_LONG, "1073741824", WORKS, FOREIGN, AT_LEAST(0),
      BROKER_FIELD(odradek_set_aside_max_bytes),
      .doc = "How much of what followers truncate is kept in each log directory. Kafka ignores the line."},

@@ -11,9 +11,11 @@ libodradek_a_SOURCES += \
 	src/replica/partition_trim.c \
 	src/replica/reconcile.c src/replica/reconcile.h \
 	src/replica/replicas.c src/replica/replicas.h src/replica/replicas_private.h \
+	src/replica/strays.c src/replica/strays.h \
 	src/replica/throttled.c src/replica/throttled.h \
 	src/replica/truncation.h \
-	src/replica/watch.c src/replica/watch.h
+	src/replica/watch.c src/replica/watch.h \
+	src/replica/whole_isr.c src/replica/whole_isr.h
 
 EXTRA_DIST += src/replica/README.md
 unit_test_files += tests/unit/fetch_plan_test.c tests/unit/isr_test.c tests/unit/truncation_test.c tests/unit/watch_test.c

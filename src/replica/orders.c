@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/logging.h"
+#include "replica/strays.h"
 
 static KafkaError admit(Replicas *replicas, OrderSource source, const char *request_name)
 {
@@ -172,6 +173,7 @@ KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrder
     if (error != KAFKA_NONE)
         return error;
 
+    strays_make_way(replicas, orders);
     FOR_EACH (order, orders)
         if (order->result == KAFKA_NONE)
             order->result = screen(replicas, order);

@@ -51,6 +51,8 @@ static KafkaError append_and_commit(Partition *partition, int32_t leader_epoch, 
         KafkaError error = make_room_for_first_batch(partition, batches, offsets);
         if (error == KAFKA_NONE)
             error = log_append_as_follower(partition->log, batches, appended);
+        if (error == KAFKA_STORAGE_ERROR) /* deleting records must make room on a full disk too */
+            log_advance_start(partition->log, fetched->log_start_offset);
         if (error != KAFKA_NONE)
             return error;
         offsets = appended->offsets;

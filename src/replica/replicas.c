@@ -86,6 +86,13 @@ static Partition *find_hosted(Replicas *replicas, TopicPartition name)
     return partition ? partition_ref(partition) : NULL;
 }
 
+static bool is_given_up(const Replicas *replicas, const Partition *partition, const Metadata *metadata)
+{
+    const PartitionMetadata *known = metadata_partition(metadata, partition->name);
+    return log_is_stalled(partition->log) ||
+           (replicas->withdrawal == WITHDRAWN_FROM_STALLED_AND_SHARED && known && known->isr_count > 1);
+}
+
 KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPartition name, Arena *arena,
                          Partition **partition)
 {
@@ -93,7 +100,32 @@ KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPart
     if (!*partition)
         return metadata_partition(metadata, name) ? KAFKA_NOT_LEADER_OR_FOLLOWER : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
     arena_defer(arena, (GDestroyNotify)partition_unref, *partition);
+    if (G_UNLIKELY(replicas->withdrawal != WITHDRAWN_FROM_NONE) && is_given_up(replicas, *partition, metadata)) {
+        *partition = NULL;
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
+    }
     return KAFKA_NONE;
+}
+
+void replicas_withdraw(Replicas *replicas, Withdrawal withdrawal)
+{
+    replicas->withdrawal = withdrawal;
+}
+
+void replicas_resume(Replicas *replicas)
+{
+    LOCK_SCOPE(&replicas->control);
+    replicas->withdrawal = WITHDRAWN_FROM_NONE;
+    if (!replicas->fetchers || replicas->is_leaving)
+        return;
+    /* No order will come for one that was outside the ISR, as its leader epoch has not changed. */
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    for (guint i = 0; i < partitions->len; i++) {
+        Partition *partition = partitions->pdata[i];
+        if (partition->role == ROLE_STANDBY && partition->leader >= 0 && partition->leader != replicas->host.broker_id)
+            replicas_step_down(replicas, partition, ROLE_FOLLOWER, partition->leader, partition->leader_epoch);
+    }
+    fetchers_commit(replicas->fetchers);
 }
 
 void replicas_set_throttles(Replicas *replicas, int64_t leader_rate, int64_t follower_rate)

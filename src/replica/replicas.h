@@ -56,6 +56,14 @@ void replicas_set_fetcher_count(Replicas *replicas, int32_t per_leader);
 /* After a log directory has failed: its partitions stop leading and following. */
 void replicas_retire_offline(Replicas *replicas);
 
+typedef enum { WITHDRAWN_FROM_NONE, WITHDRAWN_FROM_STALLED, WITHDRAWN_FROM_STALLED_AND_SHARED } Withdrawal;
+
+/* While a disk is stalled. From now on requests are turned away from its partitions, and perhaps from all that another
+ * replica can take, since the orders that say so may be stuck behind the disk. It never waits. */
+void replicas_withdraw(Replicas *replicas, Withdrawal withdrawal);
+/* Ends that, and follows again wherever the handover stopped a follower. */
+void replicas_resume(Replicas *replicas);
+
 /* Sets `partition` to a reference that the arena holds, or says why there is none, in the terms a client expects. */
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPartition name, Arena *arena,

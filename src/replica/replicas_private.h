@@ -13,6 +13,7 @@ struct Replicas {
     Throttle leader_throttle, follower_throttle;
     Scheduler *ticker;
     atomic_bool is_leaving;
+    _Atomic Withdrawal withdrawal;
 
     Mutex control;
     int32_t controller_epoch; /* the highest seen */

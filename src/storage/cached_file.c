@@ -139,6 +139,7 @@ DiskError cached_file_write(CachedFile *file, size_t position, Bytes bytes)
 DiskError cached_file_resize(CachedFile *file, size_t size)
 {
     DISK_TRY(cached_file_hold(file));
+    DISK_CALL_SCOPE(file->disk, DISK_RESIZE, file->path);
     DiskError error = disk_injected_fault(file->disk, DISK_RESIZE, file->path);
     if (!error && ftruncate(file->descriptor, (off_t)size) < 0)
         error = errno;
@@ -149,6 +150,7 @@ DiskError cached_file_set_modified(CachedFile *file, int64_t time_ms)
 {
     DISK_TRY(cached_file_hold(file));
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {time_ms / 1000, time_ms % 1000 * 1000000}};
+    DISK_CALL_SCOPE(file->disk, DISK_WRITE, file->path);
     DiskError error = disk_injected_fault(file->disk, DISK_WRITE, file->path);
     if (!error && futimens(file->descriptor, times) < 0)
         error = errno;

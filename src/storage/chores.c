@@ -3,7 +3,7 @@
 typedef struct {
     Chores *chores;
     ListLink link;
-    Task *task;
+    Task *task; /* NULL once it has run ahead of its time */
     void *context;
     GDestroyNotify release;
 } Chore;
@@ -26,7 +26,8 @@ static void discard(Chore *chore)
 static void run(void *context)
 {
     Chore *chore = context;
-    chore->task(chore->context);
+    if (chore->task)
+        chore->task(chore->context);
     discard(chore);
 }
 
@@ -38,6 +39,28 @@ void chores_add(Chores *chores, int64_t delay_ms, Task *task, void *context, GDe
     list_append(&chores->waiting, &chore->link);
     mutex_unlock(&chores->lock);
     scheduler_after(chores->scheduler, delay_ms, run, chore);
+}
+
+static void run_all(void *context)
+{
+    Chores *chores = context;
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    mutex_lock(&chores->lock);
+    LIST_FOR_EACH (Chore, chore, &chores->waiting, link)
+        if (chore->task)
+            g_ptr_array_add(waiting, chore);
+    mutex_unlock(&chores->lock);
+    /* Only this thread discards them. */
+    for (guint i = 0; i < waiting->len; i++) {
+        Chore *chore = waiting->pdata[i];
+        chore->task(chore->context);
+        chore->task = NULL;
+    }
+}
+
+void chores_hurry(Chores *chores)
+{
+    scheduler_after(chores->scheduler, 0, run_all, chores);
 }
 
 void chores_clear(Chores *chores)

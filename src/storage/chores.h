@@ -16,4 +16,6 @@ typedef struct {
 
 void chores_init(Chores *chores, const char *thread_name);
 void chores_add(Chores *chores, int64_t delay_ms, Task *task, void *context, GDestroyNotify release);
+/* Runs all that are waiting as soon as the thread is free, whenever they were due. */
+void chores_hurry(Chores *chores);
 void chores_clear(Chores *chores);

@@ -226,6 +226,7 @@ DiskError compact(Log *log, const CompactionPlan *plan, CompactionResult *result
     DiskError error = run(&compaction);
     result->cleaned_offset = compaction.sieve.end;
     result->latest_horizon_ms = compaction.sieve.latest_horizon_ms;
+    result->awaits_replicas = compaction.sieve.replicas == REPLICAS_BEHIND;
     result->key_count = key_map_count(compaction.sieve.keys);
     source_clear(&compaction.first);
     draft_close(&compaction.draft);

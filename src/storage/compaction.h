@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     int64_t cleaned_offset;    /* below the plan's end if the keys did not all fit */
     int64_t latest_horizon_ms; /* of the tombstones and markers that wait for one, or -1 */
+    bool awaits_replicas;      /* some were kept past it, for a replica that may lack them */
     size_t bytes_before, bytes_after, key_count;
 } CompactionResult;
 

@@ -13,13 +13,17 @@
 #include "base/bytes.h"
 #include "base/list.h"
 #include "base/lock.h"
+#include "base/scheduler.h"
 #include "storage/disk_call.h"
+#include "storage/gauge.h"
 
 typedef int DiskError;
 
 enum {
-    DISK_DAMAGED = EILSEQ, /* the bytes were read, but make no sense */
-    DISK_STALE = ESTALE,   /* the file was cut or dropped meanwhile */
+    DISK_DAMAGED = EILSEQ,                /* the bytes were read, but make no sense */
+    DISK_STALE = ESTALE,                  /* the file was cut or dropped meanwhile */
+    DISK_AWAITS_ROOM = EINPROGRESS,       /* not tried, since the directory is known to be full */
+    DISK_FULL_TOO_LATE = ENOTRECOVERABLE, /* the room ran out in a step that can be neither undone nor repeated */
 };
 
 #define DISK_TRY(call)             \
@@ -35,6 +39,23 @@ static inline bool disk_error_is_shortage(DiskError error)
     return error == EMFILE || error == ENFILE || error == ENOMEM;
 }
 
+static inline bool disk_error_is_full(DiskError error)
+{
+    return error == ENOSPC || error == EDQUOT;
+}
+
+/* For a write that can be left for later, or left out. */
+static inline DiskError disk_unless_full(DiskError error)
+{
+    return disk_error_is_full(error) ? 0 : error;
+}
+
+/* For a step after which the directory cannot simply wait for room. */
+static inline DiskError disk_fatal_if_full(DiskError error)
+{
+    return disk_error_is_full(error) ? DISK_FULL_TOO_LATE : error;
+}
+
 static inline DiskError disk_unless_missing(DiskError error)
 {
     return error == ENOENT ? 0 : error;
@@ -42,8 +63,21 @@ static inline DiskError disk_unless_missing(DiskError error)
 
 const char *disk_error_text(DiskError error);
 
+/* The calls under way in one directory. */
+typedef struct DiskCalls {
+    const char *path;
+    size_t path_size;
+    struct DiskCalls *next;
+    Gauge brief;
+    Gauge lengthy; /* those with no bound: syncs, freeing a file's blocks, and sends, which wait for the client too */
+} DiskCalls;
+
 typedef struct {
     DiskFault *fault;
+    DiskCalls *counted;
+    atomic_bool observer_sleeps; /* the next call lowers it, and wakes the observer */
+    Task *wake_observer;
+    void *observer;
     size_t max_open_files;
     Mutex lock;
     ListLink open_files; /* CachedFile, next to be considered for closing first */
@@ -51,6 +85,19 @@ typedef struct {
 } Disk;
 
 void disk_init(Disk *disk, size_t max_open_files, DiskFault *fault);
+
+/* Before any call: counts those on `path` and under it in `calls`. Borrows both. */
+void disk_count_calls(Disk *disk, const char *path, DiskCalls *calls);
+atomic_uint *disk_enter(Disk *disk, DiskCall call, const char *path);
+
+/* Counts a call as under way until the end of the enclosing block. */
+#define DISK_CALL_SCOPE(disk, call, path) \
+    __attribute__((cleanup(gauge_leave), unused)) atomic_uint *G_PASTE(cohort_, __LINE__) = disk_enter(disk, call, path)
+
+/* The smallest sync there is, of an open file in the directory, counted as a brief call. It needs no room. */
+void disk_probe(Disk *disk, const char *directory, int descriptor);
+/* Takes up room in the directory's file system until the descriptor is closed. */
+DiskError disk_reserve(Disk *disk, const char *directory, int64_t bytes, int *descriptor);
 
 /* By path. These keep no descriptor. */
 DiskError disk_open(Disk *disk, const char *path, int flags, int *descriptor);
@@ -63,9 +110,9 @@ DiskError disk_remove(Disk *disk, const char *path);           /* a missing file
 DiskError disk_remove_directory(Disk *disk, const char *path); /* with the files in it */
 DiskError disk_list(Disk *disk, const char *path, GPtrArray **names);
 DiskError disk_read_file(Disk *disk, const char *path, GString **contents);
-DiskError disk_write_file(Disk *disk, const char *path, Bytes contents);
-DiskError disk_append_file(Disk *disk, const char *path, Bytes contents);
-DiskError disk_sync(Disk *disk, const char *path); /* a file or a directory */
+DiskError disk_write_file(Disk *disk, const char *path, Bytes contents);  /* on a full disk, leaves no file */
+DiskError disk_append_file(Disk *disk, const char *path, Bytes contents); /* on a full disk, adds nothing */
+DiskError disk_sync(Disk *disk, const char *path);                        /* a file or a directory */
 DiskError disk_sync_file_system(Disk *disk, const char *path);
 
 /* Writes "<path>.tmp", syncs it and renames it. The caller syncs the directory. */

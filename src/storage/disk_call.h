@@ -11,6 +11,7 @@ typedef enum {
     DISK_REMOVE,
     DISK_MAKE_DIRECTORY,
     DISK_STAT,
+    DISK_SEND, /* from a file to a socket; a test fails it as DISK_READ */
 } DiskCall;
 
 /* An answer to DISK_SYNC, for tests that simulate a loss of power and need not wait for the real disk. */

@@ -100,7 +100,7 @@ DiskError draft_swap(Draft *draft, int64_t end_offset, const GArray *aborts, int
     LOCK_SCOPE(&log->lock);
     DISK_TRY(draft_check_log(draft));
     /* Only recovery can finish or undo half a swap, so even a shortage must take the directory offline. */
-    DiskError error = replace_segments(log, replacement, end_offset);
+    DiskError error = disk_fatal_if_full(replace_segments(log, replacement, end_offset));
     log_directory_check(log->directory, disk_error_is_shortage(error) ? EIO : error, "compact", log->path);
     return error;
 }

@@ -8,11 +8,13 @@ libodradek_a_SOURCES += \
 	src/storage/disk_call.h \
 	src/storage/draft.c src/storage/draft.h \
 	src/storage/epochs.c src/storage/epochs.h \
+	src/storage/gauge.h \
 	src/storage/index.c src/storage/index.h \
 	src/storage/key_map.c src/storage/key_map.h \
 	src/storage/log.c src/storage/log.h \
 	src/storage/log_append.c \
 	src/storage/log_clean.c src/storage/log_clean.h \
+	src/storage/log_create.c \
 	src/storage/log_directory.c src/storage/log_directory.h \
 	src/storage/log_files.c \
 	src/storage/log_flush.c \
@@ -34,6 +36,7 @@ libodradek_a_SOURCES += \
 	src/storage/log_trim.c \
 	src/storage/newcomers.c src/storage/newcomers.h \
 	src/storage/producers.c src/storage/producers.h \
+	src/storage/room.c src/storage/room.h \
 	src/storage/scanner.c src/storage/scanner.h \
 	src/storage/segment.c src/storage/segment.h \
 	src/storage/segment_aborts.c \
@@ -43,7 +46,8 @@ libodradek_a_SOURCES += \
 	src/storage/throttle.c src/storage/throttle.h \
 	src/storage/transaction_fates.c src/storage/transaction_fates.h \
 	src/storage/tuning.c src/storage/tuning.h \
-	src/storage/turn.h
+	src/storage/turn.h \
+	src/storage/watchdog.c src/storage/watchdog.h
 EXTRA_DIST += src/storage/README.md
 
 unit_test_files += \
@@ -54,5 +58,6 @@ unit_test_files += \
 	tests/unit/log_isolation_test.c \
 	tests/unit/log_model_test.c \
 	tests/unit/log_move_test.c \
+	tests/unit/log_room_test.c \
 	tests/unit/log_store_test.c \
 	tests/unit/log_test.c

@@ -59,11 +59,16 @@ bool log_is_offline(const Log *log)
     return log->directory->is_offline;
 }
 
+bool log_is_stalled(const Log *log)
+{
+    return log->directory->is_stalled;
+}
+
 KafkaError log_check(Log *log, DiskError error, const char *action)
 {
     if (G_LIKELY(!error))
         return KAFKA_NONE;
-    if (!log_is_usable(log))
+    if (!log_is_usable(log) || error == DISK_AWAITS_ROOM)
         return KAFKA_STORAGE_ERROR;
     if (error == DISK_DAMAGED) {
         LOG_LIMITED(LEVEL_ERROR,
@@ -72,7 +77,7 @@ KafkaError log_check(Log *log, DiskError error, const char *action)
                     action, log->path);
         return KAFKA_CORRUPT_MESSAGE;
     }
-    if (log->is_future && (error == ENOSPC || error == EDQUOT)) {
+    if (log->is_future && disk_error_is_full(error)) {
         /* Giving up the move frees the room that the directory's own logs need. */
         LOG_WARN("Cannot %s %s: %s.", action, log->path, disk_error_text(error));
         log->is_closed = true;
@@ -177,34 +182,6 @@ Uuid log_topic_id(Log *log)
     return log->topic_id;
 }
 
-DiskError log_write_topic_id(Log *log, Uuid topic_id)
-{
-    if (uuid_is_zero(topic_id) || !log->directory->services->keeps_topic_ids)
-        return 0;
-    /* By way of a rename, since Kafka fails the whole directory over an empty file. */
-    g_autofree char *path = log_file_path(log, TOPIC_ID_FILE);
-    g_autofree char *draft = log_file_path(log, TOPIC_ID_FILE ".tmp");
-    g_autoptr(GString) text = g_string_new("version: 0\ntopic_id: ");
-    UuidText id = uuid_format(topic_id);
-    g_string_append(text, id.text);
-    DISK_TRY(disk_write_file(log_disk(log), draft, bytes_of_string(text)));
-    DISK_TRY(disk_rename(log_disk(log), draft, path));
-    log_note_unsynced(log, path);
-    log_note_unsynced(log, log->path);
-    log->topic_id = topic_id;
-    return 0;
-}
-
-KafkaError log_set_topic_id(Log *log, Uuid topic_id)
-{
-    LOCK_SCOPE(&log->lock);
-    if (!log_is_usable(log))
-        return KAFKA_STORAGE_ERROR;
-    if (uuid_is_zero(log->topic_id))
-        return log_check(log, log_write_topic_id(log, topic_id), "write the topic id of");
-    return uuid_is_zero(topic_id) || uuid_equal(log->topic_id, topic_id) ? KAFKA_NONE : KAFKA_INCONSISTENT_TOPIC_ID;
-}
-
 void log_begin_epoch(Log *log, int32_t leader_epoch)
 {
     LOCK_SCOPE(&log->lock);
@@ -258,7 +235,10 @@ char *log_unique_path(const Log *log, const LogDirectory *directory, const char 
 bool log_delete_files(const Log *log, LogDirectory *directory, const char *path)
 {
     g_autofree char *deleted = log_unique_path(log, directory, "-delete");
-    if (!log_directory_check(directory, disk_unless_missing(disk_rename(log_disk(log), path, deleted)), "delete", path))
+    DiskError error = disk_unless_missing(disk_rename(log_disk(log), path, deleted));
+    if (disk_error_is_full(error))
+        error = disk_fatal_if_full(disk_remove_directory(log_disk(log), path));
+    if (!log_directory_check(directory, error, "delete", path))
         return false;
     log_directory_remove_later(directory, g_steal_pointer(&deleted), log->config.file_delete_delay_ms);
     return true;
@@ -273,6 +253,37 @@ KafkaError log_delete(Log *log)
     log_retire_segments(log);
     log_delete_left_behind(log);
     return log_delete_files(log, log->directory, log->path) ? KAFKA_NONE : KAFKA_STORAGE_ERROR;
+}
+
+KafkaError log_shelve(Log *log, char **path)
+{
+    LOCK_SCOPE(&log->lock);
+    if (!log_is_usable(log))
+        return KAFKA_STORAGE_ERROR;
+    g_autofree char *aside = log_unique_path(log, log->directory, STRAY_SUFFIX);
+    if (log_check(log, disk_unless_missing(disk_rename(log_disk(log), log->path, aside)), "rename"))
+        return KAFKA_STORAGE_ERROR;
+    log->is_closed = true;
+    log_retire_segments(log);
+    log_delete_left_behind(log);
+    *path = g_steal_pointer(&aside);
+    return KAFKA_NONE;
+}
+
+int64_t log_last_write_ms(Log *log)
+{
+    LOCK_SCOPE(&log->lock);
+    for (guint i = log->segments->len; i-- > 0;) {
+        int64_t time_ms;
+        if (log_segment(log, i)->size > 0)
+            return segment_modified_ms(log_segment(log, i), &time_ms) ? INT64_MAX : time_ms;
+    }
+    return -1;
+}
+
+const char *log_path(const Log *log)
+{
+    return log->path;
 }
 
 bool log_discard_future(Log *future)

@@ -18,8 +18,16 @@ void log_unref(Log *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Log, log_unref)
 
 /* Whether its directory has failed. KAFKA_STORAGE_ERROR from a log that is neither offline nor deleted means that the
- * process was out of descriptors: nothing is lost, and the call may be tried again. */
+ * process was out of descriptors or the disk is full: nothing is lost, and the call may be tried again. */
 bool log_is_offline(const Log *log);
+/* Whether its disk has stopped answering. Takes no lock, while any other call may then wait for as long as that lasts.
+ */
+bool log_is_stalled(const Log *log);
+
+/* For messages. It lives as long as the log. */
+const char *log_path(const Log *log);
+/* By the time of its files: -1 if it holds no batch, and INT64_MAX if that cannot be read. */
+int64_t log_last_write_ms(Log *log);
 
 /* start <= high_watermark <= end */
 typedef struct {

@@ -42,7 +42,13 @@ DiskError log_add_segment(Log *log, int64_t base_offset)
     g_autoptr(Segment) segment = segment_new(log_disk(log), log->path, base_offset);
     /* Only for Kafka, which logs an error for a segment without one if it takes over after a crash. */
     DISK_TRY(disk_write_file(log_disk(log), segment->offsets.file.path, (Bytes){0}));
-    DISK_TRY(segment_create(segment, log->config.preallocate ? (size_t)log->config.segment_bytes : 0));
+    DiskError error = segment_create(segment, log->config.preallocate ? (size_t)log->config.segment_bytes : 0);
+    if (error) {
+        /* The segment before it goes on growing, and must not seem to end here. */
+        DISK_TRY(disk_fatal_if_full(disk_remove(log_disk(log), segment->file.path)));
+        disk_remove(log_disk(log), segment->offsets.file.path);
+        return error;
+    }
     g_ptr_array_add(log->segments, g_steal_pointer(&segment));
     log_note_unsynced(log, log->path);
     return log_activate(log);
@@ -116,12 +122,31 @@ static size_t size_that_fits(const Segment *segment, Bytes batches, int64_t last
     }
 }
 
+static DiskError write_or_undo(Segment *segment, Bytes batches)
+{
+    DiskError error = cached_file_write(&segment->file, segment->size, batches);
+    if (disk_error_is_full(error))
+        DISK_TRY(disk_fatal_if_full(cached_file_resize(&segment->file, segment->size)));
+    return error;
+}
+
+/* Groups must be able to go on reading, and transactions to end. */
+static DiskError admit(Log *log, const BatchHeader *first, size_t size)
+{
+    Room *room = &log->directory->room;
+    if (G_UNLIKELY(room->is_full) &&
+        !((first->is_control || topic_is_internal(str_of(log->topic))) && room_grant(room, size)))
+        return DISK_AWAITS_ROOM;
+    return G_UNLIKELY(log->owed) ? log_write_owed_files(log) : 0;
+}
+
 static DiskError write_batches(Log *log, Bytes batches, BatchHeader header, int64_t last_offset)
 {
+    DISK_TRY(admit(log, &header, batches.size));
     DISK_TRY(make_room(log, &header, batches.size));
     Segment *active = log_active_segment(log);
     size_t size = size_that_fits(active, batches, last_offset);
-    DISK_TRY(cached_file_write(&active->file, active->size, (Bytes){batches.data, size}));
+    DISK_TRY(write_or_undo(active, (Bytes){batches.data, size}));
     if (active->size == 0)
         log->first_timestamp = header.max_timestamp;
 
@@ -191,6 +216,8 @@ KafkaError log_append_as_leader(Log *log, ValidRecords *records, int32_t leader_
         appended->log_append_time_ms = records->log_append_time_ms;
         if (commits)
             log_move_high_watermark(log, log->offsets.end);
+    } else if (!records->is_from_coordinator && header.producer_id > NO_PRODUCER_ID) {
+        producers_expect(&log->producers, &header, wall_ms()); /* so that its next batch cannot overtake it */
     }
     return end_append(log, error, appended);
 }

@@ -4,6 +4,7 @@
 
 #include "base/logging.h"
 #include "storage/compaction.h"
+#include "storage/log_store_private.h"
 #include "storage/scanner.h"
 
 /* Records with old timestamps are overdue as they arrive, and must not get a segment each. */
@@ -15,6 +16,7 @@ typedef struct {
     CompactionPlan plan;
     size_t clean_bytes, dirty_bytes;
     bool is_overdue;
+    bool only_awaits_replicas; /* a cleaning could do nothing but remove what the last one kept for them */
 } Backlog;
 
 static DiskError seal_if_overdue(Log *log, int64_t now_ms)
@@ -76,7 +78,6 @@ static DiskError measure(Log *log, Backlog *backlog)
             break;
         plan->end = end;
     }
-    backlog->is_overdue |= log->cleaning.tombstones_due_ms <= now_ms;
     return 0;
 }
 
@@ -90,7 +91,10 @@ static double judge(Log *log, Backlog *backlog)
     if (bytes == 0)
         return NOT_DUE;
     double share = (double)backlog->dirty_bytes / (double)bytes;
-    return backlog->is_overdue || share > log->config.min_cleanable_dirty_ratio ? share : NOT_DUE;
+    if (backlog->is_overdue || share > log->config.min_cleanable_dirty_ratio)
+        return share;
+    backlog->only_awaits_replicas = log->cleaning.awaits_replicas;
+    return log->cleaning.tombstones_due_ms <= wall_ms() ? share : NOT_DUE;
 }
 
 double log_need_of_cleaning(Log *log)
@@ -106,6 +110,21 @@ static bool begin(Log *log, Backlog *backlog)
         return false;
     log->cleaning.is_under_way = true;
     return true;
+}
+
+bool log_replicas_are_in_sync(const Log *log)
+{
+    const LogStoreOptions *options = &log->directory->services->store->options;
+    return !options->replicas_are_in_sync ||
+           options->replicas_are_in_sync(options->context, (TopicPartition){str_of(log->topic), log->partition});
+}
+
+static void put_off(Log *log, int64_t delay_ms)
+{
+    LOCK_SCOPE(&log->lock);
+    int64_t now_ms = wall_ms();
+    log->cleaning.is_under_way = false;
+    log->cleaning.tombstones_due_ms = now_ms + MIN(delay_ms, INT64_MAX - now_ms);
 }
 
 static DiskError compact_durably(Log *log, const CompactionPlan *plan, CompactionResult *result)
@@ -124,7 +143,7 @@ static void report_failure(Log *log, DiskError error)
             "Cannot compact %s, and will not try again until the next start: a segment is damaged. If another "
             "broker has this partition in sync, stop this one, move that directory away and let it be copied again.",
             log->path);
-    else if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+    else if (disk_error_is_full(error) || error == EFBIG)
         LOG_LIMITED(LEVEL_WARN, "Cannot compact %s for now: %s. It needs room for one more segment.", log->path,
                     disk_error_text(error));
     else if (error != DISK_STALE)
@@ -145,6 +164,12 @@ static bool finish(Log *log, const CompactionPlan *plan, const CompactionResult 
     }
     log->cleaning.cleaned_offset = MAX(log->cleaning.cleaned_offset, result->cleaned_offset);
     log->cleaning.tombstones_due_ms = result->latest_horizon_ms >= 0 ? result->latest_horizon_ms : INT64_MAX;
+    if (result->awaits_replicas && !log->cleaning.awaits_replicas)
+        LOG_LIMITED(LEVEL_WARN,
+                    "Keeping the tombstones and transaction markers of %s past delete.retention.ms, until all of its "
+                    "replicas are in sync. If a broker is gone for good, reassign its partitions.",
+                    log->label);
+    log->cleaning.awaits_replicas = result->awaits_replicas;
     log_directory_note_change(log->directory, CLEANED_OFFSETS);
     return true;
 }
@@ -155,6 +180,10 @@ bool log_clean(Log *log, const CleanerOptions *options, Throttle *throttle)
     Backlog backlog;
     if (!begin(log, &backlog))
         return false;
+    if (backlog.only_awaits_replicas && !log_replicas_are_in_sync(log)) {
+        put_off(log, options->backoff_ms);
+        return false;
+    }
     CompactionPlan *plan = &backlog.plan;
     plan->map_bytes = options->map_bytes / (size_t)MAX(options->threads, 1);
     plan->map_load_factor = options->map_load_factor;

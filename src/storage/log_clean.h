@@ -11,5 +11,8 @@
  * waited for max.compaction.lag.ms. */
 double log_need_of_cleaning(Log *log);
 
+/* May block. */
+bool log_replicas_are_in_sync(const Log *log);
+
 /* Compacts the log if it is due, and returns whether that was done. A failure is logged, and pauses only this log. */
 bool log_clean(Log *log, const CleanerOptions *options, Throttle *throttle);

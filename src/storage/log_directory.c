@@ -30,7 +30,9 @@ LogDirectory *log_directory_new(LogServices *services, const char *path)
         .lock = MUTEX_INIT(LOCK_LEAF),
         .logs = g_hash_table_new(g_str_hash, g_str_equal),
         .checkpoint_turn = TURN_INIT,
+        .room.reserve = -1,
     };
+    disk_count_calls(&services->disk, directory->path, &directory->calls);
     return directory;
 }
 
@@ -38,6 +40,7 @@ void log_directory_free(LogDirectory *directory)
 {
     if (directory->lock_descriptor >= 0)
         close(directory->lock_descriptor);
+    room_release_reserve(&directory->room);
     properties_free(directory->identity);
     g_ptr_array_unref(directory->deleted_paths);
     g_hash_table_unref(directory->logs);
@@ -61,8 +64,10 @@ bool log_directory_check(LogDirectory *directory, DiskError error, const char *a
     if (disk_error_is_shortage(error)) {
         LOG_LIMITED(LEVEL_WARN, "Cannot %s %s for now: %s. Raise the limit (ulimit -n), or lower max.connections.",
                     action, path, disk_error_text(error));
+    } else if (disk_error_is_full(error)) {
+        room_run_out(directory, error, action, path);
     } else if (error && !atomic_exchange(&directory->is_offline, true)) {
-        LOG_ERROR("Log directory %s is offline: cannot %s %s: %s. Repair the disk, free some space or correct the "
+        LOG_ERROR("Log directory %s is offline: cannot %s %s: %s. Repair the disk or correct the "
                   "permissions, then restart the broker.",
                   directory->path, action, path, disk_error_text(error));
         LogServices *services = directory->services;
@@ -201,7 +206,8 @@ bool log_directory_begin_load(LogDirectory *directory)
         if (!read_checkpoint(directory, kind))
             return false;
     g_autofree char *path = g_build_filename(directory->path, CLEAN_MARKER, NULL);
-    directory->load_has_begun = log_directory_check(directory, take_clean_marker(directory, path), "remove", path);
+    DiskError error = disk_fatal_if_full(take_clean_marker(directory, path));
+    directory->load_has_begun = log_directory_check(directory, error, "remove", path);
     while (directory->deleted_paths->len)
         log_directory_remove_later(directory, g_ptr_array_steal_index_fast(directory->deleted_paths, 0), 0);
     return directory->load_has_begun;

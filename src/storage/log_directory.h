@@ -9,6 +9,7 @@
 #include "storage/chores.h"
 #include "storage/disk.h"
 #include "storage/log_store.h"
+#include "storage/room.h"
 #include "storage/turn.h"
 
 /* What the store lends to its directories and logs. */
@@ -18,21 +19,23 @@ typedef struct {
     Scheduler *upkeep;
     _Atomic int64_t producer_id_expiration_ms;
     bool keeps_topic_ids;
+    atomic_bool has_started;
     Task *report_failures; /* to run on `upkeep`, with `store`, after a directory has failed */
     LogStore *store;
 } LogServices;
 
 typedef enum { RECOVERY_POINTS, START_OFFSETS, HIGH_WATERMARKS, CLEANED_OFFSETS, CHECKPOINT_KINDS } CheckpointKind;
 
-typedef struct {
+struct LogDirectory {
     LogServices *services;
     char *path;
     int lock_descriptor;
     Properties *identity;     /* meta.properties; empty if there is none */
     GPtrArray *deleted_paths; /* found at the open, to be removed once the load begins */
     bool load_has_begun, was_clean;
-    atomic_bool is_offline, close_has_failed;
+    atomic_bool is_offline, is_stalled, close_has_failed;
     bool failure_was_reported; /* on the upkeep thread */
+    Room room;
 
     Mutex lock;
     GHashTable *logs; /* label -> Log, or the copy of one that is moving here, which the store keeps alive */
@@ -40,7 +43,9 @@ typedef struct {
     Turn checkpoint_turn;
     atomic_bool has_changed[CHECKPOINT_KINDS];
     _Atomic uint64_t truncations, checkpointed_truncations;
-} LogDirectory;
+
+    DiskCalls calls; /* last, away from what every call reads, since every call writes it */
+};
 
 LogDirectory *log_directory_new(LogServices *services, const char *path);
 void log_directory_free(LogDirectory *directory);
@@ -48,7 +53,8 @@ void log_directory_free(LogDirectory *directory);
 /* Creates it if need be. EAGAIN if it is locked already. */
 DiskError log_directory_lock(LogDirectory *directory);
 
-/* Logs the error, and takes the directory offline unless it is only a shortage. Returns whether there was none. */
+/* Logs the error, and takes the directory offline unless it is only a shortage or a full disk. Returns whether there
+ * was none. */
 bool log_directory_check(LogDirectory *directory, DiskError error, const char *action, const char *path);
 
 void log_directory_add(LogDirectory *directory, Log *log);

@@ -75,6 +75,8 @@ static DiskError plan_flush(Log *log, FlushScope scope, FlushPlan *plan)
     if (!log_is_usable(log))
         return DISK_STALE;
     plan->segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    if (log->owed == OWES_ALL_FILES)
+        return 0;
     for (guint i = 0; i < log->segments->len - (scope == SEALED_SEGMENTS); i++)
         DISK_TRY(plan_segment(log, log_segment(log, i), plan));
     DISK_TRY(draft_epochs(log));
@@ -190,6 +192,7 @@ void log_schedule_flush(Log *log)
 
 static DiskError write_out(Log *log)
 {
+    DISK_TRY(log_write_owed_files(log));
     DISK_TRY(log_refresh_producers(log));
     for (guint i = 0; i < log->segments->len; i++)
         if (log_segment(log, i)->is_inspected)

@@ -8,7 +8,9 @@ static DiskError write_marker(Log *log)
 {
     LOCK_SCOPE(&log->lock);
     g_autofree char *marker = log_file_path(log, SUPERSEDED_FILE);
-    return log_is_usable(log) ? disk_write_file(log_disk(log), marker, (Bytes){0}) : DISK_STALE;
+    if (!log_is_usable(log))
+        return DISK_STALE;
+    return log_write_owed_files(log) ?: disk_write_file(log_disk(log), marker, (Bytes){0});
 }
 
 static bool mark_superseded(Log *log)

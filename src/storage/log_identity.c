@@ -131,7 +131,7 @@ bool log_directory_write_identity(LogDirectory *directory, LogStoreIdentity iden
     Disk *disk = &directory->services->disk;
     g_autofree char *path = identity_path(directory);
     DiskError failure = disk_replace_file(disk, path, bytes_of_string(text)) ?: disk_sync(disk, directory->path);
-    if (log_directory_check(directory, failure, "write", path) || directory->is_offline)
+    if (log_directory_check(directory, disk_fatal_if_full(failure), "write", path) || directory->is_offline)
         return true;
     return fail(error, ERROR_STORAGE, CAUSE("cannot write %s: %s", path, disk_error_text(failure)),
                 REMEDY("Raise the limit (ulimit -n)."));

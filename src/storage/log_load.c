@@ -1,25 +1,10 @@
-/* log_load.c - creating a log, opening one, and recovering it after a crash. */
+/* log_load.c - opening a log, and recovering it after a crash. */
 #include <inttypes.h>
 
 #include "base/logging.h"
 #include "storage/log_identity.h"
 #include "storage/log_private.h"
 #include "storage/scanner.h"
-
-DiskError log_create(Log *log, Uuid topic_id)
-{
-    DISK_TRY(disk_make_directory(log_disk(log), log->path));
-    log_note_unsynced(log, log->directory->path);
-    DiskError error = log_write_topic_id(log, topic_id) ?: log_add_segment(log, 0);
-    if (error) {
-        /* Without a descriptor, since that may be what is short. */
-        g_autofree char *path = log_file_path(log, TOPIC_ID_FILE);
-        disk_remove(log_disk(log), path);
-        disk_remove(log_disk(log), log->path);
-    }
-    log->is_loaded = !error;
-    return error;
-}
 
 static DiskError load_topic_id(Log *log)
 {
@@ -96,7 +81,7 @@ static DiskError recover_segment(Log *log, guint number, const atomic_bool *canc
         if (!batch_checksum_matches(batch))
             break;
         log_add_batch(log, segment, &scanner.header, batch);
-        DISK_TRY(segment_save_full_index_blocks(segment));
+        DISK_TRY(disk_unless_full(segment_save_full_index_blocks(segment)));
     }
     return scanner.error == DISK_DAMAGED ? 0 : scanner.error;
 }
@@ -113,6 +98,7 @@ static DiskError cut_after(Log *log, guint number, size_t file_size)
     return cached_file_resize(&segment->file, segment->size);
 }
 
+/* On a full disk the indexes stay in memory, and no flush moves the recovery point before it has saved them. */
 static DiskError recover_from(Log *log, guint first, const atomic_bool *cancelled)
 {
     int64_t base_offset = log_segment(log, first)->base_offset;
@@ -125,13 +111,13 @@ static DiskError recover_from(Log *log, guint first, const atomic_bool *cancelle
         Segment *segment = log_segment(log, number);
         size_t file_size = segment->size;
         if (number > 0)
-            DISK_TRY(log_save_snapshot(log, segment->base_offset));
+            DISK_TRY(disk_unless_full(log_save_snapshot(log, segment->base_offset)));
         DISK_TRY(recover_segment(log, number, cancelled));
         if (segment->size < file_size)
             return cut_after(log, number, file_size);
         if (segment == log_active_segment(log))
             return 0;
-        DISK_TRY(segment_seal(segment));
+        DISK_TRY(disk_unless_full(segment_seal(segment)));
     }
 }
 
@@ -148,7 +134,7 @@ static DiskError open_clean(Log *log, const atomic_bool *cancelled)
     if (log->snapshots->len > 0)
         return log_restore_producers(log, active->end_offset);
     /* There were no producers. Saying so spares a later recovery from reading the older segments. */
-    return log->segments->len > 1 ? log_save_snapshot(log, active->base_offset) : 0;
+    return log->segments->len > 1 ? disk_unless_full(log_save_snapshot(log, active->base_offset)) : 0;
 }
 
 static DiskError settle_offsets(Log *log)

@@ -9,6 +9,10 @@
 #include "storage/log_directory.h"
 #include "storage/producers.h"
 
+/* Follows "<topic>-<partition>.<random digits>". Any release of Kafka takes that for a partition of an unknown topic,
+ * whereas its own "-stray" stops the older ones from starting. */
+#define STRAY_SUFFIX "-stray-0"
+
 #define NOT_CUT INT64_MAX
 
 enum { MAX_FILE_NAME_BYTES = 255, UNIQUE_NAME_DIGITS = 32 };
@@ -29,6 +33,7 @@ struct Log {
     Mutex lock; /* guards the rest */
     LogConfig config;
     Uuid topic_id;
+    enum { OWES_NOTHING, OWES_TOPIC_ID, OWES_ALL_FILES } owed; /* for want of room; no append comes before them */
     GPtrArray *segments; /* oldest first, and never empty once loaded; the last is the active one */
     LogOffsets offsets;
     int64_t recovery_point;
@@ -51,6 +56,7 @@ struct Log {
         int64_t cleaned_offset;    /* below it, no key occurs twice */
         int64_t tombstones_due_ms; /* by the wall clock, when all that the last cleaning kept may go */
         int64_t paused_until_ms;   /* after a failure */
+        bool awaits_replicas;      /* the last cleaning kept tombstones past their horizon */
         bool is_under_way;         /* retention waits, so only a truncation can move the sealed segments */
     } cleaning;
 
@@ -100,7 +106,6 @@ bool log_delete_files(const Log *log, LogDirectory *directory, const char *path)
 guint log_segment_number(const Log *log, int64_t offset);
 /* Inspects the segment, and rebuilds its indexes if they are missing or wrong. */
 DiskError log_inspect(Log *log, Segment *segment);
-DiskError log_write_topic_id(Log *log, Uuid topic_id);
 void log_move_high_watermark(Log *log, int64_t offset);
 void log_move_start(Log *log, int64_t offset);
 /* Logs the error, fails the directory if the disk is to blame, and gives the client's answer. Needs no lock. */
@@ -151,8 +156,13 @@ void log_delete_left_behind(Log *log);
 /* log_files.c: settles what compaction and deletion left behind, then fills `segments` and `snapshots`. */
 DiskError log_find_files(Log *log);
 
-/* log_load.c. ECANCELED leaves the files fit for another try. */
+/* log_create.c */
 DiskError log_create(Log *log, Uuid topic_id);
+void log_create_without_files(Log *log, Uuid topic_id);
+DiskError log_write_owed_files(Log *log);
+DiskError log_write_topic_id(Log *log, Uuid topic_id);
+
+/* log_load.c. ECANCELED leaves the files fit for another try. */
 DiskError log_load(Log *log, const atomic_bool *cancelled);
 
 /* These take the lock. */
@@ -162,8 +172,10 @@ void log_expire_producers(Log *log);
 KafkaError log_flush_sealed_segments(Log *log);
 bool log_sync_truncation(Log *log);
 KafkaError log_delete(Log *log);
-bool log_discard_future(Log *future); /* false if it was no longer in use */
-void log_abandon(Log *log);           /* closes its descriptors */
+KafkaError log_shelve(Log *log, char **path);
+void log_make_up_for_full_disk(Log *log); /* the files and flushes that found no room */
+bool log_discard_future(Log *future);     /* false if it was no longer in use */
+void log_abandon(Log *log);               /* closes its descriptors */
 /* A close is these two, each followed by a sync of the file system. */
 bool log_close_begin(Log *log);
 bool log_close_finish(Log *log);

@@ -71,6 +71,7 @@ static ssize_t send_slice(const FileSlice *public, int socket, size_t from)
 {
     const LogSlice *slice = (const LogSlice *)public;
     CachedFile *file = &slice->view.segment->file;
+    DISK_CALL_SCOPE(file->disk, DISK_SEND, file->path);
     if (!slice_check(slice, disk_injected_fault(file->disk, DISK_READ, file->path)))
         return -1;
     DiskError error = cached_file_hold(file);

@@ -38,12 +38,20 @@ Log *log_store_find(LogStore *store, TopicPartition name)
     return log ? log_ref(log) : NULL;
 }
 
+static bool is_emptier(LogDirectory *directory, LogDirectory *other)
+{
+    bool is_hindered = directory->room.is_full || directory->is_stalled;
+    bool other_is_hindered = other->room.is_full || other->is_stalled;
+    return is_hindered != other_is_hindered ? other_is_hindered
+                                            : log_directory_count(directory) < log_directory_count(other);
+}
+
 static LogDirectory *emptiest_live_directory(const LogStore *store)
 {
     LogDirectory *emptiest = NULL;
     for (guint i = 0; i < store->directories->len; i++) {
         LogDirectory *directory = log_store_directory(store, i);
-        if (!directory->is_offline && (!emptiest || log_directory_count(directory) < log_directory_count(emptiest)))
+        if (!directory->is_offline && (!emptiest || is_emptier(directory, emptiest)))
             emptiest = directory;
     }
     return emptiest;
@@ -53,7 +61,12 @@ static Log *create_in(LogDirectory *directory, TopicPartition name, Uuid topic_i
 {
     g_autoptr(Log) log = log_new(directory, name);
     log->config = *config;
-    if (!log_directory_check(directory, log_create(log, topic_id), "create", log->path))
+    DiskError error = log_create(log, topic_id);
+    log_directory_check(directory, error, "create", log->path);
+    /* If it were refused, the controller would count the replica as lost until the next start. */
+    if (disk_error_is_full(error))
+        log_create_without_files(log, topic_id);
+    else if (error)
         return NULL;
     return g_steal_pointer(&log);
 }
@@ -85,16 +98,12 @@ KafkaError log_store_create(LogStore *store, TopicPartition name, Uuid topic_id,
     return KAFKA_NONE;
 }
 
-KafkaError log_store_delete(LogStore *store, TopicPartition name)
+/* `log` may be NULL. */
+static void forget_log(LogStore *store, TopicPartition name, Log *log)
 {
-    LOCK_SCOPE(&store->lock);
-    Log *log = log_store_lookup(store, name);
-    KafkaError error = log ? log_delete(log) : KAFKA_NONE;
-    if (error)
-        return error;
     log_store_forget_moves(store, name);
     if (!log)
-        return KAFKA_NONE;
+        return;
     log_directory_remove(log->directory, log);
     log_directory_note_truncation(log->directory);
 
@@ -105,7 +114,26 @@ KafkaError log_store_delete(LogStore *store, TopicPartition name)
         g_autofree char *topic = str_dup(name.topic);
         g_hash_table_remove(store->topics, topic);
     }
-    return KAFKA_NONE;
+}
+
+KafkaError log_store_delete(LogStore *store, TopicPartition name)
+{
+    LOCK_SCOPE(&store->lock);
+    Log *log = log_store_lookup(store, name);
+    KafkaError error = log ? log_delete(log) : KAFKA_NONE;
+    if (!error)
+        forget_log(store, name, log);
+    return error;
+}
+
+KafkaError log_store_shelve(LogStore *store, TopicPartition name, char **path)
+{
+    LOCK_SCOPE(&store->lock);
+    Log *log = log_store_lookup(store, name);
+    KafkaError error = log ? log_shelve(log, path) : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+    if (!error)
+        forget_log(store, name, log);
+    return error;
 }
 
 char **log_store_topics(LogStore *store)
@@ -264,7 +292,12 @@ void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *cont
         {options->producer_id_expiration_check_interval_ms, expire_producers},
     };
     Scheduler *upkeep = store->services.upkeep;
+    store->services.has_started = true;
+    if (options->stall_timeout_ms > 0)
+        store->watchdog = watchdog_start(store);
     scheduler_after(upkeep, 0, log_store_report_failures, store);
+    for (guint i = 0; i < store->directories->len; i++)
+        scheduler_after(upkeep, 0, room_take_reserve, log_store_directory(store, i));
     scheduler_every(upkeep, options->retention_first_check_ms, options->retention_check_interval_ms, apply_retention,
                     store);
     for (size_t i = 0; i < G_N_ELEMENTS(tasks); i++)
@@ -278,6 +311,8 @@ void log_store_stop_background(LogStore *store)
     mutex_lock(&store->lock);
     store->is_closed = true;
     mutex_unlock(&store->lock);
+    if (store->watchdog)
+        watchdog_stop(store->watchdog);
     g_clear_pointer(&store->cleaner, cleaner_stop);
     throttle_stop(&store->moves.throttle);
     if (store->moves.scheduler)

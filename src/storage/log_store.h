@@ -28,6 +28,11 @@ typedef struct {
     int64_t backoff_ms;
 } CleanerOptions;
 
+/* Whether every replica of the partition is known to hold all that was committed before the call. It may block. */
+typedef bool ReplicasAreInSync(void *context, TopicPartition name);
+/* Runs again and again while a directory is stalled, and once more when none is. It must not wait for a disk. */
+typedef void DiskStallChanged(void *context, bool has_stall);
+
 typedef struct {
     const char *const *directories;     /* NULL-terminated, and copied */
     int recovery_threads_per_directory; /* a minimum: every core is used */
@@ -38,8 +43,15 @@ typedef struct {
     int64_t high_watermark_checkpoint_interval_ms;
     int64_t producer_id_expiration_ms, producer_id_expiration_check_interval_ms;
     CleanerOptions cleaner;
-    size_t max_open_files; /* 0: a share of RLIMIT_NOFILE as it stands at the open */
-    DiskFault *fault;      /* NULL outside tests */
+    size_t max_open_files;     /* 0: a share of RLIMIT_NOFILE as it stands at the open */
+    DiskFault *fault;          /* NULL outside tests */
+    int64_t max_reserve_bytes; /* that each directory sets aside for when it is full */
+    int64_t stall_timeout_ms;  /* 0: the disks are not watched */
+
+    /* Called from the start to the close, on background threads with no lock held. */
+    ReplicasAreInSync *replicas_are_in_sync; /* NULL: there are no others */
+    DiskStallChanged *on_stall;
+    void *context;
 } LogStoreOptions;
 
 /* Creates and locks the directories, and reads their meta.properties. One that cannot be used is left offline; it is
@@ -63,6 +75,10 @@ bool log_store_write_identity(LogStore *store, LogStoreIdentity identity, GError
 /* The topics with a log here: before the load, those found on disk. Free with g_strfreev(). */
 char **log_store_topics(LogStore *store);
 
+/* Those of the live directories, in the arena. */
+typedef ARRAY_OF(TopicPartition) LogNames;
+LogNames log_store_names(LogStore *store, Arena *arena);
+
 typedef LogConfig LogConfigLookup(void *context, const char *topic);
 
 /* Opens every log, and recovers those that were not closed cleanly. `config_of` runs on the calling thread. Fails
@@ -73,7 +89,7 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
 /* Runs on a background thread with no lock held, once for each directory that fails, or had failed before the start. */
 typedef void LogDirectoryFailed(void *context, const char *path, size_t directories_left);
 
-/* Starts retention, compaction, moves, checkpoints and the expiry of producers. */
+/* Starts retention, compaction, moves, checkpoints, the expiry of producers and the watch on the disks. */
 void log_store_start(LogStore *store, LogDirectoryFailed *on_failure, void *context);
 
 /* Stops background work, makes everything durable and marks the directories clean. No callback runs afterwards, and
@@ -87,14 +103,17 @@ void log_store_free(LogStore *store);
 Log *log_store_find(LogStore *store, TopicPartition name);
 
 /* Sets `*log` to a new reference: to the log of that name if there is one, or else to a new one: in the directory that
- * was chosen for it, or in the live one with the fewest. `topic_id` may be zero. While a directory is offline, a log
- * that is not found may be in it, so create only those that the controller calls new. */
+ * was chosen for it, or in the live one with the fewest, preferring any that has room. `topic_id` may be zero. While a
+ * directory is offline, a log that is not found may be in it, so create only those that the controller calls new. */
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError log_store_create(LogStore *store, TopicPartition name, Uuid topic_id, const LogConfig *config, Log **log);
 
 /* Renames the log's directory at once, and removes it after file.delete.delay.ms. No such log is no error. Call
  * log_store_checkpoint_truncations() after the last of a request, so that a namesake inherits no offsets. */
 KafkaError log_store_delete(LogStore *store, TopicPartition name);
+
+/* Like a deletion, but the files stay for good, under a name that no broker serves. Free `*path`. */
+KafkaError log_store_shelve(LogStore *store, TopicPartition name, char **path);
 
 enum { MAX_DIRECTORY_CHOICES = 100000 };
 

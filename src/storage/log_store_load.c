@@ -71,7 +71,7 @@ static void load_one(Sweep *sweep, Log *log)
     if (disk_error_is_shortage(error))
         sweep->shortage = error;
     else if (error != ECANCELED)
-        log_directory_check(log->directory, error, "load", log->path);
+        log_directory_check(log->directory, disk_fatal_if_full(error), "load", log->path);
 }
 
 static void report_loading(Sweep *sweep, guint done)
@@ -196,6 +196,8 @@ static void *close_directory(void *argument)
 void log_store_close(LogStore *store)
 {
     log_store_stop_background(store);
+    for (guint i = 0; i < store->directories->len; i++)
+        room_release_reserve(&log_store_directory(store, i)->room);
     g_autoptr(GPtrArray) logs = log_store_live_logs(store);
     run_sweep(&(Sweep){store, close_one, report_closing, .logs = logs});
 

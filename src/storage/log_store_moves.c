@@ -188,7 +188,7 @@ static void settle(LogStore *store, Log *log, Log *future, MoveState state)
     }
 }
 
-/* If the copy took the last block, the next write of any other file there would take the directory offline. */
+/* If the copy took the last block, the logs that are there already would have to refuse writes. */
 static bool has_room(LogStore *store, Log *future)
 {
     int64_t total_bytes = 0, usable_bytes = 0;

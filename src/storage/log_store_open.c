@@ -46,6 +46,7 @@ static LogStore *store_new(const LogStoreOptions *options)
 void log_store_free(LogStore *store)
 {
     log_store_stop_background(store);
+    g_clear_pointer(&store->watchdog, watchdog_free);
     chores_clear(&store->services.flusher);
     chores_clear(&store->services.remover);
     scheduler_free(store->services.upkeep);
@@ -104,12 +105,26 @@ static void add_found_future(LogStore *store, Log *future)
         log_store_add_future(store, log_ref(future));
 }
 
+/* As log_unique_path() makes them. */
+static bool is_unique_name(const char *entry, const char *suffix)
+{
+    if (!g_str_has_suffix(entry, suffix))
+        return false;
+    g_autofree char *stem = g_strndup(entry, strlen(entry) - strlen(suffix));
+    return g_regex_match_simple("-[0-9]+\\.[0-9a-f]{32}$", stem, 0, 0);
+}
+
 static bool sort_subdirectory(LogStore *store, LogDirectory *directory, const char *entry, GPtrArray *futures,
                               GError **error)
 {
     TopicPartition name;
     if (g_str_equal(entry, "__cluster_metadata-0") || g_str_equal(entry, "remote-log-index-cache"))
         return true;
+    if (g_str_has_suffix(entry, "-stray") || is_unique_name(entry, STRAY_SUFFIX)) {
+        LOG_LIMITED(LEVEL_WARN, "%s/%s is a stray that was set aside, and is not served. Remove it unless you need it.",
+                    directory->path, entry);
+        return true;
+    }
     if (parse_partition_name(entry, &name))
         return add_found_log(store, directory, name, error);
 
@@ -118,10 +133,8 @@ static bool sort_subdirectory(LogStore *store, LogDirectory *directory, const ch
                                 : NULL;
     if (stem && parse_partition_name(stem, &name)) {
         g_ptr_array_add(futures, future_new(directory, name, entry));
-    } else if (g_regex_match_simple("-[0-9]+\\.[0-9a-f]{32}-delete$", entry, 0, 0)) {
+    } else if (is_unique_name(entry, "-delete")) {
         g_ptr_array_add(directory->deleted_paths, g_build_filename(directory->path, entry, NULL));
-    } else if (g_str_has_suffix(entry, "-stray")) {
-        LOG_LIMITED(LEVEL_INFO, "Leaving %s/%s as it is: such a copy is not served.", directory->path, entry);
     } else {
         LOG_LIMITED(LEVEL_WARN,
                     "Ignoring %s/%s, which is not named as a partition. Kafka will not start with it there.",
@@ -135,7 +148,7 @@ static bool check_open_step(LogDirectory *directory, DiskError failure, const ch
     if (disk_error_is_shortage(failure))
         return fail(error, ERROR_STORAGE, CAUSE("cannot open %s: %s", path, disk_error_text(failure)),
                     REMEDY("Raise the limit (ulimit -n)."));
-    log_directory_check(directory, failure, "open", path);
+    log_directory_check(directory, disk_fatal_if_full(failure), "open", path);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "storage/cleaner.h"
 #include "storage/log_private.h"
 #include "storage/throttle.h"
+#include "storage/watchdog.h"
 
 typedef struct {
     Scheduler *scheduler; /* from the start, if there is more than one directory */
@@ -23,6 +24,7 @@ struct LogStore {
     LogStoreOptions options; /* without `directories` */
     GPtrArray *directories;  /* fixed after the open */
     Cleaner *cleaner;        /* from the start to the stop */
+    Watchdog *watchdog;      /* from the start, if there is a timeout */
     GPtrArray *surplus;      /* logs that the open found, and that the load deletes */
     Moves moves;
 

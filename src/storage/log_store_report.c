@@ -41,3 +41,16 @@ DirectoryReports log_store_report(LogStore *store, Arena *arena)
         ARRAY_PUSH(&reports, report_directory(store, log_store_directory(store, i), arena));
     return reports;
 }
+
+LogNames log_store_names(LogStore *store, Arena *arena)
+{
+    g_autoptr(GPtrArray) logs = log_store_live_logs(store);
+    LogNames names;
+    ARENA_ARRAY_RESERVE(arena, &names, logs->len);
+    for (guint i = 0; i < logs->len; i++) {
+        const Log *log = logs->pdata[i];
+        if (!log->is_future)
+            ARRAY_PUSH(&names, (TopicPartition){str_of(arena_cstr(arena, str_of(log->topic))), log->partition});
+    }
+    return names;
+}

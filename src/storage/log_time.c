@@ -127,7 +127,7 @@ static DiskError count_candidates_before(Log *log, int64_t timestamp, guint *cou
         return 0;
     for (; *count > 0; --*count) {
         int64_t time_ms = wall_ms();
-        if (*count <= log->segments->len)
+        if (*count <= log->segments->len && log->owed != OWES_ALL_FILES)
             DISK_TRY(segment_modified_ms(log_segment(log, *count - 1), &time_ms));
         if (time_ms <= timestamp)
             break;

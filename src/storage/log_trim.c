@@ -12,7 +12,9 @@ static DiskError drop_segment(Log *log, guint number, int64_t delay_ms)
         g_autofree char *path = segment_path(segment, SEGMENT_SUFFIXES[i]);
         g_autofree char *deleted = g_strconcat(path, DELETED_SUFFIX, NULL);
         DiskError error = disk_rename(log_disk(log), path, deleted);
-        DISK_TRY(disk_unless_missing(error));
+        /* A longer name can need room. */
+        DISK_TRY(disk_error_is_full(error) ? disk_fatal_if_full(disk_remove(log_disk(log), path))
+                                           : disk_unless_missing(error));
         if (!error)
             log_directory_remove_later(log->directory, g_steal_pointer(&deleted), delay_ms);
     }
@@ -64,7 +66,7 @@ static DiskError cut(Log *log, guint number, int64_t offset)
     DISK_TRY(log_inspect(log, segment));
     DISK_TRY(segment_hold_files(segment, &aborts));
     log->producers_are_stale = true;
-    DiskError error = cut_held(log, number, offset, aborts);
+    DiskError error = disk_fatal_if_full(cut_held(log, number, offset, aborts));
     segment_release_files(segment);
     log_directory_check(log->directory, error, "truncate", log->path); /* even for damage: only recovery mends it */
     return error;
@@ -72,6 +74,7 @@ static DiskError cut(Log *log, guint number, int64_t offset)
 
 DiskError log_restart(Log *log, int64_t offset)
 {
+    DISK_TRY(log_write_owed_files(log));
     guint number = log_segment_number(log, offset);
     if (log_segment(log, number)->base_offset == offset)
         DISK_TRY(cut(log, number, offset));
@@ -143,6 +146,13 @@ static DiskError judge_oldest(Log *log, int64_t end, int64_t log_bytes, const ch
     return 0;
 }
 
+/* The segment is about to go, so on a full disk it needs no indexes, and the snapshot can wait for the next roll. */
+static DiskError replace_only_segment(Log *log)
+{
+    DiskError error = log_roll(log, log->offsets.end);
+    return disk_error_is_full(error) ? log_add_segment(log, log->offsets.end) : error;
+}
+
 static DiskError drop_oldest_if_due(Log *log, const char **reason)
 {
     LOCK_SCOPE(&log->lock);
@@ -157,7 +167,7 @@ static DiskError drop_oldest_if_due(Log *log, const char **reason)
         return 0;
 
     if (log->segments->len == 1)
-        DISK_TRY(log_roll(log, end));
+        DISK_TRY(replace_only_segment(log));
     LOG_INFO("Deleting offsets %" PRId64 " to %" PRId64 " of %s because of %s", log_segment(log, 0)->base_offset,
              end - 1, log->label, *reason);
     DISK_TRY(log_drop_segment(log, 0));

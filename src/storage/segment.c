@@ -235,7 +235,9 @@ static DiskError rebuild_held(Segment *segment, int32_t index_interval_bytes)
         index_batch(segment, &scanner.header, scanner.position, index_interval_bytes);
     index_max_timestamp(segment);
     segment->is_damaged = scanner.position < segment->size;
-    return scanner.error && scanner.error != DISK_DAMAGED ? scanner.error : segment_save_indexes(segment);
+    if (scanner.error != DISK_DAMAGED)
+        DISK_TRY(scanner.error);
+    return disk_unless_full(segment_save_indexes(segment)); /* readers can use them from memory */
 }
 
 DiskError segment_rebuild_indexes(Segment *segment, int32_t index_interval_bytes)
@@ -302,6 +304,7 @@ DiskError segment_cut(Segment *segment, int64_t offset, int32_t index_interval_b
     DiskError error = seek_finish(&seek);
     if (error == DISK_DAMAGED) {
         DISK_TRY(segment_rebuild_indexes(segment, index_interval_bytes));
+        DISK_TRY(segment_save_indexes(segment));
         seek = seek_begin(segment, offset);
         error = seek_finish(&seek);
     }

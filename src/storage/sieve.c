@@ -1,6 +1,7 @@
 #include "storage/sieve.h"
 
 #include "record/builder.h"
+#include "storage/log_clean.h"
 
 void sieve_clear(Sieve *sieve)
 {
@@ -45,7 +46,15 @@ static bool is_past_horizon(const Sieve *sieve, const BatchHeader *header, const
     return header->has_delete_horizon && header->delete_horizon_ms <= sieve->now_ms;
 }
 
-static bool survives(const Sieve *sieve, Sifting *sifting, const Record *record)
+/* A replica that missed a tombstone would keep the key, and one that missed a marker would misjudge the transaction. */
+static bool all_replicas_have_it(Sieve *sieve)
+{
+    if (sieve->replicas == REPLICAS_UNASKED)
+        sieve->replicas = log_replicas_are_in_sync(sieve->log) ? REPLICAS_IN_SYNC : REPLICAS_BEHIND;
+    return sieve->replicas == REPLICAS_IN_SYNC;
+}
+
+static bool survives(Sieve *sieve, Sifting *sifting, const Record *record)
 {
     if (record->offset >= sieve->end)
         return true;
@@ -55,7 +64,7 @@ static bool survives(const Sieve *sieve, Sifting *sifting, const Record *record)
         return false;
     if (is_marker ? !sifting->is_spent_marker : record->value.data != NULL)
         return true;
-    if (is_past_horizon(sieve, sifting->header, record))
+    if (is_past_horizon(sieve, sifting->header, record) && all_replicas_have_it(sieve))
         return false;
     sifting->awaits_horizon = true;
     return true;

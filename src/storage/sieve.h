@@ -17,6 +17,7 @@ typedef struct {
     bool drops_old_tombstones; /* those of formats 0 and 1, which go by the time of their segment's file */
 
     /* Found. */
+    enum { REPLICAS_UNASKED, REPLICAS_IN_SYNC, REPLICAS_BEHIND } replicas; /* asked when a tombstone is first due */
     bool has_kept_old_tombstone;
     int64_t latest_horizon_ms; /* of what was kept only until its horizon; starts at -1 */
 

@@ -123,6 +123,14 @@ TEST(log_faults, running_out_of_descriptors_is_never_a_failed_disk)
     ck_assert_int_gt(fail_each_call(shortage, assert_still_online), 50);
 }
 
+TEST(log_faults, a_full_disk_is_never_a_failed_one)
+{
+    DiskFailure full = {1u << DISK_WRITE | 1u << DISK_MAKE_DIRECTORY, .times = FOR_GOOD, .error = ENOSPC};
+    ck_assert_int_gt(fail_each_call(full, assert_still_online), 50);
+    full.times = 1;
+    ck_assert_int_gt(fail_each_call(full, assert_still_online), 50);
+}
+
 TEST(log_faults, a_failed_sync_takes_the_directory_offline_and_is_not_retried)
 {
     g_auto(Fixture) fixture = fixture_new();

@@ -1,0 +1,98 @@
+"""A broker's registration in ZooKeeper outlives the broker, or ZooKeeper loses it."""
+
+import contextlib
+import shutil
+
+import pytest
+
+from rig import control
+from rig.errors import Error
+from rig.replicas import produce_to
+from rig.waiting import wait_until
+
+
+def test_a_restart_straight_after_a_crash_waits_for_the_old_registration(make_cluster, subject, outcome):
+    """A broker is killed, and started again at once."""
+    cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 2000 if subject.is_odradek else 60_000})
+    broker, topic = cluster.broker, cluster.create_topic()
+    topic.write([b"one"])
+
+    broker.kill()
+    broker.launch()
+
+    wait_until(lambda: not broker.running() or "] started" in broker.output(), "the start to end", 120)
+    if not broker.running():
+        outcome(f"It exits with status {broker.wait_for_exit()}", is_good=False)
+    outcome("It waits for its old registration to go, and serves", is_good=topic.values() == [b"one"])
+
+
+@pytest.mark.odradek_only
+def test_an_old_session_is_outwaited_even_if_it_is_longer_than_the_new_one(make_cluster):
+    cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 10_000})
+    broker = cluster.broker
+    broker.kill()
+
+    broker.settings["zookeeper.session.timeout.ms"] = 2000
+    broker.start()
+
+    assert "still registered by another session" in broker.output()
+
+
+@pytest.mark.odradek_only
+def test_a_live_registration_is_not_taken_even_by_a_twin_with_the_same_address(make_cluster, subject):
+    cluster = make_cluster()
+    epoch = control.broker_epoch(cluster, cluster.broker)
+    twin = cluster.add_broker(
+        subject, {"broker.id": 0, "advertised.listeners": f"PLAINTEXT://{cluster.broker.address}"}
+    )
+
+    twin.launch()
+    twin.wait_for_output("still registered by another session")
+    twin.stop()
+
+    assert control.broker_epoch(cluster, cluster.broker) == epoch
+    assert cluster.create_topic().write([b"one"]) == 0
+
+
+@pytest.mark.full
+def test_a_broker_whose_zookeeper_came_back_empty_says_so(make_cluster, make_zookeeper, outcome):
+    """ZooKeeper loses its data under a running broker, and comes back empty."""
+    zookeeper = make_zookeeper()
+    cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 3000}, zookeeper=zookeeper)
+    broker, topic = cluster.broker, cluster.create_topic()
+    topic.write([b"one"])
+
+    zookeeper.kill()
+    shutil.rmtree(zookeeper.nodes[0].home / "version-2")
+    zookeeper.start()
+
+    with contextlib.suppress(TimeoutError):
+        wait_until(lambda: "has lost its data" in broker.output(), "the broker to name the cause", 45)
+    assert produce_to(broker, topic, b"two").error_code == Error.NONE
+    names_cause = "has lost its data" in broker.output()
+    outcome(f"It serves on, and {'names' if names_cause else 'does not name'} the cause", is_good=names_cause)
+    assert not cluster.znodes.exists("/")
+
+
+@pytest.mark.full
+@pytest.mark.odradek_only
+def test_a_broker_whose_zookeeper_was_restored_from_a_backup_says_so_and_registers_again(make_cluster, make_zookeeper):
+    zookeeper = make_zookeeper()
+    cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 3000}, zookeeper=zookeeper)
+    topic, data = cluster.create_topic(), zookeeper.nodes[0].home / "version-2"
+    cluster.broker.stop()
+    backup = shutil.copytree(data, data.with_name("backup"))
+    for number in range(500):
+        cluster.write_znode("/later", number)
+    cluster.broker.start()
+
+    zookeeper.kill()
+    shutil.rmtree(data)
+    backup.rename(data)
+    cluster.znodes.stop()
+    del cluster.znodes
+    zookeeper.start()
+
+    cluster.broker.wait_for_output("restore from a backup")
+    wait_until(lambda: control.broker_epoch(cluster, cluster.broker), "a new registration")
+    assert topic.write([b"one"]) == 0
