@@ -9,6 +9,7 @@ import pytest
 
 from rig.cluster import Cluster
 from rig.distributions import Distribution, apache_kafka, odradek
+from rig.kerberos import Kdc
 from rig.server import Server, Settings
 from rig.zookeeper import ZooKeeper
 
@@ -76,6 +77,13 @@ def subject(pytestconfig: pytest.Config) -> Distribution:
 def zookeeper(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ZooKeeper]:
     """Shared, so a test that disturbs ZooKeeper takes `make_zookeeper` instead."""
     with contextlib.closing(ZooKeeper(tmp_path_factory.mktemp("zookeeper"))) as shared:
+        shared.start()
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def kdc(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Kdc]:
+    with contextlib.closing(Kdc(tmp_path_factory.mktemp("realm") / "kdc")) as shared:
         shared.start()
         yield shared
 

@@ -11,6 +11,7 @@
 #include "quota/quotas.h"
 #include "replica/replicas.h"
 #include "sasl/authentication.h"
+#include "sasl/tokens.h"
 #include "txn/coordinator.h"
 #include "zk/election.h"
 
@@ -83,6 +84,7 @@ static void free_parts(Broker *broker)
     g_clear_pointer(&services->peer_offers, peer_offers_free);
     g_clear_pointer(&services->metadata, metadata_cache_free);
     g_clear_pointer(&services->authentication, authentication_free);
+    g_clear_pointer(&services->tokens, tokens_free);
     g_clear_pointer(&broker->scram_store, scram_store_free);
     g_clear_pointer(&services->dynamic_config, dynamic_config_free);
     /* Last, so that once the registration is gone, a successor finds the ports and the directories free. */

@@ -27,7 +27,6 @@ typedef enum {
     NO_REQUEST_QUEUE,
     NOT_TUNABLE,
     NO_METRICS,
-    NO_SECURITY,
     NO_PLUG_INS,
     NO_TIERED_STORAGE,
     NO_KRAFT,

@@ -40,6 +40,16 @@ class Broker(Server):
         self.tls = context
         self.settings |= {"listeners": f"SSL://{self.address}", "security.inter.broker.protocol": "SSL", **settings}
 
+    def add_listener(self, name: str, protocol: str, host: str = "localhost") -> int:
+        """From the next start on. Returns its port."""
+        port = self.reserve_port()
+        protocols = self.settings.get("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,SSL:SSL")
+        self.settings |= {
+            "listeners": f"{self.settings['listeners']},{name}://{host}:{port}",
+            "listener.security.protocol.map": f"{protocols},{name}:{protocol}",
+        }
+        return port
+
     def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
         """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
         self._newest_versions = {}

@@ -27,10 +27,7 @@ def secure(cluster: Cluster, settings: Settings | None = None) -> Cluster:
 
 def add_listeners(broker: Broker, listeners: Mapping[str, Settings]) -> dict[str, int]:
     """Adds SSL listeners, each with settings of its own, before the start. Returns their ports."""
-    ports = {name: broker.reserve_port() for name in listeners}
-    protocols = ["PLAINTEXT:PLAINTEXT", "SSL:SSL", *(f"{name}:SSL" for name in listeners)]
-    endpoints = [str(broker.settings["listeners"]), *(f"{name}://127.0.0.1:{port}" for name, port in ports.items())]
-    broker.settings |= {"listeners": ",".join(endpoints), "listener.security.protocol.map": ",".join(protocols)}
+    ports = {name: broker.add_listener(name, "SSL", "127.0.0.1") for name in listeners}
     for name, settings in listeners.items():
         broker.settings |= for_listener(name, settings)
     return ports
