@@ -8,6 +8,7 @@
 
 #include "base/logging.h"
 #include "broker/broker.h"
+#include "secrets/command_line.h"
 #include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
 
@@ -83,6 +84,7 @@ static bool run(const Arguments *arguments, Lifecycle *lifecycle)
 
 int main(int argc, char **argv)
 {
+    command_line_conceal(argv);
     prepare_process();
     g_autoptr(GError) error = NULL;
     g_autoptr(Properties) overrides = properties_new();

@@ -1,4 +1,5 @@
 libodradek_a_SOURCES += \
+	src/secrets/command_line.c src/secrets/command_line.h \
 	src/secrets/jaas.c src/secrets/jaas.h \
 	src/secrets/java_regex.c src/secrets/java_regex.h \
 	src/secrets/jks.c \

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "secrets/command_line.h"
 #include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
 #include "tools/completion.h"
@@ -58,6 +59,7 @@ static bool check_output(GError **error)
 
 int main(int argc, char **argv)
 {
+    command_line_conceal(argv);
     if (argc < 2 || g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1])) {
         list_commands(argc < 2 ? stderr : stdout);
         return argc < 2 ? EXIT_FAILURE : EXIT_SUCCESS;
