@@ -36,8 +36,17 @@ static void answer(const Login *login, const void *response)
     encode_response(connection_output(login->session->connection), &login->header, response);
 }
 
+static void hang_up(Login *login, const char *cause)
+{
+    Connection *connection = login->session->connection;
+    connection_refuse(connection, "it failed to log in%s on the listener %s%s%s: %s", is_renewal(login) ? " again" : "",
+                      connection_listener_name(connection), login->offer ? " by " : "",
+                      login->offer ? login->offer->mechanism->name : "", cause);
+    login->stage = IS_OVER;
+}
+
 /* The pause slows down a client that keeps trying a wrong password. */
-static void refuse(const Login *login, const void *response, const char *cause)
+static void refuse(Login *login, const void *response, const char *cause)
 {
     const Session *session = login->session;
     Wakeup *wakeup = wakeup_new();
@@ -47,9 +56,7 @@ static void refuse(const Login *login, const void *response, const char *cause)
     g_clear_pointer(&wakeup, wakeup_unref);
     if (response)
         answer(login, response);
-    connection_refuse(session->connection, "it failed to log in%s on the listener %s%s%s: %s",
-                      is_renewal(login) ? " again" : "", connection_listener_name(session->connection),
-                      login->offer ? " by " : "", login->offer ? login->offer->mechanism->name : "", cause);
+    hang_up(login, cause);
 }
 
 /* The session may outlive neither the credential nor connections.max.reauth.ms. */
@@ -251,6 +258,9 @@ static void log_in(Session *session)
         connection_finish_frame(connection);
         connection_flush(connection);
     }
+    /* OAUTHBEARER refuses in two steps, and some clients leave after the first. */
+    if (login.stage != IS_OVER && login.exchange.cause)
+        hang_up(&login, login.exchange.cause);
     connection_lift_restriction(connection);
 }
 

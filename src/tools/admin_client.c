@@ -149,8 +149,13 @@ static void *call(AdminClient *admin, Client *client, int16_t api_key, const voi
     int16_t version = client_negotiate(client, api_key, api_schema(api_key)->last_version, deadline_ms, error);
     if (version < 0)
         return NULL;
-    void *response = client_call(client, api_key, version, request, deadline_ms, &admin->arena, error);
+    g_autoptr(GError) cause = NULL;
+    void *response = client_call(client, api_key, version, request, deadline_ms, &admin->arena, &cause);
     client_keep_answer(client, &admin->arena);
+    /* A listener with SASL tells anyone its versions, and then hangs up without a word. */
+    bool may_lack_login = !response && !admin->security->login && monotonic_ms() < deadline_ms;
+    if (!response && (!may_lack_login || check_not_refused(client_address(client), admin->security, error)))
+        g_propagate_error(error, g_steal_pointer(&cause));
     return response;
 }
 

@@ -6,6 +6,8 @@
 
 #include "base/clock.h"
 #include "client/client.h"
+#include "client/security.h"
+#include "protocol/errors.h"
 #include "protocol/messages.h"
 #include "zk/address.h"
 
@@ -41,11 +43,24 @@ static bool is_zookeeper(const ZkServer *server)
     return address != NULL;
 }
 
-static bool greet(const ZkServer *server, const struct ClientSecurity *security, int64_t seconds, GError **error)
+/* Only a listener with SASL gets as far as looking at the mechanism. */
+static bool check_needs_no_login(Client *client, int64_t deadline_ms, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const SaslHandshakeResponse *answer =
+        client_call(client, API_SASL_HANDSHAKE, 0, &(SaslHandshakeRequest){STR("")}, deadline_ms, &arena, NULL);
+    return !answer || answer->error_code != KAFKA_UNSUPPORTED_SASL_MECHANISM ||
+           fail(error, ERROR_AUTHENTICATION, CAUSE("%s wants a login by SASL", client_address(client)),
+                REMEDY("Give security.protocol, sasl.mechanism and sasl.jaas.config among the client's settings."));
+}
+
+static bool greet(const ZkServer *server, const ClientSecurity *security, int64_t seconds, GError **error)
 {
     ClientOptions options = {"odradek-admin", server->host, server->port, .security = security};
     g_autoptr(Client) client = client_new(&options, error);
-    return client && client_negotiate(client, API_API_VERSIONS, 0, deadline_after(seconds * 1000), error) >= 0;
+    int64_t deadline_ms = deadline_after(seconds * 1000);
+    return client && client_negotiate(client, API_API_VERSIONS, 0, deadline_ms, error) >= 0 &&
+           ((security && security->login) || check_needs_no_login(client, deadline_ms, error));
 }
 
 static bool is_broker(const ZkServer *server)

@@ -16,5 +16,6 @@ bool check_not_zookeeper(const char *bootstrap_servers, GError **error);
 /* "host:port,host:port/chroot" */
 bool check_not_broker(const char *zookeeper_address, GError **error);
 
-/* False, with the reason, if TLS or the login fails with the first server. One that does not answer passes. */
+/* False, with the reason, if TLS or the login fails with the first server, or it wants a login that `security` lacks.
+ * One that does not answer passes. */
 bool check_not_refused(const char *bootstrap_servers, const struct ClientSecurity *security, GError **error);

@@ -1,7 +1,7 @@
 """Users who log in by PLAIN or SCRAM: the settings of brokers and clients for them, and the client's side of a login.
 
-    cluster = make_cluster(1, sasl.broker_settings())
-    cluster.broker.connect(user="alice")     # without a user, it is admin
+cluster = make_cluster(1, sasl.broker_settings())
+cluster.broker.connect(user="alice")     # without a user, it is admin
 """
 
 from __future__ import annotations
@@ -61,6 +61,7 @@ def broker_settings(mechanisms: Sequence[str] = ("PLAIN",), users: Iterable[str]
     return {
         "security.inter.broker.protocol": "SASL_PLAINTEXT",
         "sasl.mechanism.inter.broker.protocol": mechanisms[0],
+        "sasl.enabled.mechanisms": ",".join(mechanisms),
         **listener_settings("SASL_PLAINTEXT", mechanisms, users),
     }
 
@@ -100,7 +101,9 @@ class ScramKeys:
 
     def as_stored(self) -> str:
         fields = {"salt": self.salt, "stored_key": self.stored_key, "server_key": self.server_key}
-        return "".join(f"{name}={to_base64(value)}," for name, value in fields.items()) + f"iterations={self.iterations}"
+        return (
+            "".join(f"{name}={to_base64(value)}," for name, value in fields.items()) + f"iterations={self.iterations}"
+        )
 
     def as_upsertion(self, user: str) -> dict[str, object]:
         """For AlterUserScramCredentials."""
@@ -139,7 +142,7 @@ def scram(mechanism: str, user: str, password: str, extensions: str = "", nonce_
 
 
 def converse(connection: Connection, conversation: Conversation, version: int | None = 0) -> Message | None:
-    """Sends the tokens in SaslAuthenticate of that version and returns its last answer, or with None sends them bare."""
+    """Sends the tokens in SaslAuthenticate of that version and returns its last answer. None sends them bare."""
     token, answer = next(conversation), None
     while True:
         if version is None:

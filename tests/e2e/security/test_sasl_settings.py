@@ -1,13 +1,18 @@
 """Where the settings of SASL come from, what stops a start, and how brokers and commands log in."""
 
 import dataclasses
+import os
 import re
 import select
+import socket
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from rig import sasl
+from rig.certificates import certificates
 from rig.configs import BROKER, LOGGER, alter, try_to_alter
 from rig.connection import Connection
 from rig.errors import Error
@@ -47,7 +52,10 @@ def list_topics(distribution, broker, settings, check=True):
     ("settings", "cause"),
     [
         ({f"{OWN}.plain.sasl.jaas.config": None}, f"Set {OWN}.plain.sasl.jaas.config, or put -Djava.security.auth"),
-        ({f"{OWN}.plain.sasl.jaas.config": 'com.acme.Ldap required password="a-secret";'}, "login module com.acme.Ldap"),
+        (
+            {f"{OWN}.plain.sasl.jaas.config": 'com.acme.Ldap required password="a-secret";'},
+            "login module com.acme.Ldap",
+        ),
         ({f"{OWN}.plain.sasl.jaas.config": f'{PLAIN_MODULE} required password="a-secret"'}, "the ';' that ends"),
         ({f"{OWN}.plain.sasl.jaas.config": f'{PLAIN_MODULE} required user_a="a-secret";'}, "lacks a username"),
         ({f"{OWN}.plain.sasl.server.callback.handler.class": "com.acme.Check"}, "com.acme.Check, and Odradek cannot"),
@@ -106,6 +114,7 @@ def test_brokers_log_in_to_each_other_by_scram_and_renew_their_sessions(make_clu
         (sasl.client_settings("alice", "PLAIN", "wrong-secret"), "Invalid username or password"),
         (sasl.client_settings("alice", "SCRAM-SHA-256"), "it offers only SCRAM-SHA-512, PLAIN"),
         (sasl.client_settings("alice") | {"sasl.jaas.config": None}, "section KafkaClient"),
+        ({}, "wants a login by SASL"),
     ]:
         refused = list_topics(subject, cluster.broker, client, check=False)
         assert refused.returncode == 1
@@ -130,6 +139,60 @@ def test_the_log_says_why_a_login_failed_and_holds_no_secret(make_cluster):
     assert "-secret" not in broker.output()
 
 
+def test_a_secret_among_the_arguments_works_and_is_not_in_the_process_listing(make_cluster):
+    settings = sasl.broker_settings()
+    entry = f"{OWN}.plain.sasl.jaas.config"
+    overrides = [f"{entry}={settings.pop(entry)}", "password.encoder.secret=a-secret", "num.partitions=2"]
+    broker = make_cluster(1, settings, start=False).broker
+    broker.launch(*(word for each in overrides for word in ("--override", each)))
+    broker.wait_ready()
+
+    listing = Path(f"/proc/{broker.process.pid}/cmdline").read_text()
+    assert f"{entry}=***" in listing
+    assert "num.partitions=2" in listing
+    assert "-secret" not in listing
+
+
+def test_a_command_hides_a_new_password_while_it_waits(subject, cleanup):
+    silent = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    silent.settimeout(60)
+    arguments = ["--bootstrap-server", f"127.0.0.1:{silent.getsockname()[1]}", "--alter", "--user", "alice"]
+    command = [subject.script("kafka-configs"), *arguments, "--add-config", "SCRAM-SHA-256=[password=a-secret]"]
+    process = cleanup.enter_context(subprocess.Popen(command, env=os.environ | subject.environment))
+    cleanup.callback(process.kill)
+
+    with silent.accept()[0]:
+        assert "SCRAM-SHA-256=[password=*********\0" in Path(f"/proc/{process.pid}/cmdline").read_text()
+
+
+def test_the_login_and_not_the_certificate_names_the_user_on_sasl_ssl(make_cluster):
+    stores = certificates()
+    settings = (
+        stores.broker_settings()
+        | sasl.listener_settings("SASL_SSL")
+        | {
+            "security.inter.broker.protocol": "SASL_SSL",
+            "sasl.mechanism.inter.broker.protocol": "PLAIN",
+            "listener.name.sasl_ssl.ssl.client.auth": "required",
+            "authorizer.class.name": "kafka.security.authorizer.AclAuthorizer",
+            "super.users": "User:admin",
+        }
+    )
+    cluster = make_cluster(2, settings, start=False)
+    for broker in cluster.brokers:
+        broker.tls = stores.context("alice")
+    cluster.start()
+    topic = cluster.create_topic(assignment=[[0, 1]], config={"min.insync.replicas": 2})
+    topic.write([b"copied"])
+
+    with cluster.broker.connect(user="bob") as connection:
+        assert (
+            connection.call("Metadata", 1, topics=[{"name": topic.name}]).topics[0].error_code
+            == Error.TOPIC_AUTHORIZATION_FAILED
+        )
+    cluster.broker.wait_for_output("User:bob")
+
+
 def test_a_login_has_a_deadline_however_steadily_its_bytes_come(make_cluster):
     broker = make_cluster(1, sasl.broker_settings() | {"connections.max.idle.ms": 700}).broker
     with Connection(broker.port) as connection:
@@ -149,7 +212,9 @@ def test_a_sasl_listener_is_added_while_the_broker_runs_and_keeps_its_settings(m
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,NEW:SASL_PLAINTEXT",
     }
     entry = "listener.name.new.plain.sasl.jaas.config"
-    refused = try_to_alter(broker, BROKER, 0, added | sasl.listener_settings("NEW") | {entry: "com.acme.Ldap required;"})
+    refused = try_to_alter(
+        broker, BROKER, 0, added | sasl.listener_settings("NEW") | {entry: "com.acme.Ldap required;"}
+    )
     assert "login module com.acme.Ldap" in refused.error_message
 
     alter(broker, BROKER, 0, added | sasl.listener_settings("NEW"))
@@ -167,12 +232,17 @@ def test_a_sasl_listener_is_added_while_the_broker_runs_and_keeps_its_settings(m
 
 @pytest.mark.full
 @pytest.mark.parametrize(("release", "mechanism"), [("3.9", "SCRAM-SHA-256"), ("0.10.2", "PLAIN")])
-def test_odradek_and_kafka_log_in_to_each_other(make_cluster, make_zookeeper, subject, release, mechanism):
-    """Before 1.0 there is no SaslAuthenticate, so tokens travel bare."""
+def test_odradek_and_kafka_log_in_to_each_other(make_cluster, make_zookeeper, subject, tmp_path, release, mechanism):
+    """Before 1.0 there is no SaslAuthenticate, so tokens travel bare. Before 1.1 a broker needs a JAAS file."""
+    jaas = tmp_path / "jaas.conf"
+    jaas.write_text(f"KafkaServer {{ {sasl.jaas_entry(mechanism, 'admin', None, sasl.USERS)} }};")
     kafka = RELEASES[release].distribution
+    options = kafka.environment.get("KAFKA_OPTS", "") + f" -Djava.security.auth.login.config={jaas}"
     settings = sasl.broker_settings([mechanism]) | {"connections.max.reauth.ms": 3000}
     zookeeper = make_zookeeper(bundled_with=kafka) if RELEASES[release].is_before("2.4") else None
-    cluster = make_cluster([kafka, subject], settings, start=False, zookeeper=zookeeper)
+    cluster = make_cluster(
+        [with_environment(kafka, KAFKA_OPTS=options), subject], settings, start=False, zookeeper=zookeeper
+    )
     cluster.write_znode("/config/users/admin", sasl.stored_credentials("admin"))
     for broker in cluster.brokers:
         broker.start()
