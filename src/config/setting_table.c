@@ -164,7 +164,7 @@ static const Setting rows[] = {
      .doc = "The addresses that clients and brokers are told to use; `listeners` if not set."},
     {"listener.security.protocol.map", CONFIG_STRING,
      "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT", WORKS, PER_BROKER,
-     .doc = "The protocol of each listener name. Only `PLAINTEXT` can be served."},
+     .doc = "The protocol of each listener name."},
     {"inter.broker.listener.name", CONFIG_STRING, NULL, WORKS,
      .doc = "The listener through which brokers reach each other."},
     {"security.inter.broker.protocol", CONFIG_STRING, "PLAINTEXT", WORKS,

@@ -18,7 +18,9 @@ from rig.waiting import wait_until
 SCRAM = "SCRAM-SHA-256"
 FAILURE_DELAY_MS = 20
 SHORT_SESSION_MS = 1500
-INVALID_CREDENTIALS = f"Authentication failed during authentication due to invalid credentials with SASL mechanism {SCRAM}"
+INVALID_CREDENTIALS = (
+    f"Authentication failed during authentication due to invalid credentials with SASL mechanism {SCRAM}"
+)
 OTHER_IDENTITY = "Authentication failed: Client requested an authorization id that is different from username"
 
 
