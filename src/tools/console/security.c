@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 #include "base/logging.h"
+#include "sasl/login.h"
+#include "sasl/password_login.h"
+#include "sasl/setup.h"
 #include "tls/setup.h"
 
 bool security_is_in_librdkafkas_terms(const Properties *settings)
@@ -85,6 +88,25 @@ static bool translate_tls(TlsContext *context, Properties *settings, Arena *aren
     return translate_stores(setup->stores, settings, arena, error);
 }
 
+static bool translate_password(const SaslSetup *setup, Properties *settings, GError **error)
+{
+    PasswordLogin login;
+    if (!password_login_read(setup, &login, error))
+        return false;
+    properties_set(settings, "sasl.username", login.username);
+    properties_set(settings, "sasl.password", login.password);
+    return true;
+}
+
+static bool translate_sasl(const SaslLogin *login, const Properties *javas, Properties *settings, Arena *arena,
+                           GError **error)
+{
+    ScopedSettings scoped = scoped_to_file(javas);
+    SaslSetup setup = {login->mechanism, arena, &scoped};
+    properties_set(settings, "sasl.mechanism", login->mechanism->name);
+    return sasl_find_jaas(arena, &scoped, &setup.jaas, error) && translate_password(&setup, settings, error);
+}
+
 bool security_translate(const ClientSecurity *security, Properties *settings, Arena *arena, GError **error)
 {
     g_autoptr(Properties) javas = properties_copy(settings);
@@ -95,5 +117,6 @@ bool security_translate(const ClientSecurity *security, Properties *settings, Ar
             LOG_WARN("The setting %s has no effect on this client.", setting->name);
         properties_remove(settings, setting->name);
     }
-    return !security->tls || translate_tls(security->tls, settings, arena, error);
+    return (!security->tls || translate_tls(security->tls, settings, arena, error)) &&
+           (!security->login || translate_sasl(security->login, javas, settings, arena, error));
 }
