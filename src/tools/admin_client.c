@@ -159,6 +159,12 @@ static void *call(AdminClient *admin, Client *client, int16_t api_key, const voi
     return response;
 }
 
+int16_t admin_client_version(AdminClient *admin, int16_t api_key, GError **error)
+{
+    return client_negotiate(admin->bootstrap, api_key, api_schema(api_key)->last_version,
+                            deadline_after(admin->timeout_ms), error);
+}
+
 void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error)
 {
     return call(admin, admin->bootstrap, api_key, request, error);

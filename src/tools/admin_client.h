@@ -28,6 +28,9 @@ int32_t admin_client_timeout_ms(const AdminClient *admin);
 /* Sleeps between two attempts. False, at once, if the deadline has passed. */
 bool admin_client_pause(AdminClient *admin, int64_t deadline_ms);
 
+/* The version that admin_client_call() would use, or -1. */
+int16_t admin_client_version(AdminClient *admin, int16_t api_key, GError **error);
+
 /* Each call returns the response struct. NULL with ERROR_CONFIG means that the broker does not serve the request. */
 void *admin_client_call(AdminClient *admin, int16_t api_key, const void *request, GError **error);
 void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker, int16_t api_key, const void *request,

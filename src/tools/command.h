@@ -33,6 +33,7 @@ const Command *command_find(const Command *const *commands, const char *name, GE
 /* Prints each name and summary. */
 void command_print_list(const Command *const *commands, FILE *stream);
 
+extern const Command acls_command;
 extern const Command broker_api_versions_command;
 extern const Command cluster_command;
 extern const Command configs_command;

@@ -17,6 +17,8 @@ odradek_SOURCES = \
 	src/tools/topic_pattern.c src/tools/topic_pattern.h \
 	src/tools/user_file.c src/tools/user_file.h \
 	src/tools/wrong_server.c src/tools/wrong_server.h \
+	src/tools/acls/acls.h src/tools/acls/command.c src/tools/acls/report.c src/tools/acls/store.c \
+	src/tools/acls/targets.c \
 	src/tools/configs/command.c src/tools/configs/configs.h src/tools/configs/edits.c src/tools/configs/report.c \
 	src/tools/configs/credentials.c src/tools/configs/entity.c src/tools/configs/quota_entities.c \
 	src/tools/configs/quotas.h src/tools/configs/quotas_with_broker.c src/tools/configs/quotas_with_zookeeper.c \

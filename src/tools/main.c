@@ -11,6 +11,7 @@
 
 /* clang-format off */
 static const Command *const commands[] = {
+    &acls_command,
     &broker_api_versions_command,
     &cluster_command,
     &configs_command,

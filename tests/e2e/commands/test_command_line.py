@@ -116,6 +116,7 @@ WITH_BROKER = [
     "console-consumer --topic t --bootstrap-server",
     "configs --describe --topic t --bootstrap-server",
     "reassign-partitions --list --bootstrap-server",
+    "acls --list --bootstrap-server",
     "get-offsets --broker-list",
     "transactions list --bootstrap-server",
     "consumer-perf-test --topic t --messages 1 --bootstrap-server",
