@@ -19,6 +19,7 @@ static void describe_resource(Arena *arena, const AclResource *resource, const A
 
 void acl_describe(const AclSet *set, Arena *arena, const DescribeAclsRequest *in, DescribeAclsResponse *out)
 {
+    out->error_message = STR("");
     AclBinding filter = ACL_FILTER_OF(in);
     AclResourceArray candidates = acl_set_candidates(set, &filter.pattern);
     ARENA_ARRAY_RESERVE(arena, &out->resources, candidates.count);

@@ -6,3 +6,5 @@ libodradek_a_SOURCES += \
 	src/acl/edits.c src/acl/edits.h \
 	src/acl/follower.c src/acl/follower.h \
 	src/acl/load.c src/acl/load.h
+
+unit_test_files += tests/unit/acl_set_test.c

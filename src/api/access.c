@@ -26,10 +26,11 @@ static void log_decision(const Request *req, AclOperation operation, ResourceTyp
     const char *kind = acl_word(resource_type_words, type).pascal;
     const char *api = api_schema(req->header.api_key)->name;
     const Caller *caller = req->caller;
-    if (is_allowed)
-        LOG_DEBUG(DECISION_FORMAT, STR_ARGS(caller->principal), "Allowed", verb, caller->address, kind, STR_ARGS(shown),
-                  api);
-    else
+    /* Whoever asks for every decision wants an audit, with none left out. */
+    if (logger_is_enabled(__FILE__, LEVEL_DEBUG))
+        LOG_AT(is_allowed ? LEVEL_DEBUG : LEVEL_INFO, DECISION_FORMAT, STR_ARGS(caller->principal),
+               is_allowed ? "Allowed" : "Denied", verb, caller->address, kind, STR_ARGS(shown), api);
+    else if (!is_allowed)
         LOG_LIMITED(LEVEL_INFO, DECISION_FORMAT, STR_ARGS(caller->principal), "Denied", verb, caller->address, kind,
                     STR_ARGS(shown), api);
 }

@@ -4,11 +4,13 @@ import socket
 
 import pytest
 
+SHARED_JVMS = ("shared_kafka_cluster", "guarded_clusters")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     for item in items:
-        group = "kafka" if "shared_kafka_cluster" in item.fixturenames else item.path.stem
+        group = next((name for name in SHARED_JVMS if name in item.fixturenames), item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -7,6 +7,7 @@ first appear, and translated from then on.
 from __future__ import annotations
 
 import contextlib
+import copy
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ import pytest
 from rig.cluster import Cluster, unique_name
 from rig.connection import Connection
 from rig.records import Batch, now_ms, read_batches
+from rig.sasl import ADMIN
 from rig.server import Settings
 from rig.topic import Topic
 from rig.wire import NO_ID, Message, versions
@@ -96,6 +98,7 @@ def comparable(batch: Batch) -> dict[str, Any]:
 class Twins:
     def __init__(self, kafka: Cluster, subject: Cluster) -> None:
         self.clusters = (kafka, subject)
+        self._user = ADMIN
         self.differences: list[str] = []
         self.asked: set[tuple[str, int]] = set()
         self._began = now_ms()
@@ -108,11 +111,18 @@ class Twins:
         for connection in self._connections:
             connection.close()
 
+    def as_user(self, user: str) -> Twins:
+        """Another conversation, which shares this one's ids and list of differences. Close it too."""
+        other = copy.copy(self)
+        other._user = user
+        other._connections = [cluster.broker.connect(user=user) for cluster in self.clusters]
+        return other
+
     def pair(self, field: str, theirs: Any, ours: Any) -> None:
         self._ours[field, theirs] = ours
 
-    def create_topic(self, config: Settings | None = None, partitions: int = 1) -> tuple[str, UUID]:
-        name = unique_name()
+    def create_topic(self, config: Settings | None = None, partitions: int = 1, name: str = "") -> tuple[str, UUID]:
+        name = name or unique_name()
         theirs, ours = (cluster.create_topic(name, partitions, config=config).id() for cluster in self.clusters)
         self.pair("topic_id", theirs, ours)
         return name, theirs
@@ -152,7 +162,7 @@ class Twins:
         except ConnectionError:
             self.clusters[side].check_health()
             self._connections[side].close()
-            self._connections[side] = self.clusters[side].broker.connect()
+            self._connections[side] = self.clusters[side].broker.connect(user=self._user)
             return CLOSED
 
     @property

@@ -4,6 +4,8 @@ import contextlib
 
 import pytest
 
+from rig import acls
+from rig.cluster import Cluster
 from rig.twins import Twins
 
 
@@ -11,6 +13,20 @@ from rig.twins import Twins
 def twins(kafka_cluster, cluster):
     with contextlib.closing(Twins(kafka_cluster, cluster)) as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def guarded_clusters(tmp_path_factory, zookeeper, kafka, subject):
+    """Kafka and the subject, each with users and an authorizer. A test starts by setting the ACLs that it wants."""
+    settings = acls.SETTINGS | {"delegation.token.secret.key": "secret", "offsets.topic.num.partitions": 1}
+    with contextlib.ExitStack() as cleanup:
+        clusters = [
+            Cluster(tmp_path_factory.mktemp("cluster"), zookeeper, [kind], settings) for kind in (kafka, subject)
+        ]
+        for cluster in clusters:
+            cleanup.callback(cluster.close)
+            cluster.start()
+        yield clusters
 
 
 @pytest.hookimpl(wrapper=True)
