@@ -92,12 +92,35 @@ static HandshakeStatus shake_hands(void *context, int socket, SSL **tls)
     return zk_tls_shake_hands(&handle->security->tls, *tls, &handle->peer);
 }
 
-static const char *prepare_login(void *context, int socket, void **credential G_GNUC_UNUSED)
+static void release_credential(void *credential)
+{
+    gss_release_cred(&(OM_uint32){0}, &(gss_cred_id_t){credential});
+}
+
+static const char *host_in_principal(ZkHandle *handle)
+{
+    const ZkLogin *login = &handle->security->login;
+    if (login->host)
+        return login->host;
+    g_autofree char *canonical = login->canonicalizes_host ? zk_confirmed_name(handle->peer.address) : NULL;
+    return canonical ? arena_cstr(&handle->arena, str_of(canonical)) : handle->peer.host;
+}
+
+static const char *prepare_login(void *context, int socket, void **credential)
 {
     ZkHandle *handle = context;
     if (!handle->security->uses_tls && !meet_peer(handle, socket))
         return NULL;
-    return handle->security->login.host;
+    KerberosLogin *tickets = handle->security->login.tickets;
+    if (tickets) {
+        g_autoptr(GError) error = NULL;
+        if (!(*credential = kerberos_login_acquire(tickets, &error))) {
+            report(handle, error->message, false);
+            return NULL;
+        }
+        arena_defer(&handle->arena, release_credential, *credential);
+    }
+    return host_in_principal(handle);
 }
 
 static void on_failed_login(void *context, const char *cause)

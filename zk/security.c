@@ -3,7 +3,6 @@
 #include "secrets/jvm_options.h"
 
 #define SSL_SETTING(name) "zookeeper.ssl." name
-#define KERBEROS_MODULE ".Krb5LoginModule"
 
 typedef struct {
     Arena *arena;
@@ -107,12 +106,14 @@ static bool read_server_principal(Arena *arena, ZkLogin *login, GError **error)
     return true;
 }
 
-static bool read_entry(Arena *arena, const JaasEntry *entry, ZkLogin *login, GError **error)
+static bool read_entry(Arena *arena, JaasSection section, ZkLogin *login, GError **error)
 {
+    const JaasEntry *entry = &section.items[0];
     login->options = entry->options;
-    if (g_str_has_suffix(entry->module, KERBEROS_MODULE)) {
+    if (g_str_equal(entry->module, KERBEROS_LOGIN_MODULE)) {
         login->kind = ZK_LOGIN_KERBEROS;
-        return read_server_principal(arena, login, error);
+        return read_server_principal(arena, login, error) &&
+               (login->tickets = kerberos_login_new(arena, section, DEFAULT_KERBEROS_RENEWAL, error));
     }
     if (!gives_password(entry->module))
         return fail(error, ERROR_CONFIG,
@@ -137,7 +138,7 @@ static bool read_login(Arena *arena, ZkLogin *login, GError **error)
         (is_enabled && !jaas_load(arena, login->section, &section, error)))
         return false;
     if (section.count > 0)
-        return read_entry(arena, &section.items[0], login, error);
+        return read_entry(arena, section, login, error);
     return !is_enabled || !chosen ||
            fail(error, ERROR_CONFIG,
                 CAUSE("-Dzookeeper.sasl.clientconfig names %s, but no JAAS section has that name", chosen),

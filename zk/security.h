@@ -1,7 +1,7 @@
 /* security.h - what the settings and KAFKA_OPTS say about TLS and SASL towards ZooKeeper. */
 #pragma once
 
-#include "secrets/jaas.h"
+#include "secrets/kerberos.h"
 #include "secrets/key_store.h"
 #include "zk/session.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     ZkLoginKind kind;
     const char *section;       /* the name of the JAAS section, */
     const Properties *options; /* and what its entry holds */
+    KerberosLogin *tickets;
     const char *service;
     const char *host;        /* in the servers' Kerberos principal; NULL if each has its own there */
     bool canonicalizes_host; /* by DNS */
@@ -29,7 +30,8 @@ typedef struct {
     bool closes_nodes;
 } ZkSecurity;
 
-/* A setting beats its -Dzookeeper.* flag. The result borrows from the arena and from `settings`, which may be NULL. */
+/* A setting beats its -Dzookeeper.* flag. The result borrows from the arena and from `settings`, which may be NULL.
+ * With Kerberos, it waits for the first ticket. */
 G_GNUC_WARN_UNUSED_RESULT
 bool zk_security_read(Arena *arena, const Properties *settings, ZkNodeAccess access, ZkSecurity *security,
                       GError **error);

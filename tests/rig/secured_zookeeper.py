@@ -10,13 +10,17 @@ import os
 from pathlib import Path
 
 from kazoo.client import KazooClient
+from kazoo.exceptions import NoNodeError
 from kazoo.security import make_digest_acl_credential
 
 from rig.certificates import STORE_PASSWORD, certificates
+from rig.cluster import Cluster
 from rig.distributions import CHECKOUT, Distribution, run
 from rig.zookeeper import ZooKeeper
 
 PASSWORDS = {"kafka": "a, b; ü", "mallory": "another-secret"}
+BY_LOGIN, BY_CERTIFICATE = "sasl:kafka:31", "x509:CN=alice,O=Odradek:31"
+OPEN, READABLE = "world:anyone:31", "world:anyone:1"
 DIGEST_MODULE = "org.apache.zookeeper.server.auth.DigestLoginModule"
 
 
@@ -94,7 +98,25 @@ class SecuredZooKeeper(ZooKeeper):
 
 def acls_under(znodes: KazooClient, path: str = "/") -> dict[str, set[str]]:
     """Each node's ACL, as in {"sasl:kafka:31", "world:anyone:1"}."""
-    found = {path: {f"{entry.id.scheme}:{entry.id.id}:{entry.perms}" for entry in znodes.get_acls(path)[0]}}
-    for child in znodes.get_children(path):
+    try:
+        entries, children = znodes.get_acls(path)[0], znodes.get_children(path)
+    except NoNodeError:  # such as a notice, which a broker has dealt with meanwhile
+        return {}
+    found = {path: {f"{entry.id.scheme}:{entry.id.id}:{entry.perms}" for entry in entries}}
+    for child in children:
         found |= acls_under(znodes, f"{path.rstrip('/')}/{child}")
+    return found
+
+
+def _kafkas_acl(path: str, owners: set[str]) -> set[str]:
+    if path == "/consumers":
+        return {OPEN}
+    is_secret = path.startswith(("/config/users", "/config/brokers", "/delegation_token/tokens"))
+    return owners if is_secret else owners | {READABLE}
+
+
+def assert_closed(cluster: Cluster, owners: set[str]) -> dict[str, set[str]]:
+    """Every znode has the ACL that Kafka gives it. Returns them."""
+    found = acls_under(cluster.znodes)
+    assert found == {path: _kafkas_acl(path, owners) for path in found}
     return found

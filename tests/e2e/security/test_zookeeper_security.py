@@ -16,15 +16,26 @@ from kazoo.exceptions import NoAuthError
 from rig import configs
 from rig.certificates import STORE_PASSWORD, certificates
 from rig.distributions import CHECKOUT, odradek, run
-from rig.secured_zookeeper import PASSWORDS, SecuredZooKeeper, acls_under, client_section, equipped, tls_settings
+from rig.kerberos import BROKER_PRINCIPAL, REALM, Kdc
+from rig.secured_zookeeper import (
+    BY_CERTIFICATE,
+    BY_LOGIN,
+    OPEN,
+    PASSWORDS,
+    READABLE,
+    SecuredZooKeeper,
+    acls_under,
+    assert_closed,
+    client_section,
+    equipped,
+    tls_settings,
+)
 from rig.server import write_properties
 from rig.waiting import wait_until
 from rig.zookeeper import ZooKeeper
 
 pytestmark = pytest.mark.odradek_only
 
-BY_LOGIN, BY_CERTIFICATE = "sasl:kafka:31", "x509:CN=alice,O=Odradek:31"
-OPEN, READABLE = "world:anyone:31", "world:anyone:1"
 SCRIPT = "bin/build-zookeeper-client"
 
 
@@ -133,19 +144,6 @@ def make_front(secured):
         yield lambda *arguments, **named: Front(stack, secured, *arguments, **named)
 
 
-def kafkas_acl(path, owners):
-    if path == "/consumers":
-        return {OPEN}
-    is_secret = path.startswith(("/config/users", "/config/brokers", "/delegation_token/tokens"))
-    return owners if is_secret else owners | {READABLE}
-
-
-def assert_closed(cluster, owners):
-    found = acls_under(cluster.znodes)
-    assert found == {path: kafkas_acl(path, owners) for path in found}
-    return found
-
-
 def assert_no_secret_in(text):
     assert not [secret for secret in (STORE_PASSWORD, "hunter2", *PASSWORDS.values()) if secret in text]
 
@@ -179,10 +177,8 @@ def test_only_the_creator_may_change_a_znode_and_others_may_read_all_but_secrets
 
 def test_a_login_alone_is_an_identity_and_its_section_may_have_another_name(make_secured, jaas):
     module = "org.apache.kafka.common.security.plain.PlainLoginModule"
-    jaas.write_bytes(
-        f'\ufeffMine {{\r\n  {module} required\r\n  username="kafka"\r\n  password="{PASSWORDS["kafka"]}";\r\n}};\r\n'.encode()
-        + client_section("mallory").encode()
-    )
+    section = f'Mine {{\n  {module} required\n  username="kafka"\n  password="{PASSWORDS["kafka"]}";\n}};\n'
+    jaas.write_text(section + client_section("mallory"), encoding="utf-8-sig", newline="\r\n")
     assert_closed(make_secured(equipped(odradek(), jaas, "-Dzookeeper.sasl.clientconfig=Mine")), {BY_LOGIN})
 
 
@@ -383,6 +379,39 @@ def test_kafka_and_its_migration_tool_give_the_same_acls(make_secured, secured, 
     ours = assert_closed(cluster, owners)
     migrate(kafka, "secure")
     assert ours.items() <= acls_under(cluster.znodes).items()
+
+
+@pytest.mark.full
+def test_a_kerberos_login_gives_the_identity_that_kafka_has(cleanup, make_cluster, kafka, jaas, tmp_path):
+    kdc = Kdc(tmp_path / "kdc")
+    cleanup.callback(kdc.close)
+    kdc.start()
+    realm = f"-Djava.security.krb5.conf={kdc.config}"
+    zookeeper = SecuredZooKeeper(tmp_path, kdc.jaas("zookeeper/localhost"))
+    cleanup.callback(zookeeper.close)
+    zookeeper.node.jvm_flags.append(realm)
+    zookeeper.start()
+    jaas.write_text(f"Client {{ {kdc.jaas(BROKER_PRINCIPAL)} }};")
+    owner = f"sasl:{BROKER_PRINCIPAL}@{REALM}:31"
+
+    cluster = make_cluster([equipped(kafka, jaas, realm)], {"zookeeper.set.acl": "true"}, zookeeper=zookeeper)
+    cluster.broker.swap(equipped(odradek(), jaas, realm))
+    zookeeper.kill()
+    zookeeper.start()
+    wait_until(lambda: cluster.znodes.connected, "the test's own client to be back")
+    cluster.create_topic().write([b"a"])
+    assert_closed(cluster, {owner})
+
+    def read_secrets(*flags, address=zookeeper.address):
+        tools = equipped(odradek(), jaas, realm, *flags)
+        way = ("-zk-tls-config-file", tmp_path / "tls.properties") if address == zookeeper.tls_address else ()
+        return tools.run("zookeeper-shell", address + cluster.chroot, *way, "ls", "/config/users", check=False)
+
+    write_properties(tmp_path / "tls.properties", tls_settings())
+    assert read_secrets(address=zookeeper.tls_address).returncode == 0
+    assert read_secrets(f"-Dzookeeper.server.principal=zookeeper/localhost@{REALM}").returncode == 0
+    assert read_secrets("-Dzookeeper.sasl.client=false").returncode == 1
+    assert "not found in Kerberos database" in read_secrets("-Dzookeeper.sasl.client.username=other").stderr
 
 
 @pytest.mark.full
