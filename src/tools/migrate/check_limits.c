@@ -37,21 +37,19 @@ static int64_t number_in(const char *directory, const char *name)
 static int64_t count_connections(const char *process, const char *table, EndpointArray listeners)
 {
     /* "0: 0100007F:2384 0100007F:D431 01 ...": the local address and port, the peer's, and the state. */
-    g_autoptr(GRegex) pattern = g_regex_new("^ *\\d+: \\w+:(\\w+) \\w+:\\w+ (\\w+) ", 0, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new("^ *\\d+: (\\w+:(\\w+) \\w+:\\w+) (\\w+) ", 0, 0, NULL);
     g_auto(GStrv) lines = lines_of(process, table);
-    int64_t count = 0;
+    /* The kernel repeats lines if the table changes while it is read. */
+    g_autoptr(GHashTable) connections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_regex_split(pattern, *line, 0);
-        if (g_strv_length(fields) < 3 || g_ascii_strtoll(fields[2], NULL, 16) != STATE_ESTABLISHED)
+        if (g_strv_length(fields) < 4 || g_ascii_strtoll(fields[3], NULL, 16) != STATE_ESTABLISHED)
             continue;
-        FOR_EACH (listener, listeners) {
-            if (listener->port == g_ascii_strtoll(fields[1], NULL, 16)) {
-                count++;
-                break;
-            }
-        }
+        FOR_EACH (listener, listeners)
+            if (listener->port == g_ascii_strtoll(fields[2], NULL, 16))
+                g_hash_table_add(connections, g_strdup(fields[1]));
     }
-    return count;
+    return g_hash_table_size(connections);
 }
 
 typedef enum { SOFT, HARD } LimitColumn;
