@@ -1,5 +1,6 @@
 /* cluster_survey.c - the part of a survey that reads ZooKeeper and asks the live brokers. */
 #include "config/overlay.h"
+#include "migration/stored_settings.h"
 #include "migration/survey.h"
 #include "storage/log_identity.h"
 #include "zk/broker_settings.h"
@@ -162,15 +163,25 @@ static bool may_replace_kafka(const Evidence *evidence)
     return evidence->author != AUTHOR_ODRADEK;
 }
 
-/* Kafka can be given a listener with TLS or SASL, or a principal builder, without a word in its file. */
-static bool check_stored_security(Survey *survey, ZkEntityConfig own, GError **error)
+/* Kafka can be given listeners or a principal builder without a word in its file. */
+static bool check_stored_settings(Survey *survey, const BrokerLayers *layers, GError **error)
 {
-    if (!own.config || !may_replace_kafka(&survey->evidence) ||
-        (config_overlay(&survey->arena, &(BrokerLayers){survey->config, own.config}, error) &&
-         survey_check_principal_builders(&(BrokerConfig){.written = own.config}, error)))
+    if (!may_replace_kafka(&survey->evidence) ||
+        (config_overlay(&survey->arena, layers, error) &&
+         survey_check_principal_builders(&(BrokerConfig){.written = (Properties *)layers->this_broker}, error)))
         return true;
-    g_prefix_error(error, "The znode %s: ", zk_config_path(&survey->arena, ZK_ENTITY_BROKERS, own.name));
+    g_prefix_error(error, "The znode " ZK_CONFIG "/" ZK_ENTITY_BROKERS "/%d: ", survey->evidence.broker_id);
     return false;
+}
+
+static bool ask_peers(Survey *survey, GError **error)
+{
+    PeerRoute route = {survey->in_force->inter_broker_listener_name};
+    if (peers_use_security(survey->evidence.peers) &&
+        !peer_route_of_broker(&survey->arena, survey->in_force, &route, error))
+        return false;
+    peers_ask(&survey->arena, survey->evidence.peers, route);
+    return true;
 }
 
 static void keep(Survey *survey, bool is_clear, GError **error)
@@ -185,17 +196,18 @@ bool survey_cluster(Survey *survey, Zk zk, GError **error)
     Evidence *evidence = &survey->evidence;
     const char *cluster_id;
     ZkNode nodes[LANDMARKS];
-    ZkEntityConfigs topics, own;
-    Str own_name = arena_printf(arena, "%d", evidence->broker_id);
-    PeerSearch search = {survey->config->inter_broker_listener_name,
-                         survey->asks_everyone ? NO_BROKER_ID : evidence->broker_id, survey->asks_everyone};
+    ZkEntityConfigs topics;
+    BrokerLayers layers;
+    PeerSearch search = {survey->asks_everyone ? NO_BROKER_ID : evidence->broker_id, survey->asks_everyone};
     /* The notes come after the landmarks: a broker that is creating the cluster meanwhile writes its note first. */
     if (!read_landmarks(zk, arena, nodes, error) || !zk_read_cluster_id(zk, arena, &cluster_id, error) ||
-        !peers_find(zk, arena, search, &evidence->peers, &evidence->notes, error) ||
+        !peers_read(zk, arena, search, &evidence->peers, &evidence->notes, error) ||
         !zk_check(zk_read_configs(zk, arena, ZK_ENTITY_TOPICS, local_topics(survey), &topics), "read",
                   ZK_CONFIG "/" ZK_ENTITY_TOPICS, error) ||
-        !zk_check(zk_read_configs(zk, arena, ZK_ENTITY_BROKERS, (StrArray){&own_name, 1}, &own), "read",
-                  ZK_CONFIG "/" ZK_ENTITY_BROKERS, error))
+        !stored_settings_read(zk, arena, survey->config, evidence->broker_id, &layers, error))
+        return false;
+    survey->in_force = config_overlay(arena, &layers, NULL) ?: survey->config;
+    if (!ask_peers(survey, error))
         return false;
 
     bool has_elected = nodes[CONTROLLER_EPOCH].status == ZK_OK;
@@ -207,7 +219,7 @@ bool survey_cluster(Survey *survey, Zk zk, GError **error)
     keep(survey, check_cluster_id(survey, cluster_id, &obstacle), &obstacle);
     keep(survey, check_for_kraft(survey, nodes, &obstacle), &obstacle);
     keep(survey, check_for_tiered_storage(survey, topics, &obstacle), &obstacle);
-    keep(survey, check_stored_security(survey, own.items[0], &obstacle), &obstacle);
+    keep(survey, check_stored_settings(survey, &layers, &obstacle), &obstacle);
     keep(survey, check_formats(survey, nodes, &obstacle), &obstacle);
     keep(survey, zk_check_write_access(zk, &obstacle), &obstacle);
     return true;

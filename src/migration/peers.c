@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "client/client.h"
 #include "migration/releases.h"
+#include "protocol/errors.h"
 #include "zk/brokers.h"
 #include "zk/paths.h"
 
@@ -15,6 +16,7 @@ enum { ANSWER_WAIT_MS = 8000, RESOURCE_BROKER = 4 };
 
 typedef struct {
     Peer *peer;
+    const ClientSecurity *security;
     GError *error;
     pthread_t thread;
     bool has_thread;
@@ -44,6 +46,8 @@ static void ask_for_settings(Client *client, Peer *peer, int64_t deadline_ms, Ar
                     deadline_ms, arena, NULL);
     if (!answer)
         return;
+    FOR_EACH (result, answer->results)
+        peer->withholds_settings |= result->error_code == KAFKA_CLUSTER_AUTHORIZATION_FAILED;
     peer->protocol = ibp_parse(value_in(arena, answer, PROTOCOL_SETTING));
     peer->min_insync_replicas = (int32_t)g_ascii_strtoll(value_in(arena, answer, MIN_ISR_SETTING), NULL, 10);
     peer->has_tiered_storage = g_str_equal(value_in(arena, answer, TIERED_STORAGE_SETTING), "true");
@@ -56,7 +60,10 @@ static void *inquire(void *argument)
     Peer *peer = inquiry->peer;
     g_auto(Arena) arena = {0};
     int64_t deadline_ms = deadline_after(ANSWER_WAIT_MS);
-    ClientOptions options = {.client_id = "odradek-survey", .host = peer->endpoint->host, .port = peer->endpoint->port};
+    ClientOptions options = {.client_id = "odradek-survey",
+                             .host = peer->endpoint->host,
+                             .port = peer->endpoint->port,
+                             .security = inquiry->security};
     g_autoptr(Client) client = client_new(&options, &inquiry->error);
     const ApiVersionsResponse *versions = client ? client_call(client, API_API_VERSIONS, 0, &(ApiVersionsRequest){0},
                                                                deadline_ms, &arena, &inquiry->error)
@@ -75,53 +82,89 @@ static void *inquire(void *argument)
     return NULL;
 }
 
-static void inquire_of(Arena *arena, Peers peers, bool asks_everyone)
+static const Endpoint *find_endpoint(EndpointArray endpoints, const char *listener, SecurityProtocol protocol)
+{
+    const Endpoint *named = listener ? endpoints_find(endpoints, listener) : NULL;
+    if (named && named->protocol == protocol)
+        return named;
+    FOR_EACH (endpoint, endpoints)
+        if (endpoint->protocol == protocol)
+            return endpoint;
+    return NULL;
+}
+
+static void begin_inquiry(Inquiry *inquiry, PeerRoute route)
+{
+    Peer *peer = inquiry->peer;
+    SecurityProtocol protocol = route.security ? route.security->protocol : SECURITY_PLAINTEXT;
+    const Endpoint *endpoint = find_endpoint(peer->endpoints, route.listener, protocol)
+                                   ?: find_endpoint(peer->endpoints, NULL, SECURITY_PLAINTEXT);
+    if (!endpoint) {
+        fail(&inquiry->error, ERROR_CONFIG,
+             CAUSE("it has no %s listener, and no settings were given for one that it has",
+                   security_protocol_name(protocol)),
+             NO_REMEDY);
+        return;
+    }
+    peer->endpoint = endpoint;
+    inquiry->security = endpoint->protocol == protocol ? route.security : NULL;
+    inquiry->has_thread = thread_try_start(&inquiry->thread, "survey", inquire, inquiry) == 0;
+    if (!inquiry->has_thread)
+        inquire(inquiry);
+}
+
+void peers_ask(Arena *arena, Peers peers, PeerRoute route)
 {
     ARRAY_OF(Inquiry) inquiries;
     ARENA_ARRAY_RESERVE(arena, &inquiries, peers.count);
-    FOR_EACH (peer, peers) {
-        if ((peer->note && !asks_everyone) || peer->silence)
-            continue;
-        Inquiry *inquiry = ARRAY_PUSH(&inquiries, (Inquiry){peer});
-        inquiry->has_thread = thread_try_start(&inquiry->thread, "survey", inquire, inquiry) == 0;
-        if (!inquiry->has_thread)
-            inquire(inquiry);
-    }
+    FOR_EACH (peer, peers)
+        if (peer->is_to_be_asked)
+            begin_inquiry(ARRAY_PUSH(&inquiries, (Inquiry){peer}), route);
     FOR_EACH (inquiry, inquiries) {
         if (inquiry->has_thread)
             pthread_join(inquiry->thread, NULL);
-        if (inquiry->error)
+        if (inquiry->error) {
             inquiry->peer->silence = arena_cstr(arena, str_of(inquiry->error->message));
+            inquiry->peer->failed_to_authenticate = inquiry->error->code == ERROR_AUTHENTICATION;
+        }
         g_clear_error(&inquiry->error);
     }
 }
 
-static const Endpoint *endpoint_to_ask(const BrokerInfo *broker, const char *listener)
+bool peers_use_security(Peers peers)
 {
-    const Endpoint *named = listener ? endpoints_find(broker->endpoints, listener) : NULL;
-    if (named && named->protocol == SECURITY_PLAINTEXT)
-        return named;
-    FOR_EACH (endpoint, broker->endpoints)
-        if (endpoint->protocol == SECURITY_PLAINTEXT)
-            return endpoint;
-    return broker->endpoints.items;
+    FOR_EACH (peer, peers)
+        FOR_EACH (endpoint, peer->endpoints)
+            if (peer->is_to_be_asked && endpoint->protocol != SECURITY_PLAINTEXT)
+                return true;
+    return false;
 }
 
-static Peer peer_of(const BrokerInfo *broker, const char *listener, BrokerNotes notes)
+bool peer_route_of_broker(Arena *arena, const BrokerConfig *config, PeerRoute *route, GError **error)
 {
-    Peer peer = {.id = broker->id, .epoch = broker->epoch, .endpoint = endpoint_to_ask(broker, listener)};
+    ClientSecurity *security = client_security_for_broker(config, config->inter_broker_listener_name, NULL, error);
+    if (!security)
+        return false;
+    arena_defer(arena, (GDestroyNotify)client_security_free, security);
+    *route = (PeerRoute){config->inter_broker_listener_name, security};
+    return true;
+}
+
+static Peer peer_of(const BrokerInfo *broker, BrokerNotes notes, bool asks_everyone)
+{
+    Peer peer = {
+        .id = broker->id, .epoch = broker->epoch, .endpoints = broker->endpoints, .endpoint = broker->endpoints.items};
     const BrokerNote *note = broker_notes_find(notes, broker->id);
     if (note && note->written_zxid == broker->epoch) {
         peer.kind = PEER_ODRADEK;
         peer.note = note;
         peer.protocol = note->lineage.protocol;
-    } else if (peer.endpoint->protocol != SECURITY_PLAINTEXT) {
-        peer.silence = "it has no PLAINTEXT listener";
     }
+    peer.is_to_be_asked = asks_everyone || !peer.note;
     return peer;
 }
 
-bool peers_find(Zk zk, Arena *arena, PeerSearch search, Peers *peers, BrokerNotes *notes, GError **error)
+bool peers_read(Zk zk, Arena *arena, PeerSearch search, Peers *peers, BrokerNotes *notes, GError **error)
 {
     /* In this order, so that no registration of Odradek's is seen without its note. */
     BrokerInfoArray brokers;
@@ -131,7 +174,6 @@ bool peers_find(Zk zk, Arena *arena, PeerSearch search, Peers *peers, BrokerNote
     ARENA_ARRAY_RESERVE(arena, peers, brokers.count);
     FOR_EACH (broker, brokers)
         if (broker->id != search.skipped_id)
-            ARRAY_PUSH(peers, peer_of(broker, search.listener, *notes));
-    inquire_of(arena, *peers, search.asks_everyone);
+            ARRAY_PUSH(peers, peer_of(broker, *notes, search.asks_everyone));
     return true;
 }

@@ -25,6 +25,7 @@ typedef struct {
     bool asks_everyone;          /* also Odradek, and whoever has this id, which at a start is a dead predecessor */
 
     Arena arena;
+    const BrokerConfig *in_force; /* with the settings in ZooKeeper, once survey_cluster() has read them */
     Evidence evidence;
     ARRAY_OF(SurveyedDirectory) directories;
     GSList *obstacles; /* of GError, each with cause and remedy, in the order found. Locks are not among them. */

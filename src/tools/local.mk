@@ -73,7 +73,8 @@ odradek_SOURCES = \
 	src/tools/groups/delete.c src/tools/groups/reset.c src/tools/groups/reset_options.c \
 	src/tools/migrate/command.c src/tools/migrate/migrate.h \
 	src/tools/migrate/check.c src/tools/migrate/check_files.c src/tools/migrate/check_limits.c \
-	src/tools/migrate/check_settings.c src/tools/migrate/report.c src/tools/migrate/report.h \
+	src/tools/migrate/check_security.c src/tools/migrate/check_settings.c \
+	src/tools/migrate/report.c src/tools/migrate/report.h \
 	src/tools/migrate/cluster_state.c src/tools/migrate/cluster_state.h \
 	src/tools/migrate/safe_to_stop.c src/tools/migrate/status.c src/tools/migrate/watch.c src/tools/migrate/watch.h \
 	src/tools/delegation_tokens.c \

@@ -19,7 +19,7 @@ from kazoo.client import KazooClient
 from rig.broker import Broker
 from rig.cluster import Cluster
 from rig.commands import next_line
-from rig.distributions import odradek, run
+from rig.distributions import Distribution, odradek, run
 from rig.records import record_set
 from rig.server import write_properties
 from rig.topic import Topic
@@ -30,6 +30,13 @@ TOPIC_ID = "Lm4xQ0pVTZ2c8Jr1sE9uKw"
 STAGED_VALUES = [b"one", b"two"]
 MIGRATE = (Path(odradek().environment["ODRADEK_BUILD"], "odradek"), "migrate")
 FIRST_SEGMENT = "00000000000000000000.log"
+
+
+def create_chroot(cluster: Cluster) -> None:
+    """For what is stored before any broker has started."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "No chroot path exists")
+        cluster.znodes.ensure_path("/")
 
 
 def stage_kafka(cluster: Cluster, release: str) -> Topic:
@@ -63,9 +70,7 @@ def stage_kafka(cluster: Cluster, release: str) -> Topic:
     if version >= (2, 8):
         assignment["topic_id"] = TOPIC_ID
         (directory / "partition.metadata").write_text(f"version: 0\ntopic_id: {TOPIC_ID}")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "No chroot path exists")
-        cluster.znodes.ensure_path("/")
+    create_chroot(cluster)
     for path, content in znodes.items():
         cluster.write_znode(path, content)
     return topic
@@ -86,12 +91,17 @@ def _text(value: str) -> bytes:
     return struct.pack(">h", len(value)) + value.encode()
 
 
-def register_kafka(cleanup: contextlib.ExitStack, cluster: Cluster, settings: Mapping[str, str]) -> None:
-    """Adds a broker that answers ApiVersions v0 as Kafka 3.9 would, and DescribeConfigs v0 with `settings`."""
+def register_kafka(
+    cleanup: contextlib.ExitStack, cluster: Cluster, settings: Mapping[str, str], has_sasl: bool = True
+) -> None:
+    """Adds a broker that answers ApiVersions v0 as Kafka 3.9 would, and DescribeConfigs v0 with `settings`.
+
+    Without SASL, it passes for the first version of Odradek.
+    """
     place = cluster.add_broker(odradek())
     entries = b"".join(_text(name) + _text(value) + bytes(3) for name, value in settings.items())
     answers = {
-        API_VERSIONS: struct.pack(">hi6h", 0, 2, FETCH, 0, 17, SASL_HANDSHAKE, 0, 1),
+        API_VERSIONS: struct.pack(">hi6h", 0, 2, FETCH, 0, 17, SASL_HANDSHAKE if has_sasl else API_VERSIONS, 0, 1),
         DESCRIBE_CONFIGS: struct.pack(">iihhbhi", 0, 1, 0, -1, 4, 0, len(settings)) + entries,
     }
 
@@ -130,15 +140,18 @@ def settings_in_force(broker: Broker) -> dict[str, str]:
     return {config.name: config.value for config in result.configs}
 
 
-def migrate(*arguments: object, prefix: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
+def migrate(
+    *arguments: object, prefix: tuple[str, ...] = (), tools: Distribution | None = None
+) -> subprocess.CompletedProcess[str]:
+    """`tools` is Odradek with another environment."""
     command: tuple[str | Path, ...] = (*prefix, *MIGRATE)
-    return run(*command, *arguments, check=False, environment=odradek().environment)
+    return run(*command, *arguments, check=False, environment=(tools or odradek()).environment)
 
 
-def check(broker: Broker, *flags: str) -> Any:
+def check(broker: Broker, *flags: str, tools: Distribution | None = None) -> Any:
     """The report of `migrate check`, whose exit status must agree with it."""
     write_properties(broker.properties, broker.settings)
-    result = migrate("check", broker.properties, "--json", *flags)
+    result = migrate("check", broker.properties, "--json", *flags, tools=tools)
     report = json.loads(result.stdout)
     assert result.returncode == (0 if report["go"] else 1), result.stderr
     return report

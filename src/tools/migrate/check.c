@@ -15,10 +15,20 @@ static const SurveyedDirectory *find_locked(const Survey *survey)
     return NULL;
 }
 
-/* The check is made for the time before the stop, so the lock of the very broker that is to be replaced is in order. */
-static void check_locks(Report *report, const Survey *survey, const Peer *incumbent, bool should_be_stopped)
+/* The broker that is registered with this id, or NULL. */
+static const Peer *find_incumbent(const Survey *survey)
 {
-    bool is_running = incumbent && !incumbent->silence;
+    FOR_EACH (peer, survey->evidence.peers)
+        if (peer->id == survey->evidence.broker_id)
+            return peer;
+    return NULL;
+}
+
+/* The check is made for the time before the stop, so the lock of the very broker that is to be replaced is in order. */
+static void check_locks(Report *report, const Survey *survey, bool should_be_stopped)
+{
+    const Peer *incumbent = find_incumbent(survey);
+    bool is_running = incumbent && (!incumbent->silence || incumbent->failed_to_authenticate);
     if (is_running && !find_locked(survey))
         report_add(report, OBSTACLES,
                    "Broker %d is running, but not on these directories. Run this on its machine, with its file, and "
@@ -101,19 +111,16 @@ static void check_replicas(Report *report, const Survey *survey, const ClusterSt
                    wanted);
 }
 
-/* Sets `incumbent` to the broker that is registered with this id, if there is one. */
-static bool check_cluster(Report *report, Survey *survey, BrokerConfig *config, const Peer **incumbent, GError **error)
+static bool check_cluster(Report *report, Survey *survey, BrokerConfig *config, GError **error)
 {
     g_autoptr(ZkSession) session = survey_session_new(config);
     if (!zk_session_connect(session, error) ||
         !survey_cluster(survey, zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), error))
         return false;
-    FOR_EACH (peer, survey->evidence.peers) {
-        if (peer->id == report->broker_id)
-            *incumbent = peer;
-        if (peer->silence)
+    FOR_EACH (peer, survey->evidence.peers)
+        if (peer->silence && !peer->failed_to_authenticate)
             report_add(report, WARNINGS, "Broker %d is registered, but does not answer: %s", peer->id, peer->silence);
-    }
+    check_security(report, survey, zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS));
     settle_lines(report, survey, config);
 
     Zk zk = zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS);
@@ -123,7 +130,7 @@ static bool check_cluster(Report *report, Survey *survey, BrokerConfig *config, 
     for (guint i = 0; i < state.unreadable->len; i++)
         report_add(report, UNREADABLE, "%s", (const char *)state.unreadable->pdata[i]);
     check_replicas(report, survey, &state);
-    return check_stored_settings(report, zk, &state, error);
+    return check_stored_settings(report, zk, config, &state, error);
 }
 
 static void check_broker(Report *report, BrokerConfig *config, const Options *options)
@@ -133,19 +140,18 @@ static void check_broker(Report *report, BrokerConfig *config, const Options *op
     report->broker_id = survey.evidence.broker_id;
 
     GError *error = NULL;
-    const Peer *incumbent = NULL;
-    if (!check_cluster(report, &survey, config, &incumbent, &error))
+    if (!check_cluster(report, &survey, config, &error))
         report_take_error(report, &error);
     for (const GSList *obstacle = survey.obstacles; obstacle; obstacle = obstacle->next)
         report_add(report, OBSTACLES, "%s", ((const GError *)obstacle->data)->message);
-    check_locks(report, &survey, incumbent, options_has(options, "stopped"));
+    check_locks(report, &survey, options_has(options, "stopped"));
 
     const SurveyedDirectory *locked = find_locked(&survey);
     check_limits(report, &survey, locked != NULL, locked ? locked->lock_holder : 0);
     check_files(report, &survey, options_has(options, "deep"));
     report_add(report, WARNINGS,
                "Monitoring through JMX will stop for this broker, since Odradek has no JVM. So will "
-               "anything else that KAFKA_OPTS loads.");
+               "any agent that KAFKA_OPTS loads.");
 }
 
 static Properties *read_settings(const char *path, const Options *options, GError **error)

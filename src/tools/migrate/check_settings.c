@@ -1,6 +1,7 @@
 /* check_settings.c - the settings in the file and in ZooKeeper that Odradek refuses, ignores or cannot load. */
 #include "config/authorizer_settings.h"
 #include "config/server_file.h"
+#include "config/stored_passwords.h"
 #include "tools/migrate/report.h"
 #include "zk/paths.h"
 #include "zk/reads.h"
@@ -8,8 +9,7 @@
 static bool names_java_class(const Setting *setting, const char *value)
 {
     bool takes_class = setting->type == CONFIG_CLASS || setting->effect == NO_PLUG_INS ||
-                       g_str_has_suffix(setting->name, ".class.name") ||
-                       g_str_equal(setting->name, "security.providers");
+                       g_str_has_suffix(setting->name, ".class.name");
     return takes_class && *value && !authorizer_class_is_ours(value) && g_strcmp0(value, setting->default_text) != 0;
 }
 
@@ -66,7 +66,12 @@ static void check_topic_settings(Report *report, const ClusterState *state)
     }
 }
 
-static bool check_broker_settings(Report *report, Zk zk, GError **error)
+static void note_unreadable_password(void *report, const char *name, const char *cause)
+{
+    report_add(report, WARNINGS, "%s, set in ZooKeeper, will not be applied: %s", name, cause);
+}
+
+static bool check_broker_settings(Report *report, Zk zk, const BrokerConfig *file, GError **error)
 {
     Str names[] = {STR(ZK_DEFAULT_ENTITY), arena_printf(&report->arena, "%d", report->broker_id)};
     ZkEntityConfigs layers;
@@ -81,12 +86,13 @@ static bool check_broker_settings(Report *report, Zk zk, GError **error)
         FOR_EACH_PROPERTY (line, layer->config)
             if (setting_why_not_dynamic(line->name))
                 report_add(report, NO_EFFECT, "%s, in %s: %s", line->name, path, setting_why_not_dynamic(line->name));
+        properties_free(stored_passwords_decode(file->written, layer->config, note_unreadable_password, report));
     }
     return true;
 }
 
-bool check_stored_settings(Report *report, Zk zk, const ClusterState *state, GError **error)
+bool check_stored_settings(Report *report, Zk zk, const BrokerConfig *file, const ClusterState *state, GError **error)
 {
     check_topic_settings(report, state);
-    return check_broker_settings(report, zk, error);
+    return check_broker_settings(report, zk, file, error);
 }

@@ -45,7 +45,10 @@ void report_print_json(Report *report);
 
 /* check_settings.c. Reports every bad line, and returns the config that the others make, or NULL. */
 BrokerConfig *check_file_settings(Report *report, const char *path, Properties *written);
-bool check_stored_settings(Report *report, Zk zk, const ClusterState *state, GError **error);
+bool check_stored_settings(Report *report, Zk zk, const BrokerConfig *file, const ClusterState *state, GError **error);
+
+/* check_security.c, after survey_cluster() */
+void check_security(Report *report, const Survey *survey, Zk zk);
 
 /* check_files.c */
 void check_files(Report *report, const Survey *survey, bool verifies_segments);

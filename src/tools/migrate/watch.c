@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/logging.h"
+#include "config/overlay.h"
+#include "migration/stored_settings.h"
 #include "tools/progress.h"
 #include "tools/table.h"
 #include "zk/cluster.h"
@@ -41,12 +43,62 @@ static bool check_is_cluster(Zk zk, const char *address, GError **error)
                                REMEDY("Use the brokers' zookeeper.connect, with its /chroot.")));
 }
 
-static bool look(Zk zk, Arena *arena, ClusterState *state, GError **error)
+typedef struct {
+    const Options *options;
+    const Properties *file; /* of --config, if that is given */
+    Arena arena;
+    PeerRoute route; /* settled once some broker is seen to need it */
+} Approach;
+
+static void approach_clear(Approach *approach)
+{
+    arena_release(&approach->arena);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Approach, approach_clear)
+
+static bool route_as_client(Approach *approach, const char *path, GError **error)
+{
+    g_autoptr(Properties) settings = properties_load(path, error);
+    ClientSecurity *security = settings ? client_security_for_command(settings, error) : NULL;
+    if (security)
+        arena_defer(&approach->arena, (GDestroyNotify)client_security_free, security);
+    approach->route.security = security;
+    return security != NULL;
+}
+
+static bool route_as_broker(Approach *approach, Zk zk, GError **error)
+{
+    Arena *arena = &approach->arena;
+    BrokerConfig *file = broker_config_new(options_get(approach->options, "config"), approach->file, error);
+    if (!file)
+        return false;
+    arena_defer(arena, (GDestroyNotify)broker_config_free, file);
+    BrokerLayers layers;
+    return stored_settings_read(zk, arena, file, file->broker_id, &layers, error) &&
+           peer_route_of_broker(arena, config_overlay(arena, &layers, NULL) ?: file, &approach->route, error);
+}
+
+static bool settle_route(Approach *approach, Zk zk, Peers brokers, GError **error)
+{
+    const char *client_file = options_get(approach->options, "command-config");
+    if (approach->route.security)
+        return true;
+    if (client_file)
+        return route_as_client(approach, client_file, error);
+    return !options_has(approach->options, "config") || !peers_use_security(brokers) ||
+           route_as_broker(approach, zk, error);
+}
+
+static bool look(Approach *approach, Zk zk, Arena *arena, ClusterState *state, GError **error)
 {
     PeerSearch search = {.skipped_id = NO_BROKER_ID, .asks_everyone = true};
     Peers brokers;
-    return peers_find(zk, arena, search, &brokers, &(BrokerNotes){0}, error) &&
-           cluster_state_read(zk, arena, brokers, state, error);
+    if (!peers_read(zk, arena, search, &brokers, &(BrokerNotes){0}, error) ||
+        !settle_route(approach, zk, brokers, error))
+        return false;
+    peers_ask(arena, brokers, approach->route);
+    return cluster_state_read(zk, arena, brokers, state, error);
 }
 
 bool watch_cluster(const Options *options, CountHindrances *count, const void *context, Arena *arena,
@@ -64,10 +116,11 @@ bool watch_cluster(const Options *options, CountHindrances *count, const void *c
     if (!session || !check_is_cluster(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), settings.connect, error))
         return false;
 
+    g_auto(Approach) approach = {options, file};
     int64_t deadline_ms = timeout_s < 0 ? NO_DEADLINE : deadline_after(timeout_s * 1000);
     int64_t trusted_from_ms = NO_DEADLINE;
     for (size_t most = 0;; arena_reset(arena)) {
-        bool was_read = look(zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), arena, state, error);
+        bool was_read = look(&approach, zk_within(zk_of(session), ZOOKEEPER_PATIENCE_MS), arena, state, error);
         bool waits = was_read && options_has(options, "wait");
         size_t left = waits ? count(state, context) : 0;
         trusted_from_ms = left > 0 ? NO_DEADLINE : MIN(trusted_from_ms, deadline_after(CONTROLLER_REACTION_MS));

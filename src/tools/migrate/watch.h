@@ -9,7 +9,8 @@
 #define WATCH_OPTIONS \
     {"zookeeper", "host:port,.../chroot", "The cluster's zookeeper.connect."}, \
     ZK_TLS_CONFIG_OPTION, \
-    {"config", "server.properties", "Take zookeeper.connect from a broker's file instead."}, \
+    {"config", "server.properties", "Reach ZooKeeper and the brokers as the broker with this file does."}, \
+    {"command-config", "file", "Client settings, for brokers with TLS or SASL.", .needs_full_name = true}, \
     {"timeout", "seconds", "Give up a --wait after this long."}
 /* clang-format on */
 

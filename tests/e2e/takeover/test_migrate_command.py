@@ -41,7 +41,6 @@ def test_check_names_the_release_the_lines_and_all_that_will_stop_working(staged
         "offsets.retention.minutes": 20_000,
     }
     staged.write_znode("/config/brokers/<default>", {"version": 1, "config": {"num.network.threads": "4"}})
-    staged.write_znode("/config/clients/greedy", {"version": 1, "config": {"producer_byte_rate": "1"}})
 
     report = check(staged.broker)
     text = migrate("check", staged.broker.properties).stdout

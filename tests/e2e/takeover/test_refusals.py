@@ -120,19 +120,18 @@ def test_a_znode(staged, path, content, pattern):
     assert_refused(staged, pattern)
 
 
-SECURE_LISTENER = {"listeners": "PLAINTEXT://127.0.0.1:0,SASL_SSL://127.0.0.1:0"}
+UNMAPPED_LISTENER = {"listeners": "PLAINTEXT://127.0.0.1:0,INSIDE://127.0.0.1:0"}
 
 
 @pytest.mark.parametrize(
     ("stored", "pattern"),
     [
-        (SECURE_LISTENER, "uses SASL_SSL, but Odradek has no TLS or SASL yet. Keep this broker"),
-        ({"listener.security.protocol.map": "PLAINTEXT:SSL"}, "PLAINTEXT uses SSL.*Keep this broker"),
+        (UNMAPPED_LISTENER, "listener INSIDE has no security protocol"),
         ({"listener.name.plaintext.principal.builder.class": "com.example.Names"}, NO_JAVA),
     ],
-    ids=["listener", "protocol map", "principal builder"],
+    ids=["listener", "principal builder"],
 )
-def test_security_that_kafka_was_given_while_it_ran(staged, stored, pattern):
+def test_a_setting_that_kafka_was_given_while_it_ran(staged, stored, pattern):
     staged.write_znode("/config/brokers/0", {"version": 1, "config": stored})
 
     assert_refused(staged, f"The znode /config/brokers/0: .*{pattern}")
@@ -140,7 +139,7 @@ def test_security_that_kafka_was_given_while_it_ran(staged, stored, pattern):
 
 def test_a_stored_listener_that_no_kafka_ever_served_does_not_stop_a_restart(make_cluster):
     cluster = make_cluster()
-    cluster.write_znode("/config/brokers/0", {"version": 1, "config": SECURE_LISTENER})
+    cluster.write_znode("/config/brokers/0", {"version": 1, "config": UNMAPPED_LISTENER})
 
     cluster.broker.restart()
 

@@ -8,7 +8,7 @@ from rig.distributions import apache_kafka
 from rig.errors import Error
 from rig.groups import OFFSETS_TOPIC, Group, commit_topics, decode_format, error_codes
 from rig.records import batch
-from rig.takeover import STAGED_VALUES, check, migrate, settings_in_force, stage_kafka
+from rig.takeover import STAGED_VALUES, check, migrate, register_kafka, settings_in_force, stage_kafka
 from rig.topic import produce_request
 from rig.transactions import Transactor
 
@@ -147,14 +147,15 @@ def test_a_cluster_that_odradek_created_runs_the_newest_with_or_without_notes(ma
     assert settings_in_force(cluster.broker) == created
 
 
-def test_a_running_odradek_that_left_no_note_is_not_taken_for_kafka(make_cluster, subject):
+def test_a_running_odradek_that_left_no_note_is_not_taken_for_kafka(make_cluster, cleanup, subject):
     cluster = make_cluster()
+    cluster.broker.stop()
     cluster.znodes.delete("/odradek", recursive=True)
+    register_kafka(cleanup, cluster, {"inter.broker.protocol.version": "3.9-IV0"}, has_sasl=False)
 
-    newcomer = cluster.add_broker(subject)
-    newcomer.start()
+    report = check(cluster.add_broker(subject))
 
-    assert "Using 3.9, because Odradek created this cluster" in newcomer.output()
+    assert (report["go"], report["release"], report["protocol"]) == (True, None, "3.9")
 
 
 @pytest.mark.full
