@@ -135,5 +135,5 @@ Refusal throttle_mutation(void *request, int32_t partition_count)
     if (quotas_try_charge(quotas, QUOTA_MUTATIONS, client_of(req), partition_count, &pause_ms))
         return ACCEPTED;
     pause_for(req, pause_ms);
-    return (Refusal){KAFKA_THROTTLING_QUOTA_EXCEEDED, STR("The throttling quota has been exceeded.")};
+    return (Refusal){KAFKA_THROTTLING_QUOTA_EXCEEDED};
 }

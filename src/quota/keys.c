@@ -3,9 +3,9 @@
 #include "base/logging.h"
 
 static const Setting keys[QUOTA_KIND_LIMIT] = {
+    [QUOTA_REQUEST_TIME] = {"request_percentage", CONFIG_DOUBLE},
     [QUOTA_PRODUCE] = {"producer_byte_rate", CONFIG_LONG},
     [QUOTA_FETCH] = {"consumer_byte_rate", CONFIG_LONG},
-    [QUOTA_REQUEST_TIME] = {"request_percentage", CONFIG_DOUBLE},
     [QUOTA_MUTATIONS] = {"controller_mutation_rate", CONFIG_DOUBLE},
     [QUOTA_CONNECTIONS] = {"connection_creation_rate", CONFIG_INT, .is_bounded = true, .max = INT32_MAX},
 };

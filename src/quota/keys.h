@@ -7,10 +7,11 @@
 #include "config/setting.h"
 #include "quota/entity.h"
 
+/* In the order of Kafka's answers, which shows in what commands print. */
 typedef enum {
+    QUOTA_REQUEST_TIME, /* percent of one processor */
     QUOTA_PRODUCE,      /* bytes a second */
     QUOTA_FETCH,        /* bytes a second */
-    QUOTA_REQUEST_TIME, /* percent of one processor */
     QUOTA_MUTATIONS,    /* partitions created or deleted, a second */
     QUOTA_CONNECTIONS,  /* new ones a second. An address has only this, and nothing else has it */
     QUOTA_KIND_LIMIT,

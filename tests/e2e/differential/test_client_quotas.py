@@ -17,7 +17,6 @@ NAME, THE_DEFAULT, ANY = range(3)
 def in_order(answer):
     for entry in answer.entries or []:
         entry.entity.sort(key=str)
-        entry.get("values", []).sort(key=str)
     (answer.entries or []).sort(key=lambda entry: str(entry.entity))
 
 

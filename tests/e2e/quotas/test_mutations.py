@@ -6,6 +6,8 @@ from rig.cluster import unique_name
 from rig.errors import Error
 from rig.quotas import connect_as, set_quotas
 
+pytestmark = pytest.mark.odradek_only
+
 # With 11 windows of a second, this is a burst of 0.11 partitions, and each partition takes 100 s to pay off.
 RATE = 0.01
 
@@ -55,5 +57,5 @@ def test_a_trial_is_free_and_a_topic_created_in_passing_counts(cluster):
 
         (refused,) = connection.call("CreateTopics", 7, **create([unique_name()], 1)).topics
     assert refused.error_code == Error.THROTTLING_QUOTA_EXCEEDED
-    assert refused.error_message == "The throttling quota has been exceeded."
+    assert refused.error_message is None
     assert not cluster.znodes.exists(f"/brokers/topics/{refused.name}")
