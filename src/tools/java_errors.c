@@ -56,6 +56,7 @@ static const JavaError known_errors[] = {
      "No partition reassignment is in progress."},
     {KAFKA_GROUP_SUBSCRIBED_TO_TOPIC, EXCEPTION("GroupSubscribedToTopic"),
      "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it."},
+    {KAFKA_THROTTLING_QUOTA_EXCEEDED, EXCEPTION("ThrottlingQuotaExceeded"), "The throttling quota has been exceeded."},
 };
 
 static JavaError look_up(int code)

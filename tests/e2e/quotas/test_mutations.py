@@ -4,7 +4,7 @@ import pytest
 
 from rig.cluster import unique_name
 from rig.errors import Error
-from rig.quotas import connect_as, set_quotas
+from rig.quotas import DEFAULT, connect_as, set_quotas
 
 pytestmark = pytest.mark.odradek_only
 
@@ -59,3 +59,14 @@ def test_a_trial_is_free_and_a_topic_created_in_passing_counts(cluster):
     assert refused.error_code == Error.THROTTLING_QUOTA_EXCEEDED
     assert refused.error_message is None
     assert not cluster.znodes.exists(f"/brokers/topics/{refused.name}")
+
+
+def test_kafka_topics_says_that_it_is_over_the_quota(make_cluster, subject):
+    cluster = make_cluster()
+    set_quotas(cluster.broker, {"user": DEFAULT}, controller_mutation_rate=RATE)
+    cluster.create_topic()
+    result = subject.run(
+        "kafka-topics", "--bootstrap-server", cluster.bootstrap, "--create", "--topic", "more", check=False
+    )
+    assert result.returncode == 1
+    assert "The throttling quota has been exceeded." in result.stdout + result.stderr
