@@ -15,9 +15,11 @@ from confluent_kafka.cimpl import NewTopic
 from bench.driver import Driver
 from bench.plan import PATIENCE_SECONDS, Figures, Plan, poll, seconds_of
 from rig.broker import Broker
+from rig.certificates import certificates
 from rig.cluster import Cluster, unique_name
 from rig.distributions import Distribution, apache_kafka
 from rig.server import Settings
+from rig.tls import secure
 from rig.topic import LATEST, list_offsets_request
 from rig.zookeeper import ZooKeeper
 
@@ -44,6 +46,7 @@ class ClusterDriver(Driver):
     def __init__(self, plan: Plan, cluster: Cluster, launch_prefix: tuple[str, ...]) -> None:
         super().__init__(plan, cluster.home, cluster.brokers)
         self.cluster, self.leader = cluster, cluster.broker
+        self.has_tls = self.leader.tls is not None
         self._launch_prefix = launch_prefix
         for broker in cluster.brokers:
             broker.launch(prefix=launch_prefix)
@@ -54,7 +57,8 @@ class ClusterDriver(Driver):
 
     def renew_admin_client(self) -> None:
         """An old one remembers a controller that was deposed."""
-        self._admin = AdminClient({"bootstrap.servers": self.leader.address, "log_level": 0})
+        security = certificates().librdkafka_settings() if self.has_tls else {}
+        self._admin = AdminClient({"bootstrap.servers": self.leader.address, "log_level": 0, **security})
 
     def create(self, topic: NewTopic) -> None:
         """Returns once every partition has a leader and all its replicas in sync."""
@@ -148,6 +152,7 @@ def running_cluster(
     distributions: list[Distribution],
     settings: Settings | None = None,
     launch_prefix: tuple[str, ...] = (),
+    has_tls: bool = False,
 ) -> Iterator[ClusterDriver]:
     with contextlib.ExitStack() as cleanup:
         zookeeper = cleanup.enter_context(contextlib.closing(ZooKeeper(home)))
@@ -156,4 +161,6 @@ def running_cluster(
         zookeeper.start()
         cluster = Cluster(home, zookeeper, distributions, {**BROKER_SETTINGS, **(settings or {})})
         cleanup.callback(cluster.close)
+        if has_tls:
+            secure(cluster, {"ssl.client.auth": "none"})
         yield ClusterDriver(plan, cluster, launch_prefix)

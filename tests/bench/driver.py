@@ -34,6 +34,8 @@ def megabytes(server: Server, field: str = "VmRSS") -> float:
 class Driver(ABC):
     """Puts load on the first of some servers, and counts the CPU time of all."""
 
+    has_tls = False
+
     def __init__(self, plan: Plan, home: Path, servers: Sequence[Server]) -> None:
         self.plan, self.home, self.servers = plan, home, servers
 
@@ -50,7 +52,8 @@ class Driver(ABC):
         return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
 
     def _command(self, mode: str, *arguments: object) -> list[str]:
-        return [str(word) for word in (BUILD / "bench-load", mode, self.servers[0].port, *arguments)]
+        flags = ["--tls"] if self.has_tls else []
+        return [str(word) for word in (BUILD / "bench-load", *flags, mode, self.servers[0].port, *arguments)]
 
     def _run(self, mode: str, *arguments: object) -> Figures:
         before = self.cpu_seconds()
@@ -94,15 +97,15 @@ class Driver(ABC):
             if self.plan.wants(name):
                 yield self.plan.medians(functools.partial(self._produce_round, name, load))
 
-    def fetch(self) -> Figures:
+    def fetch(self, name: str) -> Figures:
         with self.topic() as topic:
             end_offset = int(self.fill(topic, BATCHES_OF_16_KB, self.plan.round_seconds)["stored"])
 
             def one_round() -> Figures:
                 result = self._run("fetch", topic, end_offset, FETCH_PASSES)
                 return {
-                    "fetch, catching up: MB/s": result["bytes"] / result["seconds"] / 1e6,
-                    "fetch, catching up: CPU s a GB": result["cpu"] / result["bytes"] * 1e9,
+                    f"{name}: MB/s": result["bytes"] / result["seconds"] / 1e6,
+                    f"{name}: CPU s a GB": result["cpu"] / result["bytes"] * 1e9,
                 }
 
             return self.plan.medians(one_round)
@@ -129,6 +132,6 @@ class Driver(ABC):
         """The rows that the floor can serve too."""
         yield from self.produce(SINGLE_LOADS)
         if self.plan.wants("fetch"):
-            yield self.fetch()
+            yield self.fetch("fetch, catching up")
         if self.plan.wants("latency"):
             yield self.latency_beside("latency beside 50 MB/s", 50)

@@ -3,28 +3,28 @@
  * A real client costs more CPU than the broker it drives, which hides the broker on a small machine. This one costs
  * little more than its system calls. It prints one line of JSON, or exits with 1 at the first error in an answer.
  */
-#include <arpa/inet.h>
 #include <err.h>
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "wire.h"
+#include "link.h"
 
 static const char usage[] = "usage:\n"
                             "  bench-load produce PORT FILE CONNECTIONS IN_FLIGHT SECONDS MAX_REQUESTS PER_SECOND\n"
                             "  bench-load fetch PORT TOPIC END_OFFSET PASSES\n"
                             "  bench-load latency PORT FILE TOPIC COUNT\n"
+                            "The command may come after --tls.\n"
                             "FILE holds framed Produce v7 requests. A PER_SECOND of 0 is flat out.";
 
-enum { MAX_FRAMES = 1024, MAX_FILE_BYTES = 64 << 20, ANSWER_BYTES = 32 << 10, MAX_EVENTS = 256, PATIENCE_S = 60 };
+enum { MAX_FRAMES = 1024, MAX_FILE_BYTES = 64 << 20, ANSWER_BYTES = 32 << 10, MAX_EVENTS = 256 };
 
 typedef struct {
-    int socket, in_flight;
+    Link link;
+    int in_flight;
     Bytes request; /* sent again and again */
     size_t sent, received;
     uint8_t answers[ANSWER_BYTES];
@@ -50,17 +50,6 @@ static void sleep_until(double moment)
         usleep(left * 1e6);
 }
 
-static int dial(int port)
-{
-    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-    int descriptor = socket(AF_INET, SOCK_STREAM, 0);
-    if (descriptor < 0 || connect(descriptor, (struct sockaddr *)&address, sizeof address) != 0)
-        err(1, "connect");
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE_S}, sizeof(struct timeval));
-    return descriptor;
-}
-
 static int read_frames(const char *path, Bytes frames[MAX_FRAMES])
 {
     static uint8_t bytes[MAX_FILE_BYTES];
@@ -77,20 +66,20 @@ static int read_frames(const char *path, Bytes frames[MAX_FRAMES])
     return count;
 }
 
-static void send_frame(int socket, Bytes frame)
+static void send_frame(Link link, Bytes frame)
 {
-    if (send(socket, frame.data, frame.size, 0) != (ssize_t)frame.size)
+    if (link_send(link, frame) != (ssize_t)frame.size)
         err(1, "send");
 }
 
 /* Returns the frame without its length. It lasts until the next call. */
-static const uint8_t *receive_frame(int socket)
+static const uint8_t *receive_frame(Link link)
 {
     static uint8_t bytes[4 * FETCH_BYTES];
-    if (recv(socket, bytes, LENGTH_BYTES, MSG_WAITALL) != LENGTH_BYTES)
+    if (link_receive(link, (MutableBytes){bytes, LENGTH_BYTES}) != LENGTH_BYTES)
         errx(1, "no answer");
     size_t size = load_int32(bytes);
-    if (size > sizeof bytes || recv(socket, bytes, size, MSG_WAITALL) != (ssize_t)size)
+    if (size > sizeof bytes || link_receive(link, (MutableBytes){bytes, size}) != (ssize_t)size)
         errx(1, "an answer is cut short or too large");
     return bytes;
 }
@@ -110,7 +99,7 @@ static void check_produce_answer(const uint8_t *answer)
 }
 
 /* As a consumer of partition 0 that waits for one byte. */
-static void send_fetch(int socket, const char *topic, int64_t offset)
+static void send_fetch(Link link, const char *topic, int64_t offset)
 {
     uint8_t request[512], *at = request + LENGTH_BYTES;
     size_t topic_size = strnlen(topic, 249);
@@ -131,14 +120,14 @@ static void send_fetch(int socket, const char *topic, int64_t offset)
     put(&at, 8, offset);
     put(&at, 4, FETCH_BYTES);
     store_int32(request, at - request - LENGTH_BYTES);
-    send_frame(socket, (Bytes){request, at - request});
+    send_frame(link, (Bytes){request, at - request});
 }
 
 /* Returns the bytes of the whole batches received, and moves the offset past them. */
-static size_t receive_fetch(int socket, int64_t *offset)
+static size_t receive_fetch(Link link, int64_t *offset)
 {
     enum { TOPIC_AT = 12, ERROR_AT = 8, SIZE_AT = 30, RECORDS_AT = 34 };
-    const uint8_t *partitions = after_string(receive_frame(socket) + TOPIC_AT);
+    const uint8_t *partitions = after_string(receive_frame(link) + TOPIC_AT);
     if (load_int16(partitions + ERROR_AT) != 0)
         errx(1, "fetch error %d", load_int16(partitions + ERROR_AT));
     const uint8_t *start = partitions + RECORDS_AT, *end = start + load_int32(partitions + SIZE_AT), *batch = start;
@@ -156,7 +145,7 @@ static void take_answers(Round *round, Connection *connection)
 {
     for (ssize_t room = 1, got = 1; got == room;) {
         room = ANSWER_BYTES - connection->received;
-        got = recv(connection->socket, connection->answers + connection->received, room, MSG_DONTWAIT);
+        got = link_receive(connection->link, (MutableBytes){connection->answers + connection->received, room});
         if (got < 0 && errno == EAGAIN)
             return;
         if (got <= 0)
@@ -179,7 +168,7 @@ static void fill_window(Round *round, Connection *connection)
         if (round->per_second > 0 && connection->sent == 0)
             sleep_until(round->start + round->begun / round->per_second);
         ssize_t sent =
-            send(connection->socket, request.data + connection->sent, request.size - connection->sent, MSG_DONTWAIT);
+            link_send(connection->link, (Bytes){request.data + connection->sent, request.size - connection->sent});
         if (sent < 0 && errno == EAGAIN)
             return;
         if (sent < 0)
@@ -193,18 +182,19 @@ static void fill_window(Round *round, Connection *connection)
 }
 
 /* Connection i repeats request i, modulo their number. Its first is not timed, so that set-up is left out. */
-static void produce(int port, char **arguments)
+static void produce(Target target, char **arguments)
 {
     static Bytes frames[MAX_FRAMES];
     int frame_count = read_frames(arguments[0], frames), count = atoi(arguments[1]), poller = epoll_create1(0);
     Connection *connections = calloc(count, sizeof *connections);
     for (int i = 0; i < count; i++) {
         Connection *connection = &connections[i];
-        connection->socket = dial(port);
+        connection->link = link_dial(target);
         connection->request = frames[i % frame_count];
-        send_frame(connection->socket, connection->request);
-        check_produce_answer(receive_frame(connection->socket));
-        epoll_ctl(poller, EPOLL_CTL_ADD, connection->socket,
+        send_frame(connection->link, connection->request);
+        check_produce_answer(receive_frame(connection->link));
+        link_stop_waiting(connection->link);
+        epoll_ctl(poller, EPOLL_CTL_ADD, connection->link.socket,
                   &(struct epoll_event){EPOLLIN | EPOLLOUT | EPOLLET, {connection}});
     }
 
@@ -228,16 +218,16 @@ static void produce(int port, char **arguments)
     free(connections);
 }
 
-static void fetch(int port, char **arguments)
+static void fetch(Target target, char **arguments)
 {
-    int socket = dial(port);
+    Link link = link_dial(target);
     int64_t end_offset = atoll(arguments[1]);
     size_t bytes = 0;
     double start = now();
     for (int passes = atoi(arguments[2]); passes > 0; passes--) {
         for (int64_t offset = 0; offset < end_offset;) {
-            send_fetch(socket, arguments[0], offset);
-            bytes += receive_fetch(socket, &offset);
+            send_fetch(link, arguments[0], offset);
+            bytes += receive_fetch(link, &offset);
         }
     }
     printf("{\"bytes\": %zu, \"seconds\": %f}\n", bytes, now() - start);
@@ -250,11 +240,12 @@ static int ascending(const void *a, const void *b)
 
 /* From the producer's send to a waiting consumer's receipt, in a topic that starts empty. One record goes out each
  * millisecond, and only one at a time, so a stall counts once. */
-static void latency(int port, char **arguments)
+static void latency(Target target, char **arguments)
 {
     static Bytes frames[MAX_FRAMES];
     read_frames(arguments[0], frames);
-    int count = atoi(arguments[2]), producer = dial(port), consumer = dial(port);
+    int count = atoi(arguments[2]);
+    Link producer = link_dial(target), consumer = link_dial(target);
     double *microseconds = calloc(count, sizeof *microseconds), start = now();
     int64_t offset = 0;
     for (int i = 0; i < count; i++) {
@@ -273,12 +264,16 @@ static void latency(int port, char **arguments)
 
 int main(int argc, char **argv)
 {
+    bool has_tls = argc > 1 && strcmp(argv[1], "--tls") == 0;
+    argc -= has_tls;
+    argv += has_tls;
+    Target target = {argc > 2 ? atoi(argv[2]) : 0, has_tls ? link_new_tls_context() : NULL};
     if (argc == 9 && strcmp(argv[1], "produce") == 0)
-        produce(atoi(argv[2]), argv + 3);
+        produce(target, argv + 3);
     else if (argc == 6 && strcmp(argv[1], "fetch") == 0)
-        fetch(atoi(argv[2]), argv + 3);
+        fetch(target, argv + 3);
     else if (argc == 6 && strcmp(argv[1], "latency") == 0)
-        latency(atoi(argv[2]), argv + 3);
+        latency(target, argv + 3);
     else
         errx(2, "%s", usage);
 }

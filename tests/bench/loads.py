@@ -67,3 +67,9 @@ REPLICATED_LOADS = {
     "3 replicas, 16 KB batches": Load(records=150, connections=1),
     "3 replicas, 1 MB batches": Load(records=980, record_bytes=1000, connections=1),
 }
+
+TLS_LOADS = {
+    f"TLS, {name}": SINGLE_LOADS[name]
+    for name in ("produce, 1 record a request", "produce, 16 KB batches", "produce, 1 MB batches")
+}
+REPLICATED_TLS_LOADS = {"TLS, 3 replicas, 16 KB batches": REPLICATED_LOADS["3 replicas, 16 KB batches"]}

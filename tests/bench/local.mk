@@ -1,6 +1,6 @@
 check_PROGRAMS += bench-load bench-floor
-bench_load_SOURCES = tests/bench/load.c tests/bench/wire.h
-bench_load_LDADD =
+bench_load_SOURCES = tests/bench/load.c tests/bench/link.h tests/bench/wire.h
+bench_load_LDADD = $(CORE_LIBS)
 bench_floor_SOURCES = tests/bench/floor.c tests/bench/wire.h
 bench_floor_LDADD = $(CORE_LIBS)
 

@@ -14,7 +14,7 @@ from bench.commands import commands
 from bench.compaction import compaction
 from bench.driver import megabytes
 from bench.groups import groups
-from bench.loads import BATCHES_OF_16_KB, REPLICATED_LOADS, Load
+from bench.loads import BATCHES_OF_16_KB, REPLICATED_LOADS, REPLICATED_TLS_LOADS, TLS_LOADS, Load
 from bench.plan import Figures, Plan, seconds_of
 from bench.targets import TARGETS
 from bench.transactions import transactions
@@ -61,6 +61,21 @@ def replicated(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
         yield from driver.produce(REPLICATED_LOADS)
         if plan.wants("3 replicas, latency"):
             yield driver.latency_beside("3 replicas, latency beside 10 MB/s", 10)
+
+
+def tls(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figures]:
+    if plan.wants("TLS, produce", "TLS, fetch"):
+        with running_cluster(plan, home / "one", [distribution], has_tls=True) as driver:
+            driver.warm_up(20)
+            yield from driver.produce(TLS_LOADS)
+            if plan.wants("TLS, fetch"):
+                yield driver.fetch("TLS, fetch, catching up")
+    if plan.wants("TLS, 3 replicas"):
+        with running_cluster(
+            plan, home / "three", [distribution] * 3, {"min.insync.replicas": 2}, has_tls=True
+        ) as driver:
+            driver.warm_up(60)
+            yield from driver.produce(REPLICATED_TLS_LOADS)
 
 
 def partitions(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figures]:
@@ -110,5 +125,5 @@ def controller(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
 
 SCENES: dict[str, Scene] = {
     scene.__name__: scene
-    for scene in (single, replicated, partitions, controller, groups, transactions, compaction, commands)
+    for scene in (single, replicated, tls, partitions, controller, groups, transactions, compaction, commands)
 }

@@ -42,6 +42,18 @@ TARGETS: dict[str, dict[str, float]] = {
         "3 replicas, latency beside 10 MB/s: p50 us": 2.5,
         "3 replicas, latency beside 10 MB/s: p99 us": 3.0,
     },
+    "tls": {
+        "TLS, produce, 1 record a request: records/s": 1.0,
+        "TLS, produce, 1 record a request: CPU ns a record": 1.0,
+        "TLS, produce, 16 KB batches: records/s": 1.0,
+        "TLS, produce, 16 KB batches: CPU ns a record": 1.0,
+        "TLS, produce, 1 MB batches: records/s": 1.0,
+        "TLS, produce, 1 MB batches: CPU ns a record": 1.0,
+        "TLS, fetch, catching up: MB/s": 1.0,
+        "TLS, fetch, catching up: CPU s a GB": 1.0,
+        "TLS, 3 replicas, 16 KB batches: records/s": 1.0,
+        "TLS, 3 replicas, 16 KB batches: CPU ns a record": 1.0,
+    },
     "partitions": {
         "10,000 partitions, create: s": 8,
         "10,000 partitions, memory: MB": 15,
