@@ -176,10 +176,17 @@ static bool has_ended(const TlsSession *session)
     return session->failure || (SSL_get_shutdown(session->ssl) & SSL_RECEIVED_SHUTDOWN);
 }
 
+static size_t encrypted_size(size_t size)
+{
+    return size + (size / SSL3_RT_MAX_PLAIN_LENGTH + 1) * RECORD_OVERHEAD_BYTES;
+}
+
 ssize_t tls_receive(TlsSession *session, MutableBytes into, int flags)
 {
     if (!tls_has_input(session)) {
-        ssize_t received = wire_receive(&session->wire, into.size, flags);
+        /* No byte of a record can be had before all of it has come, however few are wanted. */
+        size_t wanted = SSL_has_pending(session->ssl) ? MAX(into.size, SSL3_RT_MAX_PLAIN_LENGTH) : into.size;
+        ssize_t received = wire_receive(&session->wire, encrypted_size(wanted), flags);
         if (received <= 0)
             return received;
     }
@@ -194,11 +201,6 @@ ssize_t tls_receive(TlsSession *session, MutableBytes into, int flags)
 bool tls_has_input(const TlsSession *session)
 {
     return wire_unread(&session->wire) > 0 || SSL_pending(session->ssl) > 0 || has_ended(session);
-}
-
-static size_t encrypted_size(size_t size)
-{
-    return size + (size / SSL3_RT_MAX_PLAIN_LENGTH + 1) * RECORD_OVERHEAD_BYTES;
 }
 
 bool tls_has_room(const TlsSession *session, size_t size)
