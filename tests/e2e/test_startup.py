@@ -51,7 +51,6 @@ def test_the_ready_lines_mean_that_clients_can_connect(broker):
         ("listeners", "localhost:9092", "Write NAME://host:port"),
         ("advertised.listeners", "PLAINTEXT://0.0.0.0:9092", "a name or address that clients can reach"),
         ("zookeeper.connect", "127.0.0.1:port", "host:port,host:port/chroot"),
-        ("listeners", "PLAINTEXT://127.0.0.1:0,SSL://127.0.0.1:0", "no key store"),
         ("authorizer.class.name", "com.example.Gate", "not safe to run without"),
     ],
 )

@@ -1,5 +1,6 @@
 """TLS between brokers, stores that stop a start, and certificates that change while a broker runs."""
 
+import re
 import shutil
 import ssl
 
@@ -9,8 +10,10 @@ import pytest
 from rig import configs
 from rig.certificates import KEY_PASSWORD, STORE_PASSWORD, certificates
 from rig.connection import Connection
+from rig.distributions import CHECKOUT, run
 from rig.errors import Error
 from rig.records import batch
+from rig.server import write_properties
 from rig.tls import add_listeners, for_listener, greet, is_shown, secure
 from rig.topic import LATEST, produce_request
 
@@ -82,6 +85,7 @@ def bad_settings(folder):
     stores = certificates()
     return [
         ({"ssl.keystore.location": folder / "absent.jks"}, "absent.jks: No such file or directory"),
+        ({"ssl.keystore.location": None, "ssl.keystore.password": None}, "listener SSL: It has no key store"),
         ({"ssl.keystore.location": empty}, "empty.p12: it is empty"),
         ({"ssl.keystore.location": "/dev/zero"}, "File too large"),
         ({"ssl.keystore.password": "not-the-secret"}, "broker.jks: the store's password is wrong"),
@@ -196,3 +200,27 @@ def test_a_handshake_has_a_deadline_however_its_bytes_trickle(make_cluster):
             trickling.socket.sendall(b"\x01")
         assert trickling.is_closed_by_broker()
     cluster.broker.wait_for_output("did not complete the TLS handshake in 500 ms")
+
+
+@pytest.mark.full
+@pytest.mark.odradek_only
+def test_the_set_up_in_the_manual_works(make_cluster, subject, tmp_path):
+    section = (CHECKOUT / "docs/security.md").read_text().partition("## TLS\n")[2]
+    script, lines, *_ = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+    run("bash", "-e", "-s", tmp_path, feed=f'cd "$1"\n{script}')
+    pairs = re.findall(r"^(\w\S*?)=(.*)$", lines, re.MULTILINE)
+    settings = {name: tmp_path / value if name.endswith("location") else value for name, value in pairs}
+    broker = make_cluster(start=False).broker
+    address = f"localhost:{broker.port}"
+    broker.settings |= settings | {"listeners": f"SSL://{address}"}
+    broker.launch()
+    broker.wait_for_output("Kafka Server started")
+
+    write_properties(tmp_path / "client", {"security.protocol": "SSL", **dict(list(settings.items())[-4:])})
+    common = ("--bootstrap-server", address, "--command-config", tmp_path / "client")
+    subject.run("kafka-topics", *common, "--create", "--topic", "first")
+    renewal = f"listener.name.ssl.ssl.keystore.location={tmp_path / 'broker.p12'}"
+    subject.run(
+        "kafka-configs", *common, "--entity-type", "brokers", "--entity-name", 0, "--alter", "--add-config", renewal
+    )
+    assert broker.output().count("Loaded the TLS settings") == 2

@@ -1,7 +1,6 @@
 """SASL over TLS, for the commands that run on librdkafka and so need both translated."""
 
 import contextlib
-import json
 from dataclasses import replace
 
 import pytest
@@ -22,7 +21,7 @@ def shared(tmp_path_factory, zookeeper, subject):
         address = f"127.0.0.1:{broker.reserve_port()}"
         broker.settings["listeners"] += f",BOTH://{address}"
         broker.settings["listener.security.protocol.map"] = "SSL:SSL,BOTH:SASL_SSL"
-        cluster.znodes.create("/config/users/bob", json.dumps(sasl.stored_credentials("bob")).encode(), makepath=True)
+        cluster.write_znode("/config/users/bob", sasl.stored_credentials("bob"))
         cluster.start()
         yield cluster, address
 
