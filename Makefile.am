@@ -46,5 +46,6 @@ include src/tools/local.mk
 include bin/local.mk
 include tests/local.mk
 include tests/bench/local.mk
+include tests/faults/local.mk
 include tests/lint/local.mk
 include tests/sim/local.mk

@@ -10,15 +10,17 @@ from typing import Any
 from rig import sasl
 from rig.connection import Connection
 from rig.distributions import Distribution, assert_no_crash_report
-from rig.server import Server, Settings, write_properties
+from rig.server import LOOPBACK, Host, Server, Settings, write_properties
 from rig.wire import Message
 
 
 class Broker(Server):
     """Changes to `settings` take effect at the next start. Every exit of Odradek is checked for crash reports."""
 
-    def __init__(self, home: Path, broker_id: int, distribution: Distribution, settings: Settings) -> None:
-        super().__init__(home)
+    def __init__(
+        self, home: Path, broker_id: int, distribution: Distribution, settings: Settings, host: Host = LOOPBACK
+    ) -> None:
+        super().__init__(home, host)
         self.id = broker_id
         self.distribution = distribution
         self._newest_versions: dict[int, int] = {}
@@ -121,7 +123,7 @@ class Broker(Server):
 
     def connect(self, user: str = sasl.ADMIN) -> Connection:
         """If the broker's one listener uses SASL, it logs in as that user, by the mechanism that brokers use."""
-        connection = Connection(self.port, newest_versions=self._newest_versions, tls=self.tls)
+        connection = Connection(self.port, self.host.ip, newest_versions=self._newest_versions, tls=self.tls)
         if str(self.settings.get("security.inter.broker.protocol")).startswith("SASL"):
             try:
                 sasl.log_in(connection, user, str(self.settings["sasl.mechanism.inter.broker.protocol"]), version=None)

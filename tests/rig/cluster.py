@@ -16,7 +16,7 @@ from kazoo.exceptions import NoNodeError
 from rig.broker import Broker
 from rig.distributions import Distribution
 from rig.errors import Error
-from rig.server import Settings
+from rig.server import LOOPBACK, Host, Settings
 from rig.topic import Topic
 from rig.waiting import wait_until
 from rig.wire import Message
@@ -50,10 +50,11 @@ class Cluster:
         for distribution in distributions:
             self.add_broker(distribution)
 
-    def add_broker(self, distribution: Distribution, settings: Settings | None = None) -> Broker:
+    def add_broker(self, distribution: Distribution, settings: Settings | None = None, host: Host = LOOPBACK) -> Broker:
         """Its id is its place in `brokers`. It is not started."""
         number = len(self.brokers)
-        broker = Broker(self.home / f"broker-{number}", number, distribution, {**self.settings, **(settings or {})})
+        merged = {**self.settings, **(settings or {})}
+        broker = Broker(self.home / f"broker-{number}", number, distribution, merged, host)
         self.brokers.append(broker)
         return broker
 

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rig.waiting import wait_until
@@ -23,17 +24,27 @@ def write_properties(path: Path, settings: Settings) -> None:
     path.write_text("".join(f"{key}={value}\n" for key, value in settings.items() if value is not None))
 
 
+@dataclass(frozen=True)
+class Host:
+    ip: str
+    enter: tuple[str, ...] = ()  # a command that runs another there
+
+
+LOOPBACK = Host("127.0.0.1")
+
+
 class Server:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, host: Host = LOOPBACK) -> None:
         home.mkdir(parents=True)
         self.home = home
+        self.host = host
         self.process: subprocess.Popen[bytes] | None = None
         self._reservations: list[socket.socket] = []
         self._log = home / "output.log"
         self._log.touch()
         self._run_start = 0
         self.port = self.reserve_port()
-        self.address = f"127.0.0.1:{self.port}"
+        self.address = f"{host.ip}:{self.port}"
 
     def reserve_port(self) -> int:
         """Holding an abstract socket named for the port keeps tests in other processes away from it."""
@@ -55,7 +66,7 @@ class Server:
         self._run_start = self._log.stat().st_size
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                command,
+                [*self.host.enter, *command],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

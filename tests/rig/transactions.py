@@ -53,10 +53,10 @@ def is_stable(topic: Topic, partition: int = 0) -> bool:
     return bool(answer.error_code == Error.NONE and answer.last_stable_offset == answer.high_watermark)
 
 
-def committed_values(topic: Topic, partition: int = 0) -> list[bytes | None]:
+def committed_records(topic: Topic, partition: int = 0) -> list[Record]:
     """What a read_committed consumer is given, once no transaction is open."""
     wait_until(lambda: is_stable(topic, partition), f"the transactions in {topic.name}-{partition} to end")
-    values: list[bytes | None] = []
+    records: list[Record] = []
     offset = 0
     while (answer := topic.fetch(offset, partition, isolation_level=READ_COMMITTED)).records:
         aborted = {(each.producer_id, each.first_offset) for each in answer.aborted_transactions}
@@ -65,9 +65,13 @@ def committed_values(topic: Topic, partition: int = 0) -> list[bytes | None]:
             if each.attributes & CONTROL:
                 aborted -= reached
             elif not reached:
-                values += [record.value for record in each.records]
+                records += each.records
             offset = each.last_offset + 1
-    return values
+    return records
+
+
+def committed_values(topic: Topic, partition: int = 0) -> list[bytes | None]:
+    return [record.value for record in committed_records(topic, partition)]
 
 
 class Transactor:

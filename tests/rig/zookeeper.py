@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 
 from kazoo.client import KazooClient
 from kazoo.retry import KazooRetry
 
 from rig.distributions import QUICK_JVM_FLAGS, Distribution
-from rig.server import Server, Settings, write_properties
+from rig.server import LOOPBACK, Host, Server, Settings, write_properties
 from rig.waiting import wait_until
 
 CLASS_PATH = ":".join(f"/usr/share/java/{jar}.jar" for jar in ("zookeeper", "slf4j-simple", "netty-codec"))
@@ -17,8 +18,8 @@ MAIN_CLASS = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
 
 
 class ZooKeeperNode(Server):
-    def __init__(self, home: Path, class_path: str) -> None:
-        super().__init__(home)
+    def __init__(self, home: Path, class_path: str, host: Host = LOOPBACK) -> None:
+        super().__init__(home, host)
         self._class_path = class_path
         self.jvm_flags = ["-Xmx512m", *QUICK_JVM_FLAGS]
         self.settings: Settings = {
@@ -28,7 +29,7 @@ class ZooKeeperNode(Server):
             "maxSessionTimeout": 60_000,
             "dataDir": home,
             "clientPort": self.port,
-            "clientPortAddress": "127.0.0.1",
+            "clientPortAddress": host.ip,
             "admin.enableServer": "false",
             "4lw.commands.whitelist": "srvr,wchp",
             "maxClientCnxns": 0,
@@ -41,7 +42,7 @@ class ZooKeeperNode(Server):
         self.spawn(["java", *self.jvm_flags, "-cp", self._class_path, MAIN_CLASS, "zoo.cfg"], {})
 
     def _report(self, command: bytes) -> str:
-        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
+        with socket.create_connection((self.host.ip, self.port), timeout=2) as connection:
             connection.sendall(command)
             return connection.makefile().read()
 
@@ -62,16 +63,21 @@ class ZooKeeperNode(Server):
 
 
 class ZooKeeper:
-    def __init__(self, home: Path, size: int = 1, bundled_with: Distribution | None = None) -> None:
+    def __init__(
+        self, home: Path, size: int = 1, bundled_with: Distribution | None = None, hosts: Sequence[Host] = ()
+    ) -> None:
         class_path = f"{bundled_with.home}/libs/*" if bundled_with else CLASS_PATH
-        self.nodes = [ZooKeeperNode(home / f"zookeeper-{number}", class_path) for number in range(1, size + 1)]
+        self.nodes = [
+            ZooKeeperNode(home / f"zookeeper-{number}", class_path, host)
+            for number, host in enumerate(hosts or [LOOPBACK] * size, 1)
+        ]
         self.address = ",".join(node.address for node in self.nodes)
-        if size > 1:
+        if len(self.nodes) > 1:
             self._form_ensemble()
 
     def _form_ensemble(self) -> None:
         members = {
-            f"server.{number}": f"127.0.0.1:{node.reserve_port()}:{node.reserve_port()}"
+            f"server.{number}": f"{node.host.ip}:{node.reserve_port()}:{node.reserve_port()}"
             for number, node in enumerate(self.nodes, 1)
         }
         for number, node in enumerate(self.nodes, 1):

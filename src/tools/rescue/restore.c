@@ -11,7 +11,7 @@
 /* More than these were not generated, but chosen with broker.id.generation.enable=false. */
 enum { MAX_GENERATED_IDS = 100000 };
 
-#define TOPIC_CONFIGS ZK_CONFIG "/" ZK_ENTITY_TOPICS
+#define TOPIC_CONFIGS (ZK_CONFIG "/" ZK_ENTITY_TOPICS)
 
 bool plan_check_target(const Plan *plan, Zk zk, GError **error)
 {
