@@ -100,10 +100,10 @@ static void add_missing_topics(const Answer *answer, StrArray names)
             add_denied_topic(answer, *name)->is_internal = topic_is_internal(*name);
         else if (!topic_name_is_legal(*name))
             add_topic(answer, *name, KAFKA_INVALID_TOPIC_EXCEPTION);
+        else if (!editor.brokers.count) /* not yet told of the cluster; "unknown" makes clients drop their records */
+            add_topic(answer, *name, KAFKA_LEADER_NOT_AVAILABLE);
         else if (!may_create)
             add_topic(answer, *name, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
-        else if (!editor.brokers.count) /* just started, and not yet told of the cluster */
-            add_topic(answer, *name, KAFKA_LEADER_NOT_AVAILABLE);
         else
             add_topic(answer, *name, auto_create_topic(&editor, config, *name));
     }
