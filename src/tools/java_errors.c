@@ -48,6 +48,7 @@ static const JavaError known_errors[] = {
     {KAFKA_INVALID_PRINCIPAL_TYPE, EXCEPTION("InvalidPrincipalType"), "Supplied principalType is not supported."},
     {KAFKA_NON_EMPTY_GROUP, EXCEPTION("GroupNotEmpty"), "The group is not empty."},
     {KAFKA_GROUP_ID_NOT_FOUND, EXCEPTION("GroupIdNotFound"), "The group id does not exist."},
+    {KAFKA_TOPIC_DELETION_DISABLED, EXCEPTION("TopicDeletionDisabled"), "Topic deletion is disabled."},
     {KAFKA_PREFERRED_LEADER_NOT_AVAILABLE, EXCEPTION("PreferredLeaderNotAvailable"),
      "The preferred leader was not available."},
     {KAFKA_ELIGIBLE_LEADERS_NOT_AVAILABLE, EXCEPTION("EligibleLeadersNotAvailable"),

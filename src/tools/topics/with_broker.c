@@ -5,30 +5,16 @@
 #include "base/invariant.h"
 #include "config/describe.h"
 #include "protocol/topic.h"
+#include "tools/java_errors.h"
 #include "tools/leaders.h"
 #include "tools/topics/topics.h"
 
 enum { RESOURCE_TYPE_TOPIC = 2 };
 
-/* For the answers that carry only a code. */
-static const char *explain(KafkaError code)
-{
-    switch (code) {
-    case KAFKA_UNKNOWN_TOPIC_OR_PARTITION:
-        return "This server does not host this topic-partition.";
-    case KAFKA_TOPIC_DELETION_DISABLED:
-        return "Topic deletion is disabled.";
-    case KAFKA_REQUEST_TIMED_OUT:
-        return "The request timed out.";
-    default:
-        return kafka_error_name(code);
-    }
-}
-
 static bool check_result(KafkaError code, Str message, GError **error)
 {
     if (!message.size)
-        message = str_of(explain(code));
+        message = java_error_message(code, (Str){0});
     return code == KAFKA_NONE || FAIL_WITH(error, "%.*s", STR_ARGS(message));
 }
 
