@@ -12,7 +12,8 @@ static RoleOrder read_order(Str topic, Uuid topic_id, const LeaderAndIsrPartitio
                                  .partition_epoch = given->partition_epoch,
                                  .controller_epoch = given->controller_epoch,
                                  .is_recovering = given->leader_recovery_state != 0},
-                       .is_new = given->is_new};
+                       .is_new = given->is_new,
+                       .is_chosen = given->is_chosen};
     if (!replica_list_from_array(given->replicas, &order.replicas) ||
         !replica_list_from_array(given->isr, &order.state.isr))
         order.result = KAFKA_INVALID_REPLICA_ASSIGNMENT;
@@ -39,8 +40,9 @@ static void report(Request *req, const LeaderAndIsrRequest *in, RoleOrders order
 {
     ARENA_ARRAY_RESERVE(req->arena, &out->partition_errors, orders.count);
     FOR_EACH (order, orders)
-        ARRAY_PUSH(&out->partition_errors, (LeaderAndIsrPartitionResult){order->name.topic, order->name.partition,
-                                                                         out->error_code ?: order->result});
+        ARRAY_PUSH(&out->partition_errors,
+                   (LeaderAndIsrPartitionResult){order->name.topic, order->name.partition,
+                                                 out->error_code ?: order->result, order->testimony});
     /* The newer layout is the same results, cut into runs. */
     LeaderAndIsrPartitionResult *run = out->partition_errors.items;
     ARENA_ARRAY_RESERVE(req->arena, &out->topics, in->topic_states.count);
@@ -55,8 +57,9 @@ static void report(Request *req, const LeaderAndIsrRequest *in, RoleOrders order
 void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAndIsrResponse *out)
 {
     RoleOrders orders = read_orders(req->arena, in);
-    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
-    out->error_code = replicas_take_roles(req->services->replicas, source, orders);
+    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch, in->hears_testimony};
+    out->error_code = replicas_take_roles(req->services->replicas, source, orders, req->arena);
+    out->gives_testimony = in->hears_testimony;
     report(req, in, orders, out);
 }
 

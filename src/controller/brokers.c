@@ -51,13 +51,27 @@ static void take_offline(ControllerMachine *machine, ModelPartition *partition)
     g_hash_table_add(machine->unannounced, partition);
 }
 
+/* The leader may have asked to admit this broker for what it had. A new epoch keeps that request from being granted
+ * to its next life, which may have nothing. */
+static void void_admission(ControllerMachine *machine, ModelPartition *partition, const ModelBroker *broker)
+{
+    const PartitionState *state = &partition->state;
+    if (!broker->is_stopping && state->leader != NO_LEADER && !replica_list_contains(&state->isr, broker->info.id))
+        model_touch(machine, partition)->needs_new_epoch = true;
+}
+
 static void bury(ControllerMachine *machine, ModelBroker *broker)
 {
-    broker->is_live = broker->is_stopping = broker->has_failed_deletions = false;
+    FOR_EACH_PARTITION (partition, broker->replicas[REPLICAS_HOSTED]) {
+        take_offline(machine, partition);
+        void_admission(machine, partition, broker);
+        inquiry_forget_witness(partition, broker->info.id);
+        if (partition->state.leader == broker->info.id && !partition->inquiry)
+            partition->former_isr.count = 0;
+    }
+    broker->is_live = broker->is_stopping = broker->is_mute = broker->has_failed_deletions = false;
     g_hash_table_remove_all(broker->replicas[REPLICAS_OFFLINE]);
     g_hash_table_remove_all(broker->replicas[REPLICAS_TO_PAUSE]);
-    FOR_EACH_PARTITION (partition, broker->replicas[REPLICAS_HOSTED])
-        take_offline(machine, partition);
     g_array_append_val(machine->departed, broker->info.id);
     machine->have_brokers_changed = true;
     model_note(machine, LEVEL_INFO, "Broker %d is gone, with %u replicas", broker->info.id,
@@ -116,10 +130,14 @@ static bool take_result(ControllerMachine *machine, ModelBroker *broker, Str top
                         const LeaderAndIsrPartitionResult *result)
 {
     bool holds_namesake = result->error_code == KAFKA_INCONSISTENT_TOPIC_ID;
-    if (result->error_code != KAFKA_STORAGE_ERROR && !holds_namesake)
-        return false;
     ModelPartition *partition = model_find_partition(machine, (TopicPartition){topic, result->partition_index});
-    if (!partition || !g_hash_table_contains(broker->replicas[REPLICAS_HOSTED], partition) ||
+    if (!partition || !g_hash_table_contains(broker->replicas[REPLICAS_HOSTED], partition))
+        return false;
+    if (testimony_is_given(&result->testimony))
+        inquiry_hear(machine, partition, broker->info.id, &result->testimony);
+    else if (partition->inquiry && broker->is_mute)
+        model_touch(machine, partition);
+    if ((result->error_code != KAFKA_STORAGE_ERROR && !holds_namesake) ||
         !g_hash_table_add(broker->replicas[REPLICAS_OFFLINE], partition))
         return false;
     take_offline(machine, partition);
@@ -135,6 +153,7 @@ void brokers_leader_and_isr_answered(ControllerMachine *machine, ModelBroker *br
                                      const LeaderAndIsrResponse *response)
 {
     size_t lost_count = 0;
+    broker->is_mute = !response->gives_testimony;
     FOR_EACH (result, response->partition_errors)
         lost_count += take_result(machine, broker, result->topic_name, result);
     FOR_EACH (results, response->topics) {
@@ -169,12 +188,13 @@ void brokers_begin_shutdown(ControllerMachine *machine, const ControllerCall *ca
         response->error_code = KAFKA_STALE_BROKER_EPOCH;
     } else {
         model_note(machine, LEVEL_INFO, "Broker %d is shutting down", broker->info.id);
-        broker->is_stopping = true;
         FOR_EACH_PARTITION (partition, broker->replicas[REPLICAS_HOSTED])
             if (can_be_handed_over(partition)) {
                 model_touch(machine, partition)->is_doubted = true;
+                void_admission(machine, partition, broker);
                 g_hash_table_add(broker->replicas[REPLICAS_TO_PAUSE], partition);
             }
+        broker->is_stopping = true;
     }
 }
 

@@ -36,7 +36,8 @@ PartitionState elections_decide(const ControllerMachine *machine, const ModelPar
                                 const Assignment *assignment, PartitionState state)
 {
     ReplicaList eligible = elections_eligible(machine, partition, assignment);
-    state.leader = choose_leader(machine, partition, assignment, &eligible, &state);
+    eligible = replica_list_minus(&eligible, &partition->intent.distrusted);
+    state.leader = partition->inquiry ? NO_LEADER : choose_leader(machine, partition, assignment, &eligible, &state);
     /* Without a leader nothing more is committed, so the ISR stands: any of its members may return and lead. */
     if (state.leader != NO_LEADER) {
         replica_list_add(&eligible, state.leader);
@@ -117,7 +118,8 @@ static ElectLeadersPartitionResult begin_one(ControllerMachine *machine, TopicPa
     if (!partition)
         return (ElectLeadersPartitionResult){index, KAFKA_UNKNOWN_TOPIC_OR_PARTITION,
                                              STR("The partition does not exist.")};
-    if (partition->topic->deletion != DELETION_NONE)
+    /* A deletion waits for a reassignment, and that for the leader which an inquiry may leave to the operator. */
+    if (partition->topic->deletion != DELETION_NONE && !partition->inquiry)
         return (ElectLeadersPartitionResult){index, KAFKA_INVALID_TOPIC_EXCEPTION, STR("The topic is being deleted")};
     if (!is_election_needed(partition, type))
         return (ElectLeadersPartitionResult){index, KAFKA_ELECTION_NOT_NEEDED,

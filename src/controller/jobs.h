@@ -5,6 +5,7 @@
 #pragma once
 
 #include "controller/model.h"
+#include "controller/verdict.h"
 
 /* brokers.c */
 void brokers_observe(ControllerMachine *machine, const BrokerInfoArray *registrations);
@@ -38,6 +39,16 @@ void elections_observe_preferred(ControllerMachine *machine, ZnodePartitions nam
 void elections_balance(ControllerMachine *machine);
 void elections_begin(ControllerMachine *machine, const ControllerCall *call);
 void elections_answer(ControllerMachine *machine, const ControllerCall *call);
+
+/* inquiry.c */
+void inquiry_hear(ControllerMachine *machine, ModelPartition *partition, int32_t broker_id, const Testimony *testimony);
+void inquiry_forget_witness(ModelPartition *partition, int32_t broker_id);
+void inquiry_count_round(ControllerMachine *machine);
+/* These three need one to be open. */
+Verdict inquiry_verdict(const ControllerMachine *machine, const ModelPartition *partition);
+void inquiry_report_wait(ControllerMachine *machine, ModelPartition *partition, Finding finding);
+void inquiry_close(ControllerMachine *machine, ModelPartition *partition, int32_t leader);
+void inquiry_free(Inquiry *inquiry);
 
 /* isr_changes.c */
 void isr_changes_begin(ControllerMachine *machine, const ControllerCall *call);

@@ -3,6 +3,7 @@ libodradek_a_SOURCES += \
 	src/controller/brokers.c \
 	src/controller/deletion.c \
 	src/controller/elections.c \
+	src/controller/inquiry.c \
 	src/controller/isr_changes.c \
 	src/controller/jobs.h \
 	src/controller/machine.c src/controller/machine.h \
@@ -10,7 +11,8 @@ libodradek_a_SOURCES += \
 	src/controller/orders.c \
 	src/controller/partitions.c \
 	src/controller/reassignment.c src/controller/reassignment_calls.c \
-	src/controller/topics.c
+	src/controller/topics.c \
+	src/controller/verdict.c src/controller/verdict.h
 
 # Its driver
 libodradek_a_SOURCES += \
@@ -21,3 +23,4 @@ libodradek_a_SOURCES += \
 	src/controller/term.c src/controller/term.h
 
 EXTRA_DIST += src/controller/README.md
+unit_test_files += tests/unit/verdict_test.c

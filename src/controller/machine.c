@@ -111,6 +111,7 @@ static void on_retry_due(ControllerMachine *machine)
         model_touch(machine, partition);
     }
     deletion_retry(machine);
+    inquiry_count_round(machine);
 }
 
 /* A partition's state is written before its assignment, so a successor that finds the one without the other has lost
@@ -138,8 +139,8 @@ static void settle(ControllerMachine *machine)
         call_jobs[call->api].answer(machine, call);
     orders_issue(machine);
     model_clear_intents(machine);
-    machine->actions->wants_retry =
-        polls_reassignments(machine) || g_hash_table_size(machine->troubled) > 0 || deletion_wants_retry(machine);
+    machine->actions->wants_retry = polls_reassignments(machine) || g_hash_table_size(machine->troubled) > 0 ||
+                                    deletion_wants_retry(machine) || g_hash_table_size(machine->patient_inquiries) > 0;
 }
 
 void controller_machine_step(ControllerMachine *machine, const ControllerEvent *event, ControllerActions *actions)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "controller/jobs.h"
+
 static guint partition_hash(gconstpointer partition)
 {
     return ((const ModelPartition *)partition)->serial * 2654435761u;
@@ -38,8 +40,10 @@ static void clear_intent(ModelPartition *partition)
     partition->intent = (Intent){0};
 }
 
-static void partition_free(gpointer partition)
+static void partition_free(gpointer pointer)
 {
+    ModelPartition *partition = pointer;
+    g_clear_pointer(&partition->inquiry, inquiry_free);
     clear_intent(partition);
     g_free(partition);
 }
@@ -61,6 +65,7 @@ ControllerMachine *controller_machine_new(const MachineSettings *settings)
         .topics_by_id = g_hash_table_new(uuid_key_hash, uuid_key_equal),
         .leaderless = partition_set_new(),
         .reassigning = partition_set_new(),
+        .patient_inquiries = partition_set_new(),
         .troubled = partition_set_new(),
         .undeletable_topics = g_hash_table_new(topic_hash, NULL),
         .listed_reassignments = partition_set_new(),
@@ -79,9 +84,13 @@ ControllerMachine *controller_machine_new(const MachineSettings *settings)
 void controller_machine_free(ControllerMachine *machine)
 {
     GHashTable *tables[] = {
-        machine->topics_by_id, machine->leaderless,      machine->reassigning,          machine->troubled,
-        machine->unreconciled, machine->visited,         machine->listed_reassignments, machine->undeletable_topics,
-        machine->unannounced,  machine->topics_to_store, machine->topics_to_advance,    machine->topics,
+        machine->topics_by_id,         machine->leaderless,
+        machine->reassigning,          machine->troubled,
+        machine->unreconciled,         machine->visited,
+        machine->listed_reassignments, machine->undeletable_topics,
+        machine->unannounced,          machine->topics_to_store,
+        machine->topics_to_advance,    machine->topics,
+        machine->patient_inquiries,
     };
     g_tree_unref(machine->brokers);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -175,6 +184,8 @@ void model_assign(ControllerMachine *machine, ModelPartition *partition, const A
         for (int kind = 0; kind < REPLICA_SET_COUNT; kind++)
             g_hash_table_remove(broker->replicas[kind], partition);
         g_hash_table_add(broker->replicas[REPLICAS_TO_REMOVE], partition);
+        replica_list_remove(&partition->former_isr, *id);
+        inquiry_forget_witness(partition, *id);
     }
     FOR_EACH (id, assignment->replicas) {
         ModelBroker *broker = model_broker(machine, *id);
@@ -199,7 +210,7 @@ void model_detach_topic(ControllerMachine *machine, ModelTopic *topic)
     guint listed_count = g_hash_table_size(machine->listed_reassignments);
     PartitionSet *sets[] = {
         machine->leaderless,   machine->reassigning, machine->troubled,    machine->listed_reassignments,
-        machine->unreconciled, machine->visited,     machine->unannounced,
+        machine->unreconciled, machine->visited,     machine->unannounced, machine->patient_inquiries,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         remove_partitions(sets[i], topic);

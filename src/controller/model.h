@@ -47,11 +47,15 @@ typedef struct {
     bool accepts_unclean_leader;
     bool was_created;
     bool was_reassigned;
+    bool was_chosen;        /* its new leader is to lead whatever it may have lost */
+    ReplicaList distrusted; /* followers that may have lost records, and are to leave the ISR */
     Proposal *proposal;
     Assignment *requested; /* by a reassignment that is not stored yet */
     Assignment *planned;   /* to be stored once the state znode is ready for it */
     KafkaError reassignment_error;
 } Intent;
+
+typedef struct Inquiry Inquiry;
 
 typedef struct {
     ModelTopic *topic;
@@ -62,6 +66,8 @@ typedef struct {
     bool has_state;
     PartitionState state;
     int32_t ordered_leader; /* as the latest LeaderAndIsr named it */
+    ReplicaList former_isr; /* as it was when this leader was named, in its broker's present life */
+    Inquiry *inquiry;       /* or NULL */
     Intent intent;
 } ModelPartition;
 
@@ -83,6 +89,7 @@ typedef struct {
     Arena arena; /* of `info` */
     bool is_live;
     bool is_stopping;
+    bool is_mute; /* it has answered LeaderAndIsr as a broker that gives no testimony */
     bool needs_all_metadata;
     bool has_failed_deletions;
     PartitionSet *replicas[REPLICA_SET_COUNT];
@@ -98,6 +105,7 @@ struct ControllerMachine {
     GHashTable *topics_by_id; /* borrows them */
     PartitionSet *leaderless;
     PartitionSet *reassigning;
+    PartitionSet *patient_inquiries;
     PartitionSet *troubled;         /* whose state znode could not be read or written */
     GHashTable *undeletable_topics; /* whose znodes could not be removed */
 

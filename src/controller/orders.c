@@ -127,7 +127,10 @@ static LeaderAndIsrPartition describe_role(Round *round, const ModelPartition *p
 {
     const PartitionState *state = &partition->state;
     const Assignment *assignment = &partition->assignment;
-    bool was_added = partition->intent.was_reassigned && replica_list_contains(&assignment->adding, round->address->id);
+    /* One that is in sync already is expected to have its log. */
+    bool was_added = partition->intent.was_reassigned &&
+                     replica_list_contains(&assignment->adding, round->address->id) &&
+                     !replica_list_contains(&state->isr, round->address->id);
     return (LeaderAndIsrPartition){
         .partition_index = partition->index,
         .controller_epoch = state->controller_epoch,
@@ -140,6 +143,7 @@ static LeaderAndIsrPartition describe_role(Round *round, const ModelPartition *p
         .removing_replicas = replica_list_to_array(round->arena, &assignment->removing),
         .is_new = partition->intent.was_created || was_added,
         .leader_recovery_state = state->is_recovering,
+        .is_chosen = partition->intent.was_chosen,
     };
 }
 
@@ -158,6 +162,7 @@ static void send_leader_and_isr(Round *round)
     PartitionArray partitions = model_sorted(round->arena, round->broker->replicas[REPLICAS_TO_INSTRUCT]);
     LeaderAndIsrRequest request = round->leader_and_isr;
     request.broker_epoch = round->address->epoch;
+    request.hears_testimony = true;
     ARENA_ARRAY_RESERVE(round->arena, &request.ungrouped_partition_states, partitions.count);
     ARENA_ARRAY_RESERVE(round->arena, &request.topic_states, count_topics(partitions));
     LeaderAndIsrTopic *group = NULL;

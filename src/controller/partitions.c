@@ -27,18 +27,20 @@ static bool is_same_assignment(const Assignment *a, const Assignment *b)
            replica_list_equal(&a->removing, &b->removing);
 }
 
+static void appoint_alone(PartitionState *wanted, int32_t leader, bool is_recovering)
+{
+    wanted->leader = leader;
+    wanted->isr = (ReplicaList){1, {leader}};
+    wanted->is_recovering = is_recovering;
+}
+
 /* False if that has to wait for the topic's setting. */
-static bool consider_unclean_election(ControllerMachine *machine, ModelPartition *partition, const Assignment *plan,
+static bool consider_unclean_election(ControllerMachine *machine, ModelPartition *partition, int32_t candidate,
                                       PartitionState *wanted)
 {
-    ReplicaList eligible = elections_eligible(machine, partition, plan);
     ModelTopic *topic = partition->topic;
-    if (eligible.count == 0)
-        return true;
     if (partition->intent.accepts_unclean_leader || topic->unclean == UNCLEAN_ALLOWED) {
-        wanted->leader = eligible.items[0];
-        wanted->isr = (ReplicaList){1, {wanted->leader}};
-        wanted->is_recovering = ibp_has_leader_recovery_state(machine->settings.ibp);
+        appoint_alone(wanted, candidate, ibp_has_leader_recovery_state(machine->settings.ibp));
         return true;
     }
     if (topic->unclean == UNCLEAN_FORBIDDEN)
@@ -48,6 +50,32 @@ static bool consider_unclean_election(ControllerMachine *machine, ModelPartition
     topic->unclean = UNCLEAN_ASKED;
     model_touch(machine, partition);
     return false;
+}
+
+/* These two are for a partition that its ISR gives no leader, and return the same. */
+static bool look_outside_isr(ControllerMachine *machine, ModelPartition *partition, const Assignment *plan,
+                             PartitionState *wanted)
+{
+    ReplicaList eligible = elections_eligible(machine, partition, plan);
+    return eligible.count == 0 || consider_unclean_election(machine, partition, eligible.items[0], wanted);
+}
+
+static bool follow_inquiry(ControllerMachine *machine, ModelPartition *partition, const Assignment *plan,
+                           PartitionState *wanted)
+{
+    Verdict verdict = inquiry_verdict(machine, partition);
+    if (partition->state.leader != NO_LEADER || !replica_list_contains(&plan->replicas, verdict.best))
+        return true;
+    if (verdict.finding == FINDING_PROVEN) {
+        appoint_alone(wanted, verdict.best, wanted->is_recovering);
+        return true;
+    }
+    bool may_guess = verdict.finding != FINDING_UNANSWERED || partition->intent.accepts_unclean_leader;
+    if (may_guess && !consider_unclean_election(machine, partition, verdict.best, wanted))
+        return false;
+    if (wanted->leader == NO_LEADER)
+        inquiry_report_wait(machine, partition, verdict.finding);
+    return true;
 }
 
 /* These two return whether the partition now waits for an operation. */
@@ -62,7 +90,8 @@ static bool ask_for_first_state(ControllerMachine *machine, ModelPartition *part
 static bool ask_for_next_state(ControllerMachine *machine, ModelPartition *partition, const Assignment *plan)
 {
     PartitionState wanted = elections_decide(machine, partition, plan, partition->state);
-    if (wanted.leader == NO_LEADER && !consider_unclean_election(machine, partition, plan, &wanted))
+    if (wanted.leader == NO_LEADER &&
+        !(partition->inquiry ? follow_inquiry : look_outside_isr)(machine, partition, plan, &wanted))
         return true;
     if (is_same_leadership(&wanted, &partition->state) && !partition->intent.needs_new_epoch &&
         !partition->intent.planned && partition->znode == ZNODE_STORED)
@@ -133,14 +162,24 @@ static void adopt(ControllerMachine *machine, ModelPartition *partition, const P
         g_hash_table_remove(machine->leaderless, partition);
 }
 
+static void note_new_leader(ControllerMachine *machine, ModelPartition *partition, int32_t leader)
+{
+    bool is_outsider = !replica_list_contains(&partition->state.isr, leader);
+    partition->intent.was_chosen = partition->inquiry || is_outsider;
+    if (partition->inquiry)
+        inquiry_close(machine, partition, leader);
+    else if (is_outsider)
+        model_note(machine, LEVEL_WARN,
+                   "Unclean election: %s-%d is now led by %d, though its ISR was %s. Records may be lost",
+                   PARTITION_ARGS(partition), leader, replica_list_format(&partition->state.isr).text);
+    partition->former_isr = partition->intent.was_chosen ? (ReplicaList){0} : partition->state.isr;
+}
+
 static void on_written(ControllerMachine *machine, ModelPartition *partition, const PartitionState *state)
 {
     Intent *intent = &partition->intent;
-    if (partition->has_state && state->leader != NO_LEADER &&
-        !replica_list_contains(&partition->state.isr, state->leader))
-        model_note(machine, LEVEL_WARN,
-                   "Unclean election: %s-%d is now led by %d, though its ISR was %s. Records may be lost",
-                   PARTITION_ARGS(partition), state->leader, replica_list_format(&partition->state.isr).text);
+    if (partition->has_state && state->leader != NO_LEADER && state->leader != partition->state.leader)
+        note_new_leader(machine, partition, state->leader);
     intent->was_created |= !partition->has_state;
     adopt(machine, partition, state);
     g_hash_table_remove(machine->troubled, partition);
@@ -164,6 +203,11 @@ static void set_aside(ControllerMachine *machine, ModelPartition *partition, con
                    failure, PARTITION_ARGS(partition));
 }
 
+static bool may_be_admitting(const ModelPartition *partition, const PartitionState *state)
+{
+    return state->leader != NO_LEADER && !replica_list_covers(&state->isr, &partition->assignment.replicas);
+}
+
 static void on_found(ControllerMachine *machine, ModelPartition *partition, const PartitionState *state)
 {
     if (state->controller_epoch > machine->settings.epoch) {
@@ -178,6 +222,10 @@ static void on_found(ControllerMachine *machine, ModelPartition *partition, cons
         /* Each write moves the znode's version on, and the leader has to be told of one that was not its own. */
         bool was_mended = partition->has_state && g_hash_table_contains(machine->troubled, partition);
         partition->intent.needs_new_epoch |= has_gone_back || was_mended;
+        /* A predecessor may have missed the end of a broker that is about to be admitted: see brokers.c. */
+        partition->intent.needs_new_epoch |= !partition->has_state && may_be_admitting(partition, &found);
+        if (!partition->has_state || found.leader_epoch != partition->state.leader_epoch)
+            partition->former_isr = found.isr;
         adopt(machine, partition, &found);
     }
 }

@@ -90,5 +90,6 @@ libodradek_a_SOURCES += \
 	src/protocol/isolation.h \
 	src/protocol/partition_state.h \
 	src/protocol/replica_list.c src/protocol/replica_list.h \
+	src/protocol/standing.h \
 	src/protocol/topic.c src/protocol/topic.h
 unit_test_files += tests/unit/protocol_test.c

@@ -63,7 +63,7 @@ static bool is_in_maximal_isr(const Isr *isr, int32_t id)
 bool isr_is_settled(const Isr *isr, int32_t id, int64_t fetch_offset)
 {
     return find_follower(isr, id)->end_offset == fetch_offset && replica_list_contains(&isr->committed.isr, id) &&
-           replica_list_contains(&isr->proposed, id);
+           replica_list_contains(&isr->proposed, id) && !isr->misses_zookeeper;
 }
 
 bool isr_has_quorum(const Isr *isr)
@@ -130,6 +130,7 @@ static void on_follower_fetched(Isr *isr, const IsrEvent *event)
         follower->caught_up_ms = event->now_ms;
     else if (event->fetched.fetch_offset >= follower->leader_end_at_last_fetch)
         follower->caught_up_ms = MAX(follower->caught_up_ms, follower->last_fetch_ms);
+    isr->is_cut_off = false;
     follower->is_alive = event->fetched.is_alive;
     follower->start_offset = event->fetched.start_offset;
     follower->end_offset = event->fetched.fetch_offset;
@@ -155,6 +156,17 @@ static void on_tick(Isr *isr, const IsrEvent *event)
     FOR_EACH (follower, isr->followers)
         if (is_lagging(isr, follower, event->now_ms))
             replica_list_remove(&isr->proposed, follower->id);
+}
+
+/* A follower that still fetches shows that the controller has named no successor, and without another member of the ISR
+ * it has none to name. */
+static void on_zookeeper_silent(Isr *isr, const IsrEvent *event)
+{
+    int64_t timeout_ms = event->silence.session_timeout_ms;
+    isr->misses_zookeeper = event->silence.length_ms > 0;
+    isr->is_cut_off = event->silence.length_ms >= timeout_ms && MAX(isr->committed.isr.count, isr->proposed.count) > 1;
+    FOR_EACH (follower, isr->followers)
+        isr->is_cut_off &= event->now_ms - follower->last_fetch_ms >= timeout_ms;
 }
 
 static bool is_refusal(KafkaError error)
@@ -222,6 +234,9 @@ IsrActions isr_step(Isr *isr, const IsrEvent *event)
         break;
     case ISR_RECONFIGURED:
         set_min_size(isr, event->min_insync_replicas);
+        break;
+    case ISR_ZOOKEEPER_SILENT:
+        on_zookeeper_silent(isr, event);
         break;
     }
 

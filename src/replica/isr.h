@@ -33,6 +33,8 @@ typedef struct {
     int32_t min_size;
     int64_t max_lag_ms;
     int64_t epoch_start, end_offset, high_watermark;
+    bool misses_zookeeper;
+    bool is_cut_off; /* another may lead by now, so whatever is appended would be truncated */
     ARRAY_OF(IsrFollower) followers;
 } Isr;
 
@@ -56,6 +58,7 @@ typedef enum {
     ISR_TICK,
     ISR_ANSWERED,
     ISR_RECONFIGURED,
+    ISR_ZOOKEEPER_SILENT, /* while it is, no fetch is settled */
 } IsrEventKind;
 
 typedef struct {
@@ -75,6 +78,10 @@ typedef struct {
             int32_t partition_epoch;        /* the new one, on success */
         } answered;
         int32_t min_insync_replicas; /* ISR_RECONFIGURED */
+        struct {
+            int64_t length_ms; /* 0 once it is over */
+            int64_t session_timeout_ms;
+        } silence;
     };
 } IsrEvent;
 

@@ -5,6 +5,7 @@
 
 #include "base/logging.h"
 #include "replica/strays.h"
+#include "storage/standing.h"
 
 static KafkaError admit(Replicas *replicas, OrderSource source, const char *request_name)
 {
@@ -22,6 +23,8 @@ static KafkaError admit(Replicas *replicas, OrderSource source, const char *requ
         return KAFKA_STALE_CONTROLLER_EPOCH;
     }
     replicas->controller_epoch = source.controller_epoch;
+    if (replicas->first_broker_epoch == NO_BROKER_EPOCH)
+        replicas->first_broker_epoch = MAX(broker_epoch, source.broker_epoch);
     return KAFKA_NONE;
 }
 
@@ -94,7 +97,8 @@ static GHashTable *read_needed_configs(Replicas *replicas, RoleOrders orders, Ar
     return by_topic;
 }
 
-static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *configs, Partition **partition)
+static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *configs, Standing if_missing,
+                       Partition **partition)
 {
     LogStore *logs = replicas->options.logs;
     const TopicSettings *settings = g_hash_table_lookup(configs, &order->name.topic);
@@ -106,6 +110,7 @@ static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *c
         KafkaError error = log_store_create(logs, order->name, order->topic_id, &settings->log, &log);
         if (error != KAFKA_NONE)
             return error;
+        log_set_standing(log, if_missing);
     }
     *partition = partition_new(&replicas->host, order->name, log);
     if (settings)
@@ -118,7 +123,33 @@ static KafkaError host(Replicas *replicas, const RoleOrder *order, GHashTable *c
     return (*partition)->role == ROLE_OFFLINE ? KAFKA_STORAGE_ERROR : KAFKA_NONE;
 }
 
-static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *partition)
+static void take_role(Replicas *replicas, const RoleOrder *order, Partition *partition, bool refuses)
+{
+    int32_t leader = order->state.leader;
+    partition->was_in_isr = replica_list_contains(&order->state.isr, replicas->host.broker_id);
+    if (leader == replicas->host.broker_id && !refuses) {
+        leave_fetcher(replicas, partition);
+        partition_lead(partition, &order->state, &order->replicas);
+        announce_role(replicas, partition);
+    } else {
+        Role role = leader >= 0 && !refuses && !replicas->is_leaving ? ROLE_FOLLOWER : ROLE_STANDBY;
+        replicas_step_down(replicas, partition, role, leader, order->state.leader_epoch);
+    }
+}
+
+static KafkaError refuse_to_lead(const Partition *partition, OrderSource source)
+{
+    if (source.hears_testimony)
+        return KAFKA_REPLICA_NOT_AVAILABLE;
+    LOG_LIMITED(LEVEL_ERROR,
+                "Refusing to lead %s: this replica has lost committed records, and the others would truncate them too. "
+                "Bring back its disk. Or stop this broker, set unclean.leader.election.enable=true for the topic, and "
+                "start it again once another replica leads, if there is one.",
+                partition->label);
+    return KAFKA_STORAGE_ERROR;
+}
+
+static KafkaError obey(Replicas *replicas, OrderSource source, RoleOrder *order, Partition *partition, Arena *arena)
 {
     bool names_id = !uuid_is_zero(order->topic_id);
     if (names_id && !uuid_is_zero(partition->topic_id) && !uuid_equal(order->topic_id, partition->topic_id))
@@ -131,32 +162,38 @@ static KafkaError obey(Replicas *replicas, const RoleOrder *order, Partition *pa
     KafkaError error = brings_id ? partition_adopt_topic_id(partition, order->topic_id) : KAFKA_NONE;
     if (error != KAFKA_NONE)
         return error;
-    if (order->state.leader_epoch == partition->leader_epoch) {
-        if (brings_id)
-            leave_fetcher(replicas, partition);
-        return brings_id ? KAFKA_NONE : KAFKA_STALE_CONTROLLER_EPOCH;
-    }
 
-    int32_t leader = order->state.leader;
-    partition->was_in_isr = replica_list_contains(&order->state.isr, replicas->host.broker_id);
-    if (leader == replicas->host.broker_id) {
+    int32_t broker_id = replicas->host.broker_id;
+    DoubtReply reply = partition_weigh_order(
+        partition, &(DoubtOrder){broker_id, &order->state, &order->replicas, source.hears_testimony, order->is_chosen,
+                                 log_config(partition->log).unclean_leader_election_enable});
+    bool has_refused = partition->role == ROLE_STANDBY && partition->leader == broker_id;
+    bool is_repeat = order->state.leader_epoch == partition->leader_epoch && !has_refused;
+    if (!is_repeat)
+        take_role(replicas, order, partition, reply.refuses);
+    else if (brings_id)
         leave_fetcher(replicas, partition);
-        partition_lead(partition, &order->state, &order->replicas);
-        announce_role(replicas, partition);
-    } else {
-        Role role = leader >= 0 && !replicas->is_leaving ? ROLE_FOLLOWER : ROLE_STANDBY;
-        replicas_step_down(replicas, partition, role, leader, order->state.leader_epoch);
+
+    /* After the change of role, which stops the log from growing. */
+    if (reply.testifies) {
+        order->testimony = log_testify(partition->log, arena);
+        order->testimony.leader_epoch = partition->leader_epoch;
     }
-    return KAFKA_NONE;
+    if (reply.refuses)
+        return refuse_to_lead(partition, source);
+    return is_repeat && !brings_id ? KAFKA_STALE_CONTROLLER_EPOCH : KAFKA_NONE;
 }
 
 static void summarise(const Replicas *replicas, OrderSource source, RoleOrders orders)
 {
     size_t leading = 0;
     size_t following = 0;
+    size_t doubtful = 0;
     FOR_EACH (order, orders) {
         if (order->result == KAFKA_NONE)
             ++*(order->state.leader == replicas->host.broker_id ? &leading : &following);
+        else if (order->result == KAFKA_REPLICA_NOT_AVAILABLE)
+            doubtful++;
         else if (order->result != KAFKA_STALE_CONTROLLER_EPOCH) /* a new controller repeats what we know */
             LOG_LIMITED(LEVEL_ERROR, "Refused a role in %.*s-%d from controller %d: %s",
                         TOPIC_PARTITION_ARGS(order->name), source.controller_id, kafka_error_name(order->result));
@@ -164,9 +201,13 @@ static void summarise(const Replicas *replicas, OrderSource source, RoleOrders o
     if (leading + following > 0)
         LOG_INFO("Became leader of %zu and follower of %zu partitions, on the orders of controller %d (epoch %d).",
                  leading, following, source.controller_id, source.controller_epoch);
+    if (doubtful > 0)
+        LOG_INFO("Not leading %zu partitions until controller %d has compared their replicas: these may have lost "
+                 "records while this broker was down.",
+                 doubtful, source.controller_id);
 }
 
-KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders)
+static KafkaError take_roles(Replicas *replicas, OrderSource source, RoleOrders orders, Arena *arena)
 {
     LOCK_SCOPE(&replicas->control);
     KafkaError error = admit(replicas, source, "LeaderAndIsr");
@@ -177,21 +218,29 @@ KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrder
     FOR_EACH (order, orders)
         if (order->result == KAFKA_NONE)
             order->result = screen(replicas, order);
-    g_auto(Arena) arena = {0};
-    GHashTable *configs = read_needed_configs(replicas, orders, &arena);
-    if (!configs)
+    g_auto(Arena) scratch = {0};
+    GHashTable *configs = read_needed_configs(replicas, orders, &scratch);
+    g_autofree Standing *standings = g_new0(Standing, orders.count);
+    if (!configs || !replicas_judge_missing_logs(replicas, source, orders, &scratch, standings))
         return KAFKA_BROKER_NOT_AVAILABLE;
 
     FOR_EACH (order, orders) {
         Partition *partition = g_hash_table_lookup(replicas->table, &order->name);
         if (order->result == KAFKA_NONE && !partition)
-            order->result = host(replicas, order, configs, &partition);
+            order->result = host(replicas, order, configs, standings[order - orders.items], &partition);
         if (order->result == KAFKA_NONE)
-            order->result = obey(replicas, order, partition);
+            order->result = obey(replicas, source, order, partition, arena);
     }
     fetchers_commit(replicas->fetchers);
     summarise(replicas, source, orders);
     return KAFKA_NONE;
+}
+
+KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders, Arena *arena)
+{
+    KafkaError error = take_roles(replicas, source, orders, arena);
+    log_store_checkpoint_truncations(replicas->options.logs); /* for the logs that were missing */
+    return error;
 }
 
 static KafkaError delete_log(Replicas *replicas, TopicPartition name)

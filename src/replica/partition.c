@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/invariant.h"
+#include "storage/standing.h"
 
 Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *log)
 {
@@ -17,6 +18,8 @@ Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *lo
         .leader = NO_LEADER,
         .leader_epoch = NO_EPOCH,
         .topic_id = log_topic_id(log),
+        .has_stale_watermark = log_standing(log) != STANDING_INTACT,
+        .doubt.standing = log_standing(log),
     };
     refcount_init(&partition->refs);
     list_init(&partition->commit_waiters);
@@ -103,6 +106,7 @@ void partition_lead(Partition *partition, const PartitionState *state, const Rep
     LOCK_SCOPE(&partition->lock);
     change_role(partition, ROLE_LEADER, state->leader, state->leader_epoch, &wakeups);
     log_begin_epoch(partition->log, state->leader_epoch);
+    partition->has_stale_watermark = false;
 
     LogOffsets offsets = log_offsets(partition->log);
     int64_t now_ms = monotonic_ms();
@@ -114,6 +118,15 @@ void partition_lead(Partition *partition, const PartitionState *state, const Rep
                                           .high_watermark = offsets.high_watermark,
                                           .now_ms = now_ms});
     partition_step_isr(partition, &(IsrEvent){ISR_TICK, now_ms}, &wakeups);
+    partition_secure_if_alone(partition);
+}
+
+DoubtReply partition_weigh_order(Partition *partition, const DoubtOrder *order)
+{
+    LOCK_SCOPE(&partition->lock);
+    DoubtReply reply = doubt_take_order(&partition->doubt, order);
+    log_set_standing(partition->log, partition->doubt.standing);
+    return reply;
 }
 
 void partition_step_down(Partition *partition, Role role, int32_t leader, int32_t leader_epoch)

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/logging.h"
+#include "storage/set_aside.h"
+#include "storage/standing.h"
 
 Following partition_following(Partition *partition)
 {
@@ -60,6 +62,11 @@ static KafkaError append_and_commit(Partition *partition, int32_t leader_epoch, 
     }
 
     partition->has_fetched = true;
+    partition->has_stale_watermark = false;
+    if (G_UNLIKELY(partition->doubt.standing != STANDING_INTACT)) {
+        doubt_note_fetch(&partition->doubt, offsets.end, fetched->high_watermark);
+        log_set_standing(partition->log, partition->doubt.standing);
+    }
     int64_t high_watermark = MIN(fetched->high_watermark, offsets.end);
     if (high_watermark > offsets.high_watermark) {
         offsets.high_watermark = high_watermark;
@@ -78,6 +85,22 @@ KafkaError partition_append_fetched(Partition *partition, int32_t leader_epoch, 
     return error == KAFKA_NONE && appended.wants_flush ? log_flush(partition->log) : error;
 }
 
+/* A follower's high watermark trails the leader's, so a cut that leaves nothing is suspect even above it. */
+static bool may_cut_committed(Partition *partition, int32_t leader_epoch, int64_t offset)
+{
+    LOCK_SCOPE(&partition->lock);
+    LogOffsets offsets = log_offsets(partition->log);
+    return follows_in(partition, leader_epoch) && offset < offsets.end &&
+           (offset < offsets.high_watermark || offset <= offsets.start || partition->has_stale_watermark);
+}
+
+/* Without the lock, since it waits for the disk. */
+static void prepare_cut(Partition *partition, int32_t leader_epoch, int64_t offset)
+{
+    if (may_cut_committed(partition, leader_epoch, offset))
+        log_set_aside(partition->log, offset, partition->host->max_set_aside_bytes);
+}
+
 static KafkaError cut_at(Partition *partition, int64_t offset, LogOffsets offsets)
 {
     if (offset < offsets.high_watermark)
@@ -91,19 +114,25 @@ static KafkaError cut_at(Partition *partition, int64_t offset, LogOffsets offset
     return log_truncate(partition->log, offset);
 }
 
+static Truncation find_truncation(const Partition *partition, EpochEnd leaders)
+{
+    return truncation_point(leaders, log_end_of_epoch(partition->log, leaders.epoch), log_offsets(partition->log));
+}
+
 KafkaError partition_truncate_to_leader(Partition *partition, int32_t leader_epoch, EpochEnd leaders, bool *is_final)
 {
+    prepare_cut(partition, leader_epoch, find_truncation(partition, leaders).offset);
     LOCK_SCOPE(&partition->lock);
     if (!follows_in(partition, leader_epoch))
         return KAFKA_FENCED_LEADER_EPOCH;
-    LogOffsets offsets = log_offsets(partition->log);
-    Truncation truncation = truncation_point(leaders, log_end_of_epoch(partition->log, leaders.epoch), offsets);
+    Truncation truncation = find_truncation(partition, leaders);
     *is_final = truncation.is_final;
-    return cut_at(partition, truncation.offset, offsets);
+    return cut_at(partition, truncation.offset, log_offsets(partition->log));
 }
 
 KafkaError partition_move_into_range(Partition *partition, int32_t leader_epoch, int64_t start, int64_t end)
 {
+    prepare_cut(partition, leader_epoch, end);
     LOCK_SCOPE(&partition->lock);
     if (!follows_in(partition, leader_epoch))
         return KAFKA_FENCED_LEADER_EPOCH;

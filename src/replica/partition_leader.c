@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/logging.h"
 #include "replica/isr_sender.h"
+#include "storage/standing.h"
 
 static void end_wait(CommitWaiter *waiter, KafkaError outcome, WakeupList *wakeups)
 {
@@ -83,13 +84,38 @@ void partition_step_isr(Partition *partition, const IsrEvent *event, WakeupList 
     perform(partition, actions, wakeups);
 }
 
+void partition_secure_if_alone(Partition *partition)
+{
+    if (partition->isr.committed.isr.count == 1 && partition->isr.followers.count > 0)
+        log_secure_soon(partition->log);
+}
+
 void partition_tell_isr(Partition *partition, IsrEvent event)
 {
     g_auto(WakeupList) wakeups = {0};
     LOCK_SCOPE(&partition->lock);
     event.now_ms = monotonic_ms();
-    if (partition->role == ROLE_LEADER)
-        partition_step_isr(partition, &event, &wakeups);
+    if (partition->role != ROLE_LEADER)
+        return;
+    partition_step_isr(partition, &event, &wakeups);
+    if (event.kind == ISR_ANSWERED && event.answered.error == KAFKA_NONE)
+        partition_secure_if_alone(partition);
+}
+
+bool partition_tell_of_silence(Partition *partition, int64_t silent_ms, int64_t session_timeout_ms)
+{
+    g_auto(WakeupList) wakeups = {0};
+    LOCK_SCOPE(&partition->lock);
+    if (partition->role != ROLE_LEADER)
+        return false;
+    /* The fetches of an idle partition go unreported until a watch fires. */
+    LIST_FOR_EACH (Watch, watch, &partition->watches, in_partition)
+        if (watch->sees_uncommitted)
+            watch_fire(watch, 0, &wakeups);
+    bool was_cut_off = partition->isr.is_cut_off;
+    IsrEvent event = {ISR_ZOOKEEPER_SILENT, monotonic_ms(), .silence = {silent_ms, session_timeout_ms}};
+    partition_step_isr(partition, &event, &wakeups);
+    return partition->isr.is_cut_off && !was_cut_off;
 }
 
 void partition_tick(Partition *partition)
@@ -110,6 +136,8 @@ void partition_tick(Partition *partition)
 static KafkaError check_writable(const Partition *partition, const AppendRequest *request)
 {
     KafkaError error = partition_check_role(partition, NO_EPOCH, true);
+    if (error == KAFKA_NONE && partition->isr.is_cut_off)
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
     if (error == KAFKA_NONE && request->needs_quorum && !isr_has_quorum(&partition->isr))
         return KAFKA_NOT_ENOUGH_REPLICAS;
     return error;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/refcount.h"
+#include "replica/doubt.h"
 #include "replica/isr.h"
 #include "replica/partition.h"
 #include "replica/truncation.h"
@@ -18,7 +19,7 @@ typedef enum {
 /* What all the partitions of a broker share. */
 typedef struct {
     int32_t broker_id;
-    int64_t max_lag_ms;
+    int64_t max_lag_ms, max_set_aside_bytes;
     struct IsrSender *isr_sender;
     Throttle *leader_throttle, *follower_throttle;
 } PartitionHost;
@@ -38,7 +39,9 @@ struct Partition {
     Role role;
     int32_t leader, leader_epoch;
     Uuid topic_id;
-    bool has_fetched;        /* in this role and epoch, so its log agrees with the leader's */
+    bool has_fetched;         /* in this role and epoch, so its log agrees with the leader's */
+    bool has_stale_watermark; /* it is from the checkpoint of a process that crashed */
+    Doubt doubt;
     Isr isr;                 /* while it leads */
     ListLink commit_waiters; /* by offset */
     ListLink watches;
@@ -57,6 +60,7 @@ void partition_lead(Partition *partition, const PartitionState *state, const Rep
 /* Any role but leader. */
 void partition_step_down(Partition *partition, Role role, int32_t leader, int32_t leader_epoch);
 KafkaError partition_adopt_topic_id(Partition *partition, Uuid topic_id);
+DoubtReply partition_weigh_order(Partition *partition, const DoubtOrder *order);
 
 /* With the lock held. */
 KafkaError partition_check_role(const Partition *partition, int32_t current_leader_epoch, bool needs_leader);
@@ -68,10 +72,14 @@ void partition_announce_commit(Partition *partition, LogOffsets offsets, WakeupL
 /* With the lock held. */
 void partition_step_isr(Partition *partition, const IsrEvent *event, WakeupList *wakeups);
 void partition_fail_commit_waiters(Partition *partition, WakeupList *wakeups);
+/* After the ISR has changed. What a former member has must not be missing here after a power cut. */
+void partition_secure_if_alone(Partition *partition);
 
 /* Does nothing unless it leads. */
 void partition_tell_isr(Partition *partition, IsrEvent event);
 void partition_tick(Partition *partition);
+/* Returns whether that has cut it off. */
+bool partition_tell_of_silence(Partition *partition, int64_t silent_ms, int64_t session_timeout_ms);
 
 /* partition_trim.c */
 

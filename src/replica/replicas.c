@@ -1,6 +1,7 @@
 /* replicas.c - the table of partitions, and what is done to all of them. The controller's orders are in orders.c. */
 #include "replica/replicas_private.h"
 
+#include "base/logging.h"
 #include "config/topic_config.h"
 #include "replica/isr_sender.h"
 #include "zk/configs.h"
@@ -25,6 +26,20 @@ static void tick(void *replicas)
         partition_tick(partitions->pdata[i]);
 }
 
+static void report_silence(void *context, int64_t silent_ms)
+{
+    Replicas *replicas = context;
+    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    size_t count = 0;
+    for (guint i = 0; i < partitions->len; i++)
+        count += partition_tell_of_silence(partitions->pdata[i], silent_ms,
+                                           replicas->options.config->zookeeper_session_timeout_ms);
+    if (count > 0)
+        LOG_WARN("Refusing writes to %zu partitions: neither ZooKeeper nor any of their followers has been heard for "
+                 "zookeeper.session.timeout.ms, so they may have other leaders by now. Check this broker's network.",
+                 count);
+}
+
 Replicas *replicas_new(const ReplicasOptions *options, GError **error)
 {
     g_autofree Replicas *replicas = g_new(Replicas, 1);
@@ -32,11 +47,13 @@ Replicas *replicas_new(const ReplicasOptions *options, GError **error)
         .options = *options,
         .host = {.broker_id = options->broker_id,
                  .max_lag_ms = options->config->replica_lag_time_max_ms,
+                 .max_set_aside_bytes = options->config->odradek_set_aside_max_bytes,
                  .leader_throttle = &replicas->leader_throttle,
                  .follower_throttle = &replicas->follower_throttle},
         .leader_throttle = throttle_new(0),
         .follower_throttle = throttle_new(0),
         .control = MUTEX_INIT(LOCK_CONTROL),
+        .first_broker_epoch = NO_BROKER_EPOCH,
         .table_lock = MUTEX_INIT(LOCK_REPLICA_TABLE),
     };
     replicas->host.isr_sender = isr_sender_new(&replicas->options, error);
@@ -47,6 +64,8 @@ Replicas *replicas_new(const ReplicasOptions *options, GError **error)
                                             (GDestroyNotify)partition_unref);
     replicas->ticker = scheduler_new("isr-ticker");
     scheduler_every(replicas->ticker, replicas->host.max_lag_ms / 2, replicas->host.max_lag_ms / 2, tick, replicas);
+    replicas->silence = silence_new(options->zookeeper, options->config->zookeeper_session_timeout_ms, replicas->ticker,
+                                    report_silence, replicas);
     return g_steal_pointer(&replicas);
 }
 
@@ -61,6 +80,7 @@ void replicas_stop(Replicas *replicas)
     if (!replicas->fetchers)
         return;
     g_clear_pointer(&replicas->fetchers, fetchers_free);
+    silence_stop(replicas->silence);
     scheduler_stop(replicas->ticker);
     isr_sender_stop(replicas->host.isr_sender);
 }
@@ -69,6 +89,7 @@ void replicas_free(Replicas *replicas)
 {
     replicas_stop(replicas);
     scheduler_free(replicas->ticker);
+    silence_free(replicas->silence);
     isr_sender_free(replicas->host.isr_sender);
     g_hash_table_unref(replicas->table);
     g_free(replicas);

@@ -74,6 +74,7 @@ typedef struct {
     int32_t controller_id;
     int32_t controller_epoch;
     int64_t broker_epoch;
+    bool hears_testimony;
 } OrderSource;
 
 typedef struct {
@@ -81,8 +82,9 @@ typedef struct {
     Uuid topic_id; /* or zero */
     PartitionState state;
     ReplicaList replicas;
-    bool is_new;
-    KafkaError result; /* an order that already has an error is skipped */
+    bool is_new, is_chosen;
+    KafkaError result;   /* an order that already has an error is skipped */
+    Testimony testimony; /* for the answer, or zeroed */
 } RoleOrder;
 
 typedef struct {
@@ -96,6 +98,6 @@ typedef ARRAY_OF(RoleOrder) RoleOrders;
 typedef ARRAY_OF(StopOrder) StopOrders;
 
 /* Each returns an error if the whole request is refused, and otherwise sets each order's result. */
-KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders);
+KafkaError replicas_take_roles(Replicas *replicas, OrderSource source, RoleOrders orders, Arena *arena);
 KafkaError replicas_stop_some(Replicas *replicas, OrderSource source, StopOrders orders);
 KafkaError replicas_update_metadata(Replicas *replicas, OrderSource source, const UpdateMetadataRequest *update);

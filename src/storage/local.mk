@@ -41,8 +41,10 @@ libodradek_a_SOURCES += \
 	src/storage/segment.c src/storage/segment.h \
 	src/storage/segment_aborts.c \
 	src/storage/segment_seek.c \
+	src/storage/set_aside.c src/storage/set_aside.h \
 	src/storage/sieve.c src/storage/sieve.h \
 	src/storage/snapshot_format.c src/storage/snapshot_format.h \
+	src/storage/standing.c src/storage/standing.h \
 	src/storage/throttle.c src/storage/throttle.h \
 	src/storage/transaction_fates.c src/storage/transaction_fates.h \
 	src/storage/tuning.c src/storage/tuning.h \
@@ -60,4 +62,5 @@ unit_test_files += \
 	tests/unit/log_move_test.c \
 	tests/unit/log_room_test.c \
 	tests/unit/log_store_test.c \
-	tests/unit/log_test.c
+	tests/unit/log_test.c \
+	tests/unit/standing_test.c

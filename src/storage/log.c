@@ -158,7 +158,9 @@ int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind)
         return log->cleaning.cleaned_offset;
     if (kind == START_OFFSETS)
         return log->offsets.start > log_segment(log, 0)->base_offset ? log->offsets.start : 0;
-    return kind == RECOVERY_POINTS ? log->recovery_point : log->offsets.high_watermark;
+    if (kind == STANDINGS)
+        return log->standing > STANDING_KILLED ? log->standing : STANDING_INTACT;
+    return kind == RECOVERY_POINTS ? log->recovery_point : log_committed_offset(log);
 }
 
 LogConfig log_config(Log *log)

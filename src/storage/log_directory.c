@@ -16,6 +16,7 @@ static const char *const CHECKPOINT_FILES[CHECKPOINT_KINDS] = {
     [START_OFFSETS] = "log-start-offset-checkpoint",
     [HIGH_WATERMARKS] = "replication-offset-checkpoint",
     [CLEANED_OFFSETS] = "cleaner-offset-checkpoint",
+    [STANDINGS] = "odradek-standing-checkpoint", /* exists only while it has a line */
 };
 
 LogDirectory *log_directory_new(LogServices *services, const char *path)
@@ -30,6 +31,7 @@ LogDirectory *log_directory_new(LogServices *services, const char *path)
         .lock = MUTEX_INIT(LOCK_LEAF),
         .logs = g_hash_table_new(g_str_hash, g_str_equal),
         .checkpoint_turn = TURN_INIT,
+        .set_aside_turn = TURN_INIT,
         .room.reserve = -1,
     };
     disk_count_calls(&services->disk, directory->path, &directory->calls);
@@ -166,6 +168,7 @@ static bool read_offset(void *context, char **fields)
         return false;
     g_autofree char *label = g_strconcat(fields[0], "-", fields[1], NULL);
     Log *log = g_hash_table_lookup(reading->directory->logs, label);
+    reading->directory->may_lack_logs |= !log && reading->kind == HIGH_WATERMARKS;
     if (log)
         log->checkpointed[reading->kind] = offset;
     else
@@ -208,6 +211,7 @@ bool log_directory_begin_load(LogDirectory *directory)
     g_autofree char *path = g_build_filename(directory->path, CLEAN_MARKER, NULL);
     DiskError error = disk_fatal_if_full(take_clean_marker(directory, path));
     directory->load_has_begun = log_directory_check(directory, error, "remove", path);
+    log_directory_find_standing(directory);
     while (directory->deleted_paths->len)
         log_directory_remove_later(directory, g_ptr_array_steal_index_fast(directory->deleted_paths, 0), 0);
     return directory->load_has_begun;
@@ -221,12 +225,13 @@ static GString *format_checkpoint(LogDirectory *directory, CheckpointKind kind)
     for (guint i = 0; i < logs->len; i++) {
         Log *log = logs->pdata[i];
         int64_t offset = log_offset_to_checkpoint(log, kind);
-        if (offset == 0 && (kind == START_OFFSETS || kind == CLEANED_OFFSETS))
+        if (offset == 0 && kind != RECOVERY_POINTS && kind != HIGH_WATERMARKS)
             continue;
         g_string_append_printf(text, "%s %d %" PRId64 "\n", log->topic, log->partition, offset);
         count++;
     }
-    checkpoint_add_heading(text, count);
+    if (count > 0 || kind != STANDINGS)
+        checkpoint_add_heading(text, count);
     return text;
 }
 
@@ -242,7 +247,7 @@ static bool checkpoint_in_turn(LogDirectory *directory, CheckpointKind first, Ch
             continue;
         g_autofree char *path = g_build_filename(directory->path, CHECKPOINT_FILES[kind], NULL);
         g_autoptr(GString) text = format_checkpoint(directory, kind);
-        error = disk_replace_file(disk, path, bytes_of_string(text));
+        error = text->len > 0 ? disk_replace_file(disk, path, bytes_of_string(text)) : disk_remove(disk, path);
         has_written = true;
     }
     if (has_written && !error)

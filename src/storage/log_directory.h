@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/properties.h"
+#include "protocol/standing.h"
 #include "storage/chores.h"
 #include "storage/disk.h"
 #include "storage/log_store.h"
@@ -24,7 +25,14 @@ typedef struct {
     LogStore *store;
 } LogServices;
 
-typedef enum { RECOVERY_POINTS, START_OFFSETS, HIGH_WATERMARKS, CLEANED_OFFSETS, CHECKPOINT_KINDS } CheckpointKind;
+typedef enum {
+    RECOVERY_POINTS,
+    START_OFFSETS,
+    HIGH_WATERMARKS,
+    CLEANED_OFFSETS,
+    STANDINGS,
+    CHECKPOINT_KINDS
+} CheckpointKind;
 
 struct LogDirectory {
     LogServices *services;
@@ -32,7 +40,8 @@ struct LogDirectory {
     int lock_descriptor;
     Properties *identity;     /* meta.properties; empty if there is none */
     GPtrArray *deleted_paths; /* found at the open, to be removed once the load begins */
-    bool load_has_begun, was_clean;
+    bool load_has_begun, was_clean, was_stopped_by_kafka, may_lack_logs;
+    Standing standing; /* that its last stop leaves its logs with, at best */
     atomic_bool is_offline, is_stalled, close_has_failed;
     bool failure_was_reported; /* on the upkeep thread */
     Room room;
@@ -43,6 +52,10 @@ struct LogDirectory {
     Turn checkpoint_turn;
     atomic_bool has_changed[CHECKPOINT_KINDS];
     _Atomic uint64_t truncations, checkpointed_truncations;
+    atomic_bool is_checkpoint_due;
+
+    Turn set_aside_turn;
+    int64_t set_aside_bytes;
 
     DiskCalls calls; /* last, away from what every call reads, since every call writes it */
 };
@@ -87,6 +100,10 @@ bool log_directory_checkpoint_all(LogDirectory *directory);
 void log_directory_checkpoint_truncations(LogDirectory *directory);
 
 void log_directory_mark_clean(LogDirectory *directory);
+
+/* standing.c. The note is in the lock file. Write it only once what the old one showed is in the checkpoints. */
+void log_directory_find_standing(LogDirectory *directory);
+void log_directory_note_boot(LogDirectory *directory);
 
 /* log_identity.c */
 bool log_directory_read_identity(LogDirectory *directory, GError **error);

@@ -180,6 +180,7 @@ DiskError log_load(Log *log, const atomic_bool *cancelled)
     DISK_TRY(settle_offsets(log));
     DISK_TRY(log_activate(log));
     resume_cleaning(log);
+    log_find_standing(log);
 
     log->is_loaded = true;
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++)

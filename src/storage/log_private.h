@@ -37,6 +37,7 @@ struct Log {
     GPtrArray *segments; /* oldest first, and never empty once loaded; the last is the active one */
     LogOffsets offsets;
     int64_t recovery_point;
+    Standing standing;
 
     int64_t activated_ms, roll_jitter_ms;
     int64_t first_timestamp; /* of the active segment */
@@ -164,6 +165,11 @@ DiskError log_write_topic_id(Log *log, Uuid topic_id);
 
 /* log_load.c. ECANCELED leaves the files fit for another try. */
 DiskError log_load(Log *log, const atomic_bool *cancelled);
+
+/* standing.c */
+void log_find_standing(Log *log); /* at the end of a load */
+/* The high watermark, or the one that a log which is short once had. */
+int64_t log_committed_offset(const Log *log);
 
 /* These take the lock. */
 int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind);

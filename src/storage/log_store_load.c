@@ -150,7 +150,8 @@ bool log_store_load(LogStore *store, LogConfigLookup *config_of, void *context, 
     /* The checkpoints may claim more than recovery found, and must not when appends begin. */
     log_store_checkpoint_truncations(store);
     for (guint i = 0; i < store->directories->len; i++)
-        log_directory_checkpoint_all(log_store_directory(store, i));
+        if (log_directory_checkpoint_all(log_store_directory(store, i)))
+            log_directory_note_boot(log_store_directory(store, i));
     LOG_INFO("Loaded %u logs in %" PRId64 " ms", logs->len, monotonic_ms() - started_ms);
     return log_store_require_live_directory(store, error);
 }

@@ -177,9 +177,11 @@ static bool open_directory(LogStore *store, LogDirectory *directory, GPtrArray *
                     CAUSE("log directory \"%s\" is locked: another broker is using it, or log.dirs names it twice",
                           directory->path),
                     REMEDY("Stop that broker, or give this one log.dirs of its own."));
-    return check_open_step(directory, failure, directory->path, error) &&
-           (directory->is_offline || log_directory_read_identity(directory, error)) &&
-           (directory->is_offline || find_logs(store, directory, futures, error));
+    if (!check_open_step(directory, failure, directory->path, error) ||
+        !(directory->is_offline || log_directory_read_identity(directory, error)))
+        return false;
+    directory->may_lack_logs = log_directory_identity(directory).broker_id < 0;
+    return directory->is_offline || find_logs(store, directory, futures, error);
 }
 
 LogStore *log_store_open(const LogStoreOptions *options, GError **error)

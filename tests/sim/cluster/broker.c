@@ -11,6 +11,11 @@ void replica_change_role(SimReplica *replica, SimRole role)
     replica->partition->has_changed = true;
 }
 
+static bool reaches_zookeeper(const SimBroker *broker)
+{
+    return agenda_now_ms() >= broker->silent_until_ms;
+}
+
 static void tick(SimBroker *broker, void *unused)
 {
     FOR_EACH (partition, world.partitions) {
@@ -20,6 +25,8 @@ static void tick(SimBroker *broker, void *unused)
         if (replica->role != LEADING)
             continue;
         leader_step(replica, (IsrEvent){ISR_TICK});
+        int64_t silent_ms = reaches_zookeeper(broker) ? 0 : agenda_now_ms() - broker->silent_since_ms;
+        leader_step(replica, (IsrEvent){ISR_ZOOKEEPER_SILENT, .silence = {silent_ms, SESSION_TIMEOUT_MS}});
         /* The last record is kept for when the cluster has healed. */
         if (!world.is_calm && replica->log.end < MAX_RECORDS - 1 && random_chance(70))
             leader_append(replica);
@@ -33,11 +40,11 @@ void broker_start(SimBroker *broker)
     broker->life++;
     broker->is_running = true;
     zookeeper_register(broker);
+    broker->first_epoch = broker->epoch;
     tick(broker, NULL);
 }
 
-/* Records survive, as they do a kill. The checkpoint of the high watermark may be of any age. */
-void broker_end_process(SimBroker *broker)
+void broker_end_process(SimBroker *broker, Standing standing)
 {
     term_resign(broker);
     FOR_EACH (partition, world.partitions) {
@@ -45,8 +52,7 @@ void broker_end_process(SimBroker *broker)
         replica_change_role(replica, IDLE);
         replica->leader_epoch = NO_EPOCH;
         replica->announced = (PartitionState){0};
-        replica->log.high_watermark = random_between(0, (int32_t)replica->log.high_watermark);
-        epochs_drop_from(&replica->log.epochs, replica->log.end);
+        disk_recover(replica, standing);
     }
     *broker = (SimBroker){broker->id, broker->life + 1, .registration = broker->registration,
                           .has_log_dir_notice = broker->has_log_dir_notice};
@@ -55,7 +61,7 @@ void broker_end_process(SimBroker *broker)
 static void exit_cleanly(SimBroker *broker, void *unused G_GNUC_UNUSED)
 {
     TRACE("broker %d: exits", broker->id);
-    broker_end_process(broker);
+    broker_end_process(broker, STANDING_INTACT);
     zookeeper_end_session(broker);
 }
 
@@ -91,6 +97,16 @@ void broker_expire_session(SimBroker *broker)
         return;
     zookeeper_end_session(broker);
     broker_after(broker, random_chance(50) ? random_between(1, 10) : random_between(10, 3000), renew_session, NULL);
+}
+
+void broker_lose_zookeeper(SimBroker *broker, int64_t length_ms)
+{
+    if (!zookeeper_has_session(broker))
+        return;
+    zookeeper_end_session(broker);
+    broker->silent_since_ms = agenda_now_ms();
+    broker->silent_until_ms = agenda_now_ms() + length_ms;
+    broker_after(broker, length_ms, renew_session, NULL);
 }
 
 void broker_lose_directory(SimBroker *broker)

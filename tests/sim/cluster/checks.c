@@ -9,6 +9,49 @@ static int64_t common_length(const SimRecord *a, const SimRecord *b, int64_t lim
     return length;
 }
 
+static int64_t count_held(const SimReplica *replica)
+{
+    const Ledger *ledger = &replica->partition->ledger;
+    return common_length(replica->log.records, ledger->committed, MIN(replica->log.end, ledger->committed_count));
+}
+
+/* It would refuse to lead, unless it was chosen. */
+static bool is_in_doubt(const SimReplica *replica)
+{
+    if (!replica->has_log)
+        return replica->partition->ledger.was_struck;
+    return replica->doubt.standing > STANDING_KILLED && !replica->doubt.is_excused;
+}
+
+void check_forgive(SimPartition *partition)
+{
+    Ledger *ledger = &partition->ledger;
+    int64_t surviving = 0;
+    FOR_EACH (id, partition->assignment.replicas)
+        surviving = MAX(surviving, count_held(&partition->replicas[*id]));
+    if (surviving == ledger->committed_count)
+        return;
+    ledger->has_lost_for_good = true;
+    ledger->loss_epoch = partition->state.leader_epoch;
+    ledger->committed_count = surviving;
+}
+
+void check_write(const SimReplica *leader)
+{
+    const SimBroker *broker = leader->broker;
+    const SimPartition *partition = leader->partition;
+    int64_t now_ms = agenda_now_ms();
+    bool hears_nobody = now_ms < broker->silent_until_ms &&
+                        now_ms - MAX(broker->silent_since_ms, leader->last_heard_ms) >= SESSION_TIMEOUT_MS;
+    bool is_succeeded = partition->state.leader != NO_LEADER && partition->state.leader != broker->id &&
+                        !partition->ledger.may_elect_uncleanly && !partition->ledger.was_struck;
+    if (leader->isr.is_cut_off)
+        REQUIRE(hears_nobody, "broker %d refuses a write to %s, though it is not cut off", broker->id, partition->name);
+    else
+        REQUIRE(!hears_nobody || !is_succeeded, "broker %d takes a write to %s, long after it was cut off and replaced",
+                broker->id, partition->name);
+}
+
 void check_new_state(SimPartition *partition, const PartitionState *state)
 {
     const PartitionState *old = &partition->state;
@@ -21,9 +64,12 @@ void check_new_state(SimPartition *partition, const PartitionState *state)
     if (!partition->has_state || state->leader == NO_LEADER || state->leader == old->leader)
         return;
     history_count(LEADERS_ELECTED);
-    if (ledger->may_elect_uncleanly && !replica_list_contains(&old->isr, state->leader)) {
+    bool is_outsider = !replica_list_contains(&old->isr, state->leader);
+    if (ledger->may_elect_uncleanly && (is_outsider || is_in_doubt(&partition->replicas[state->leader]))) {
         history_count(UNCLEAN_ELECTIONS);
         ledger->has_elected_uncleanly = true;
+    } else if (is_outsider) {
+        history_count(OUTSIDERS_PROVEN);
     }
 }
 
@@ -50,16 +96,25 @@ static void check_below_high_watermark(const SimReplica *replica)
             replica->broker->id, replica->partition->name, (int)agreed, (int)log->high_watermark);
 }
 
-/* Any member of the ISR may be the next leader, so each must have all that is committed. */
+/* Any member of the ISR may be the next leader, so each must have all that is committed, or know that it may not. */
 static void check_nothing_lost(const SimPartition *partition)
 {
     const Ledger *ledger = &partition->ledger;
     FOR_EACH (id, partition->state.isr) {
-        const SimLog *log = &partition->replicas[*id].log;
-        int64_t held = common_length(log->records, ledger->committed, MIN(log->end, ledger->committed_count));
-        REQUIRE(held == ledger->committed_count, "broker %d is in the ISR of %s, but lacks committed offset %d", *id,
-                partition->name, (int)held);
+        int64_t held = count_held(&partition->replicas[*id]);
+        REQUIRE(held == ledger->committed_count || is_in_doubt(&partition->replicas[*id]),
+                "broker %d is in the ISR of %s, but lacks committed offset %d", *id, partition->name, (int)held);
     }
+}
+
+/* A follower may have heard of a high watermark whose records are gone, and a leader that was moved away may have them.
+ */
+static bool may_count_lost_records(const SimReplica *replica)
+{
+    const SimPartition *partition = replica->partition;
+    bool was_moved_away = !replica_list_contains(&partition->assignment.replicas, replica->broker->id) &&
+                          replica->leader_epoch < partition->ledger.loss_epoch;
+    return partition->ledger.has_lost_for_good && (replica->role != LEADING || was_moved_away);
 }
 
 static void check_partition(const SimPartition *partition)
@@ -75,7 +130,7 @@ static void check_partition(const SimPartition *partition)
         const SimReplica *replica = &partition->replicas[broker->id];
         if (replica->role == LEADING)
             check_one_leader(replica);
-        if (keeps_promise)
+        if (keeps_promise && !may_count_lost_records(replica))
             check_below_high_watermark(replica);
         REQUIRE(partition->topic->stage != DELETED || !replica->has_log ||
                     !replica_list_contains(&partition->assignment.replicas, broker->id),
@@ -105,6 +160,8 @@ static const char *replica_ailment(const SimReplica *replica, const SimReplica *
         return NULL;
     if (replica->leader_epoch != state->leader_epoch || replica->role != (replica == leader ? LEADING : FOLLOWING))
         return "a replica does not have its role";
+    if (replica->doubt.standing != STANDING_INTACT)
+        return "a member of the ISR is still in doubt";
     if (log->end != leader->log.end || common_length(log->records, leader->log.records, log->end) < log->end)
         return "the logs differ";
     return log->high_watermark < log->end ? "a high watermark is behind" : NULL;

@@ -15,11 +15,39 @@ static void end_dead_session(void *broker)
     agenda_after(random_chance(40) ? 0 : random_between(0, 4000), start_if_down, broker);
 }
 
+static void bring_down(SimBroker *broker, Standing standing)
+{
+    broker_end_process(broker, standing);
+    agenda_after(random_between(0, 1500), broker->registration ? end_dead_session : start_if_down, broker);
+}
+
 static void crash(SimBroker *broker)
 {
     TRACE("fault: broker %d is killed", broker->id);
-    broker_end_process(broker);
-    agenda_after(random_between(0, 1500), broker->registration ? end_dead_session : start_if_down, broker);
+    bring_down(broker, STANDING_KILLED);
+}
+
+static void cut_power(SimBroker *broker)
+{
+    TRACE("fault: broker %d loses power", broker->id);
+    disk_lose_tails(broker);
+    bring_down(broker, STANDING_UNSURE);
+}
+
+static void replace_disk(SimBroker *broker)
+{
+    TRACE("fault: broker %d goes down, and gets an empty disk", broker->id);
+    disk_lose_everything(broker);
+    bring_down(broker, STANDING_UNSURE);
+    broker->has_new_disk = true;
+}
+
+static void black_out(SimBroker *unused G_GNUC_UNUSED)
+{
+    static void (*const ends[])(SimBroker *) = {crash, crash, cut_power, cut_power, replace_disk};
+    FOR_EACH (broker, world.brokers)
+        if (broker->is_running)
+            RANDOM_ITEM(ends)(broker);
 }
 
 static void shut_down(SimBroker *broker)
@@ -51,6 +79,16 @@ static void isolate(SimBroker *broker)
     broker->isolated_until_ms = agenda_now_ms() + length_ms;
 }
 
+static void sever(SimBroker *broker)
+{
+    int32_t length_ms = random_between(100, 5000);
+    bool keeps_peers = random_chance(30);
+    TRACE("fault: broker %d is cut off from %s for %d ms", broker->id, keeps_peers ? "ZooKeeper" : "all", length_ms);
+    broker_lose_zookeeper(broker, length_ms);
+    if (!keeps_peers)
+        broker->isolated_until_ms = agenda_now_ms() + length_ms;
+}
+
 static void lose_directory(SimBroker *broker)
 {
     TRACE("fault: broker %d loses a log directory", broker->id);
@@ -65,18 +103,37 @@ static void depose(SimBroker *unused G_GNUC_UNUSED)
 static void strike(SimBroker *broker)
 {
     static void (*const faults[])(SimBroker *) = {
-        crash, crash, crash, shut_down, shut_down, expire, expire, freeze, freeze, isolate, depose, lose_directory,
+        crash,  crash,  crash,   shut_down, shut_down,      expire, expire,
+        freeze, freeze, isolate, depose,    lose_directory, sever,
     };
-    if (broker->is_running)
-        RANDOM_ITEM(faults)(broker);
-    else
+    static void (*const losses[])(SimBroker *) = {cut_power,    cut_power,    cut_power,
+                                                  replace_disk, replace_disk, black_out};
+    if (!broker->is_running)
         start_if_down(broker);
+    else if (random_chance(world.destruction_percent))
+        RANDOM_ITEM(losses)(broker);
+    else
+        RANDOM_ITEM(faults)(broker);
 }
 
 void faults_tempt(SimBroker *controller)
 {
     if (!world.is_calm && random_chance(3))
         strike(controller);
+}
+
+static void replace_disk_soon(SimBroker *broker, void *unused G_GNUC_UNUSED)
+{
+    if (!world.is_calm)
+        replace_disk(broker);
+}
+
+void faults_tempt_admission(SimBroker *leader, SimBroker *follower)
+{
+    if (world.is_calm || !random_chance(world.destruction_percent / 5))
+        return;
+    isolate(leader);
+    broker_after(follower, 0, replace_disk_soon, NULL);
 }
 
 static void strike_now_and_then(void *longest_pause_ms)
@@ -90,6 +147,8 @@ static void strike_now_and_then(void *longest_pause_ms)
 void faults_begin(void)
 {
     static const int32_t percents[] = {0, 1, 5, 15}, longest_pauses_ms[] = {700, 1500, 4000};
+    static const int32_t destruction_percents[] = {0, 15, 40};
+    world.destruction_percent = RANDOM_ITEM(destruction_percents);
     world.loss_percent = RANDOM_ITEM(percents);
     world.lateness_percent = RANDOM_ITEM(percents);
     TRACE("fault: %d%% of messages are lost, and %d%% are late", world.loss_percent, world.lateness_percent);

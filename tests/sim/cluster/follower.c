@@ -50,6 +50,7 @@ static void store(SimReplica *replica, const Fetch *fetch)
     int64_t high_watermark = MIN(fetch->high_watermark, log->end);
     replica->partition->has_changed |= fetch->record_count > 0 || high_watermark > log->high_watermark;
     log->high_watermark = MAX(log->high_watermark, high_watermark);
+    doubt_note_fetch(&replica->doubt, log->end, fetch->high_watermark);
     if (fetch->record_count > 0)
         TRACE("broker %d: has copied %s below offset %d", replica->broker->id, replica->partition->name, (int)log->end);
 }
@@ -87,6 +88,7 @@ static void serve(SimBroker *broker, void *subject)
         REQUIRE(fetch->offset <= log->end, "broker %d fetches %s from %d, which is past the end of the leader's log",
                 asker->id, leader->partition->name, (int)fetch->offset);
         bool is_alive = replica_list_contains(&broker->live_peers, asker->id);
+        leader->last_heard_ms = agenda_now_ms();
         leader_step(leader, (IsrEvent){ISR_FOLLOWER_FETCHED, .fetched = {asker->id, is_alive, 0, fetch->offset}});
         fetch->record_count = MIN(log->end - fetch->offset, MAX_RECORDS_FETCHED);
         memcpy(fetch->records, log->records + fetch->offset, fetch->record_count * sizeof(SimRecord));

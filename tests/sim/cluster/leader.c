@@ -89,14 +89,19 @@ void leader_step(SimReplica *replica, IsrEvent event)
         TRACE("broker %d: commits %s below offset %d", replica->broker->id, replica->partition->name,
               (int)replica->log.high_watermark);
     }
-    if (actions.proposes)
-        propose(replica->broker, HISTORY_NEW(Proposal, replica, isr_proposal(&replica->isr)));
+    if (!actions.proposes)
+        return;
+    ReplicaList newcomers = replica_list_minus(&replica->isr.proposed, &replica->isr.committed.isr);
+    FOR_EACH (id, newcomers)
+        faults_tempt_admission(replica->broker, &world.brokers.items[*id]);
+    propose(replica->broker, HISTORY_NEW(Proposal, replica, isr_proposal(&replica->isr)));
 }
 
 void leader_begin(SimReplica *replica, const PartitionState *state, const ReplicaList *replicas)
 {
     SimLog *log = &replica->log;
     replica_change_role(replica, LEADING);
+    replica->last_heard_ms = -SESSION_TIMEOUT_MS;
     epochs_begin(&log->epochs, state->leader_epoch, log->end);
     isr_init(&replica->isr, &(IsrTerms){state, replicas, replica->partition->topic->min_insync_replicas, MAX_LAG_MS,
                                         log->end, log->high_watermark, agenda_now_ms()});
@@ -106,6 +111,11 @@ void leader_begin(SimReplica *replica, const PartitionState *state, const Replic
 void leader_append(SimReplica *replica)
 {
     SimLog *log = &replica->log;
+    check_write(replica);
+    if (replica->isr.is_cut_off) {
+        history_count(WRITES_REFUSED);
+        return;
+    }
     TRACE("broker %d: appends to %s at offset %d", replica->broker->id, replica->partition->name, (int)log->end);
     log->records[log->end++] = (SimRecord){replica->leader_epoch, ++world.last_value};
     replica->partition->has_changed = true;

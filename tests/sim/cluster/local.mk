@@ -4,6 +4,7 @@ sim_cluster_SOURCES = $(sim_sources) \
 	tests/sim/cluster/broker.c \
 	tests/sim/cluster/channels.c \
 	tests/sim/cluster/checks.c \
+	tests/sim/cluster/disk.c \
 	tests/sim/cluster/faults.c \
 	tests/sim/cluster/follower.c \
 	tests/sim/cluster/leader.c \

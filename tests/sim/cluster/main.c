@@ -1,7 +1,7 @@
 /* main.c - one history of a cluster: a storm, then calm, in which it must heal and take writes again. */
 #include "tests/sim/cluster/world.h"
 
-enum { STORM_MS = 20000, HEALING_MS = 30000, CHECKUP_MS = 500 };
+enum { STORM_MS = 20000, HEALING_MS = 30000, OPERATORS_PATIENCE_MS = 15000, CHECKUP_MS = 500 };
 
 World world;
 
@@ -23,7 +23,7 @@ static void create_world(void)
 static void destroy_world(void)
 {
     FOR_EACH (broker, world.brokers) {
-        broker_end_process(broker);
+        broker_end_process(broker, STANDING_INTACT);
         FOR_EACH (partition, world.partitions)
             epochs_clear(&(*partition)->replicas[broker->id].log.epochs);
     }
@@ -40,8 +40,11 @@ static void run_for(int64_t length_ms)
 static void await_healing(void)
 {
     int64_t deadline_ms = agenda_now_ms() + HEALING_MS;
-    for (const char *ailment; (ailment = check_ailment()); run_for(CHECKUP_MS))
+    for (const char *ailment; (ailment = check_ailment()); run_for(CHECKUP_MS)) {
         REQUIRE(agenda_now_ms() < deadline_ms, "the cluster does not heal: %s", ailment);
+        if (agenda_now_ms() >= deadline_ms - HEALING_MS + OPERATORS_PATIENCE_MS)
+            operator_decide();
+    }
 }
 
 static void play(void)
@@ -74,6 +77,11 @@ int main(int argc, char **argv)
         [STALE_ORDERS] = "stale orders refused",
         [REASSIGNMENTS_FINISHED] = "reassignments finished",
         [TOPICS_DELETED] = "topics deleted",
+        [LOGS_DAMAGED] = "logs that lost a tail or a disk",
+        [LEADERSHIPS_REFUSED] = "leaderships refused in doubt",
+        [OUTSIDERS_PROVEN] = "leaders proven outside the ISR",
+        [OPERATOR_DECISIONS] = "partitions left to the operator",
+        [WRITES_REFUSED] = "writes refused by leaders cut off",
     };
     return history_main(argc, argv, &(Simulator){play, 200, milestones, G_N_ELEMENTS(milestones)});
 }

@@ -103,15 +103,31 @@ static void reassign_by_znode(SimPartition *unused G_GNUC_UNUSED)
     zookeeper_fire_watches(CHANGED_REASSIGNMENTS);
 }
 
-static void elect_by_request(SimPartition *partition)
+static void request_election(SimPartition *partition, bool is_unclean)
 {
-    bool is_unclean = random_chance(15);
     TRACE("operator: asks for %s election in %s", is_unclean ? "an unclean" : "a preferred", partition->name);
     partition->ledger.may_elect_uncleanly |= is_unclean;
     ElectLeadersTopic *topic = HISTORY_NEW(ElectLeadersTopic, partition->topic->name, {&partition->index, 1});
     term_call(NULL, API_ELECT_LEADERS, 2,
               HISTORY_NEW(ElectLeadersRequest, is_unclean ? ELECTION_UNCLEAN : ELECTION_PREFERRED, {topic, 1}), NULL,
               NULL);
+}
+
+static void elect_by_request(SimPartition *partition)
+{
+    request_election(partition, random_chance(15));
+}
+
+void operator_decide(void)
+{
+    FOR_EACH (each, world.partitions) {
+        SimPartition *partition = *each;
+        if (partition->ledger.was_struck && partition->topic->stage != DELETED &&
+            partition->state.leader == NO_LEADER) {
+            history_count(OPERATOR_DECISIONS);
+            request_election(partition, true);
+        }
+    }
 }
 
 static void elect_by_znode(SimPartition *partition)

@@ -23,35 +23,60 @@ static ReplicaList list_of(Int32Array ids)
     return list;
 }
 
-static KafkaError take_role(SimReplica *replica, const LeaderAndIsrPartition *order)
+static void create_log(SimReplica *replica, const LeaderAndIsrPartition *order)
+{
+    replica->has_log = true;
+    if (order->is_new || order->replicas.count == 1 || replica->partition->state_czxid > replica->broker->first_epoch)
+        return;
+    replica->doubt.standing = replica->broker->has_new_disk ? STANDING_MISSING : STANDING_UNSURE;
+    replica->partition->ledger.was_struck = true;
+}
+
+static void change_role(SimReplica *replica, const PartitionState *state, const ReplicaList *replicas, bool refuses)
+{
+    TRACE("broker %d: %s that %s has " STATE_FORMAT, replica->broker->id, refuses ? "refuses" : "told",
+          replica->partition->name, STATE_ARGS(state));
+    replica->leader = state->leader;
+    replica->leader_epoch = state->leader_epoch;
+    if (refuses || state->leader == NO_LEADER)
+        replica_change_role(replica, IDLE);
+    else if (state->leader == replica->broker->id)
+        leader_begin(replica, state, replicas);
+    else
+        follower_begin(replica);
+}
+
+static KafkaError take_role(SimReplica *replica, const LeaderAndIsrPartition *order, Testimony *testimony)
 {
     if (replica->role == OFFLINE || (!replica->has_log && !order->is_new && replica->broker->has_lost_directory))
         return KAFKA_STORAGE_ERROR;
-    if (order->leader_epoch <= replica->leader_epoch)
+    if (order->leader_epoch < replica->leader_epoch)
         return KAFKA_STALE_CONTROLLER_EPOCH;
+    if (!replica->has_log)
+        create_log(replica, order);
 
     PartitionState state = {order->leader,           order->leader_epoch,          order->partition_epoch,
                             order->controller_epoch, order->leader_recovery_state, list_of(order->isr)};
     ReplicaList replicas = list_of(order->replicas);
-    TRACE("broker %d: told that %s has " STATE_FORMAT, replica->broker->id, replica->partition->name,
-          STATE_ARGS(&state));
-    replica->has_log = true;
-    replica->leader = state.leader;
-    replica->leader_epoch = state.leader_epoch;
-    if (state.leader == replica->broker->id)
-        leader_begin(replica, &state, &replicas);
-    else if (state.leader != NO_LEADER)
-        follower_begin(replica);
-    else
-        replica_change_role(replica, IDLE);
-    return KAFKA_NONE;
+    int32_t id = replica->broker->id;
+    DoubtReply reply = doubt_take_order(&replica->doubt, &(DoubtOrder){id, &state, &replicas, true, order->is_chosen});
+    bool is_repeat = state.leader_epoch == replica->leader_epoch && !(replica->role == IDLE && replica->leader == id);
+    if (!is_repeat)
+        change_role(replica, &state, &replicas, reply.refuses);
+    if (reply.testifies)
+        *testimony = disk_testify(replica);
+    if (reply.refuses) {
+        history_count(LEADERSHIPS_REFUSED);
+        return KAFKA_REPLICA_NOT_AVAILABLE;
+    }
+    return is_repeat ? KAFKA_STALE_CONTROLLER_EPOCH : KAFKA_NONE;
 }
 
 static const void *leader_and_isr(SimBroker *broker, int16_t version, const LeaderAndIsrRequest *request)
 {
     enum { FIRST_VERSION_WITH_TOPIC_IDS = 5 };
-    LeaderAndIsrResponse *response =
-        HISTORY_NEW(LeaderAndIsrResponse, admit(broker, request->controller_epoch, request->broker_epoch));
+    LeaderAndIsrResponse *response = HISTORY_NEW(
+        LeaderAndIsrResponse, admit(broker, request->controller_epoch, request->broker_epoch), .gives_testimony = true);
     if (response->error_code != KAFKA_NONE)
         return response;
     ARENA_ARRAY_RESERVE(&history_arena, &response->partition_errors, request->ungrouped_partition_states.count);
@@ -63,8 +88,10 @@ static const void *leader_and_isr(SimBroker *broker, int16_t version, const Lead
             ARENA_ARRAY_RESERVE(&history_arena, results, topic->partition_states.count);
         }
         FOR_EACH (order, topic->partition_states) {
-            KafkaError error = take_role(find_replica(broker, topic->topic_name, order->partition_index), order);
-            ARRAY_PUSH(results, (LeaderAndIsrPartitionResult){topic->topic_name, order->partition_index, error});
+            LeaderAndIsrPartitionResult *result =
+                ARRAY_PUSH(results, (LeaderAndIsrPartitionResult){topic->topic_name, order->partition_index});
+            result->error_code =
+                take_role(find_replica(broker, topic->topic_name, order->partition_index), order, &result->testimony);
         }
     }
     return response;
@@ -81,9 +108,7 @@ static KafkaError stop_one(SimReplica *replica, int32_t leader_epoch, bool delet
     if (deletes || replica->role == FOLLOWING)
         replica_change_role(replica, IDLE);
     if (deletes) {
-        epochs_clear(&replica->log.epochs);
-        replica->log.end = replica->log.high_watermark = 0;
-        replica->has_log = false;
+        disk_delete_log(replica);
         replica->leader_epoch = NO_EPOCH;
     }
     return KAFKA_NONE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/observer.h"
+#include "replica/doubt.h"
 #include "replica/isr.h"
 #include "storage/epochs.h"
 #include "tests/sim/history.h"
@@ -14,6 +15,7 @@ enum {
     MAX_LEADER_EPOCHS = 1000,
     MAX_LAG_MS = 1000,
     REQUEST_TIMEOUT_MS = 400,
+    SESSION_TIMEOUT_MS = 1000,
 };
 
 typedef enum {
@@ -28,6 +30,11 @@ typedef enum {
     STALE_ORDERS,
     REASSIGNMENTS_FINISHED,
     TOPICS_DELETED,
+    LOGS_DAMAGED,
+    LEADERSHIPS_REFUSED,
+    OUTSIDERS_PROVEN,
+    OPERATOR_DECISIONS,
+    WRITES_REFUSED,
 } Milestone;
 
 typedef struct SimBroker SimBroker;
@@ -42,6 +49,7 @@ typedef struct {
     SimRecord records[MAX_RECORDS];
     int64_t end, high_watermark;
     Epochs epochs;
+    int64_t lost_watermark; /* that the checkpoint showed, if the log is short */
 } SimLog;
 
 typedef enum { IDLE, LEADING, FOLLOWING, OFFLINE } SimRole;
@@ -52,11 +60,13 @@ typedef struct {
     SimPartition *partition;
     bool has_log;
     SimLog log;
+    Doubt doubt; /* a crash keeps only the standing */
     /* A crash loses the rest. */
     PartitionState announced; /* by UpdateMetadata */
     SimRole role;
     int32_t leader, leader_epoch;
     Isr isr;
+    int64_t last_heard_ms; /* from a follower */
     bool needs_truncation;
     struct Fetch *fetch; /* in flight */
 } SimReplica;
@@ -67,6 +77,9 @@ typedef struct {
     int64_t committed_count;
     int8_t leaders[MAX_LEADER_EPOCHS];
     bool may_elect_uncleanly, has_elected_uncleanly;
+    bool was_struck;        /* by a power cut, the loss of a disk, or a crash in its creation that looks like one */
+    bool has_lost_for_good; /* no replica had some committed records any more, so they were struck off */
+    int32_t loss_epoch;     /* when that last happened */
 } Ledger;
 
 struct SimPartition {
@@ -76,6 +89,7 @@ struct SimPartition {
     /* In ZooKeeper. */
     Assignment assignment;
     bool has_state;
+    int64_t state_czxid;
     PartitionState state;
     bool has_isr_notice, has_election_request;
 
@@ -104,8 +118,9 @@ struct SimBroker {
     bool has_log_dir_notice;
     unsigned fired_watches; /* of ChangedZnode */
     /* A crash loses the rest. */
-    int64_t epoch;
-    bool has_lost_directory;
+    int64_t epoch, first_epoch;
+    int64_t silent_since_ms, silent_until_ms; /* while it cannot reach ZooKeeper */
+    bool has_lost_directory, has_new_disk;
     int32_t controller_id, controller_epoch;
     ReplicaList live_peers;
     unsigned changes; /* that it has heard of, and not yet read */
@@ -119,6 +134,7 @@ typedef struct {
     ARRAY_OF(SimPartition *) partitions;
     bool is_calm; /* the faults are over */
     int32_t loss_percent, lateness_percent;
+    int32_t destruction_percent; /* of the faults */
     int32_t last_value;
     /* In ZooKeeper. */
     int64_t zxid;
@@ -184,11 +200,21 @@ const void *orders_obey(SimBroker *broker, const Order *order);
 
 /* broker.c */
 void broker_start(SimBroker *broker);
-void broker_end_process(SimBroker *broker);
+/* `standing` is what that kind of end leaves its logs with. */
+void broker_end_process(SimBroker *broker, Standing standing);
 void broker_shut_down(SimBroker *broker);
 void broker_expire_session(SimBroker *broker);
+void broker_lose_zookeeper(SimBroker *broker, int64_t length_ms);
 void broker_lose_directory(SimBroker *broker);
 void replica_change_role(SimReplica *replica, SimRole role);
+
+/* disk.c */
+void disk_delete_log(SimReplica *replica);
+/* These two strike just before the process ends. */
+void disk_lose_tails(SimBroker *broker);
+void disk_lose_everything(SimBroker *broker);
+void disk_recover(SimReplica *replica, Standing standing);
+Testimony disk_testify(const SimReplica *replica);
 
 /* leader.c */
 void leader_begin(SimReplica *replica, const PartitionState *state, const ReplicaList *replicas);
@@ -201,13 +227,20 @@ void follower_poll(SimReplica *replica);
 
 /* operator.c and faults.c: each goes on by itself until the world is calm. */
 void operator_begin(void);
+/* Once it is calm, asks for an unclean election wherever a partition that may have lost records still has no leader. */
+void operator_decide(void);
 void faults_begin(void);
 /* Now and then, hits a controller that is between two writes. */
 void faults_tempt(SimBroker *controller);
+/* Now and then, holds up a leader that is about to ask for a follower, and empties that follower. */
+void faults_tempt_admission(SimBroker *leader, SimBroker *follower);
 void faults_end(void);
 
 /* checks.c */
 void check_new_state(SimPartition *partition, const PartitionState *state);
+void check_write(const SimReplica *leader);
+/* After a replica has lost records through no broker's doing. */
+void check_forgive(SimPartition *partition);
 void check_safety(void);
 /* NULL once the cluster has healed. */
 const char *check_ailment(void);

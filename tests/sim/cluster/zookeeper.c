@@ -58,6 +58,8 @@ bool zookeeper_set_state(SimPartition *partition, PartitionState *state)
     if (partition->topic->stage == DELETED || state->partition_epoch != partition->state.partition_epoch)
         return false;
     state->partition_epoch += partition->has_state;
+    if (!partition->has_state)
+        partition->state_czxid = ++world.zxid;
     TRACE("zookeeper: %s has " STATE_FORMAT, partition->name, STATE_ARGS(state));
     check_new_state(partition, state);
     partition->state = *state;
@@ -160,6 +162,8 @@ static void assign(SimPartition *partition, const Assignment *assignment)
           replica_list_format(&assignment->removing).text);
     partition->assignment = *assignment;
     partition->has_changed = true;
+    if (partition->ledger.was_struck)
+        check_forgive(partition); /* The operator may have dropped the only replica that had some records. */
 }
 
 static OperationOutcome set_topic(SimTopic *topic, TopicFact *fact)
