@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "sasl/kerberos_names.h"
-#include "secrets/kerberos.h"
 
 enum { NO_SECURITY_LAYER = 1, LAYERS_SIZE = 4 };
 
@@ -149,12 +148,7 @@ static SaslStatus step_server(void *side, SaslExchange *exchange, Bytes input)
     return exchange->user ? SASL_COMPLETE : sasl_fail(exchange, "%s", error->message);
 }
 
-typedef struct {
-    const char *service;
-    KerberosLogin *login;
-} Initiator;
-
-const char *gssapi_service_name(Arena *arena, const ScopedSettings *settings, JaasSection jaas, GError **error)
+static const char *service_name(Arena *arena, const ScopedSettings *settings, JaasSection jaas, GError **error)
 {
     const char *in_jaas = jaas_option(jaas, NULL, "serviceName");
     const char *in_settings = scoped_text(settings, "sasl.kerberos.service.name");
@@ -172,25 +166,25 @@ const char *gssapi_service_name(Arena *arena, const ScopedSettings *settings, Ja
 
 static void *set_up_client(const SaslSetup *setup, GError **error)
 {
-    Initiator *initiator = ARENA_NEW(setup->arena, Initiator);
-    initiator->service = gssapi_service_name(setup->arena, setup->settings, setup->jaas, error);
-    if (!initiator->service)
+    GssapiClient *client = ARENA_NEW(setup->arena, GssapiClient);
+    client->service = service_name(setup->arena, setup->settings, setup->jaas, error);
+    if (!client->service)
         return NULL;
     KerberosRenewal renewal = {
         scoped_real(setup->settings, "sasl.kerberos.ticket.renew.window.factor"),
         scoped_real(setup->settings, "sasl.kerberos.ticket.renew.jitter"),
         CLAMP(scoped_number(setup->settings, "sasl.kerberos.min.time.before.relogin"), 0, INT32_MAX),
     };
-    initiator->login = kerberos_login_new(setup->arena, setup->jaas, renewal, error);
-    return initiator->login ? initiator : NULL;
+    client->login = kerberos_login_new(setup->arena, setup->jaas, renewal, error);
+    return client->login ? client : NULL;
 }
 
-static bool approach_broker(const Initiator *initiator, SaslExchange *exchange, GError **error)
+static bool approach_broker(const GssapiClient *client, SaslExchange *exchange, GError **error)
 {
-    Conversation *conversation = begin_conversation(exchange, kerberos_login_acquire(initiator->login, error));
+    Conversation *conversation = begin_conversation(exchange, kerberos_login_acquire(client->login, error));
     if (!conversation->credential)
         return false;
-    conversation->principal = kerberos_service_principal(exchange->arena, initiator->service, exchange->host, error);
+    conversation->principal = kerberos_service_principal(exchange->arena, client->service, exchange->host, error);
     if (!conversation->principal)
         return false;
     conversation->broker = kerberos_import_name(exchange->arena, conversation->principal, error);

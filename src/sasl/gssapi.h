@@ -2,8 +2,12 @@
 #pragma once
 
 #include "sasl/mechanism.h"
+#include "secrets/kerberos.h"
 
 extern const SaslMechanism gssapi_mechanism;
 
-/* From sasl.kerberos.service.name or the JAAS option serviceName. NULL if there is none, or if the two differ. */
-const char *gssapi_service_name(Arena *arena, const ScopedSettings *settings, JaasSection jaas, GError **error);
+/* The client's side. */
+typedef struct {
+    const char *service; /* the first part of the brokers' principals */
+    KerberosLogin *login;
+} GssapiClient;

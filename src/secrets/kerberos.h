@@ -54,3 +54,7 @@ KerberosLogin *kerberos_login_new(Arena *arena, JaasSection jaas, KerberosRenewa
 
 /* For one connection. Renews the ticket if that is due. GSS_C_NO_CREDENTIAL on error. */
 gss_cred_id_t kerberos_login_acquire(KerberosLogin *login, GError **error);
+
+/* Makes it the login of other libraries in this process. It changes the environment, so call it first before they
+ * start threads. */
+void kerberos_login_make_default(const KerberosLogin *login);

@@ -95,3 +95,12 @@ gss_cred_id_t kerberos_login_acquire(KerberosLogin *login, GError **error)
     }
     return kerberos_acquire(login->identity.principal, GSS_C_INITIATE, "ccache", login->identity.cache, error);
 }
+
+/* Given the keytab, the library replaces the ticket by itself. */
+void kerberos_login_make_default(const KerberosLogin *login)
+{
+    if (login->identity.cache)
+        g_setenv("KRB5CCNAME", login->identity.cache, true);
+    if (login->identity.keytab)
+        g_setenv("KRB5_CLIENT_KTNAME", login->identity.keytab, true);
+}

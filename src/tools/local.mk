@@ -32,6 +32,7 @@ odradek_SOURCES = \
 	src/tools/console/membership.c src/tools/console/membership.h \
 	src/tools/console/old_group.c src/tools/console/old_group.h \
 	src/tools/console/printer.c src/tools/console/printer.h \
+	src/tools/console/bearer_tokens.c src/tools/console/bearer_tokens.h \
 	src/tools/console/security.c src/tools/console/security.h \
 	src/tools/console/sending.c src/tools/console/sending.h \
 	src/tools/console/settings.c src/tools/console/settings.h src/tools/console/translation.c \

@@ -1,4 +1,4 @@
-"""A realm of its own, served by MIT's KDC on loopback. Nothing is looked up in DNS, and no file of the machine is read."""
+"""A realm served by MIT's KDC on loopback. Nothing is looked up in DNS, and no settings of the machine are read."""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "tools/console/bearer_tokens.h"
 #include "tools/console/security.h"
 #include "tools/wrong_server.h"
 
@@ -70,13 +71,17 @@ bool client_open(Client *client, rd_kafka_type_t type, rd_kafka_conf_t *configur
     settings_default(all, "allow.auto.create.topics", "true");
     char reason[512];
     if (check_servers(client->servers, error) && secure(client, all, error) &&
-        settings_apply(all, configuration, error) &&
-        !(client->handle = rd_kafka_new(type, configuration, reason, sizeof reason)))
-        fail(error, ERROR_CONFIG, CAUSE("The client's settings do not fit together: %s", reason), NO_REMEDY);
+        settings_apply(all, configuration, error)) {
+        bearer_tokens_configure(client, configuration);
+        client->handle = rd_kafka_new(type, configuration, reason, sizeof reason);
+        if (!client->handle)
+            fail(error, ERROR_CONFIG, CAUSE("The client's settings do not fit together: %s", reason), NO_REMEDY);
+    }
     if (!client->handle) {
         rd_kafka_conf_destroy(configuration);
         return false;
     }
+    bearer_tokens_start(client);
 
     /* A second signal ends the process at once. */
     struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};

@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 #include "base/logging.h"
+#include "sasl/gssapi.h"
 #include "sasl/login.h"
+#include "sasl/oauthbearer.h"
 #include "sasl/password_login.h"
 #include "sasl/setup.h"
 #include "tls/setup.h"
@@ -93,17 +95,35 @@ static bool translate_password(const SaslSetup *setup, Properties *settings, GEr
     PasswordLogin login;
     if (!password_login_read(setup, &login, error))
         return false;
+    if (login.is_token)
+        return fail(error, ERROR_CONFIG,
+                    CAUSE("This command runs on librdkafka, which cannot log in with a delegation token"),
+                    REMEDY("Log in as the token's owner."));
     properties_set(settings, "sasl.username", login.username);
     properties_set(settings, "sasl.password", login.password);
     return true;
 }
 
+static void translate_kerberos(const GssapiClient *kerberos, Properties *settings)
+{
+    kerberos_login_make_default(kerberos->login);
+    properties_set(settings, "sasl.kerberos.service.name", kerberos->service);
+    /* Or else it runs kinit, which would replace the user's own tickets. */
+    properties_set(settings, "sasl.kerberos.min.time.before.relogin", "0");
+}
+
 static bool translate_sasl(const SaslLogin *login, const Properties *javas, Properties *settings, Arena *arena,
                            GError **error)
 {
+    properties_set(settings, "sasl.mechanism", login->mechanism->name);
+    if (login->mechanism == &gssapi_mechanism) {
+        translate_kerberos(login->side, settings);
+        return true;
+    }
+    if (login->mechanism == &oauthbearer_mechanism)
+        return true; /* bearer_tokens.h does the rest */
     ScopedSettings scoped = scoped_to_file(javas);
     SaslSetup setup = {login->mechanism, arena, &scoped};
-    properties_set(settings, "sasl.mechanism", login->mechanism->name);
     return sasl_find_jaas(arena, &scoped, &setup.jaas, error) && translate_password(&setup, settings, error);
 }
 
