@@ -29,7 +29,7 @@ CLOSED = Message(connection="closed")
 PAST = now_ms() - 3_600_000
 
 # Ids that a broker draws for itself, each with the value that stands for none.
-DRAWN_FIELDS = {"topic_id": NO_ID, "session_id": 0, "producer_id": -1, "cluster_id": ""}
+DRAWN_FIELDS = {"topic_id": NO_ID, "session_id": 0, "producer_id": -1, "cluster_id": "", "token_id": "", "hmac": b""}
 CLOCK_FIELDS = {"timestamp", "max_timestamp", "last_timestamp", "log_append_time_ms"}
 
 # Lists that Kafka fills from a hash map, and the field to sort each by.
