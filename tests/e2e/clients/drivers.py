@@ -5,7 +5,8 @@
 
 Keys and values are in hexadecimal, and the topic has two partitions. Without a group, a consumer assigns itself both,
 reads from the start and commits nothing. In a group it starts from the committed offsets, or else the earliest, and
-commits before it ends. Every other setting is the client's default.
+commits before it ends. Every other setting is the client's default, but the drivers of librdkafka and of Go also read
+security settings, by librdkafka's names, from the file that $DRIVER_SETTINGS names.
 """
 
 from __future__ import annotations
@@ -47,7 +48,8 @@ def java(release: str, main_class: str = "JavaClient") -> Build:
             *class_path,
             "-d",
             folder,
-            HERE / "java/Driver.java",
+            "-sourcepath",
+            HERE / "java",
             HERE / f"java/{main_class}.java",
         )
         logging = f"-Dlog4j.configuration=file:{home}/log4j-WARN.properties"

@@ -53,7 +53,7 @@ public class JavaClient extends Driver {
 
     /** No form of poll() is in every release. */
     @SuppressWarnings("unchecked")
-    private static ConsumerRecords<byte[], byte[]> poll(KafkaConsumer<byte[], byte[]> consumer) throws Exception {
+    static ConsumerRecords<byte[], byte[]> poll(KafkaConsumer<byte[], byte[]> consumer) throws Exception {
         var type = KafkaConsumer.class;
         Object records;
         try {

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 PARTITIONS = (0, 1)
 Records = list[tuple[bytes, bytes]]
 
 input_ended = threading.Event()
+
+
+def settings() -> dict[str, str]:
+    return dict(line.split("=", 1) for line in Path(os.getenv("DRIVER_SETTINGS", os.devnull)).read_text().splitlines())
 
 
 def report(partition: int, offset: int, key: bytes, value: bytes) -> None:

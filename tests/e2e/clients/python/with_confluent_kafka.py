@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
-from contract import PARTITIONS, Records, input_ended, main, report
+from contract import PARTITIONS, Records, input_ended, main, report, settings
 
 
 def produce(servers: str, topic: str, codec: str, records: Records) -> None:
-    producer = Producer({"bootstrap.servers": servers, "compression.type": codec})
+    producer = Producer({"bootstrap.servers": servers, "compression.type": codec, **settings()})
     errors = []
     for key, value in records:
         producer.produce(topic, value, key, on_delivery=lambda error, _: errors.append(error))
@@ -18,7 +18,7 @@ def produce(servers: str, topic: str, codec: str, records: Records) -> None:
 def consume(servers: str, topic: str, group: str | None) -> None:
     # It insists on a group id even when it joins no group.
     membership = {"group.id": group} if group else {"group.id": "unused", "enable.auto.commit": False}
-    consumer = Consumer({"bootstrap.servers": servers, "auto.offset.reset": "earliest", **membership})
+    consumer = Consumer({"bootstrap.servers": servers, "auto.offset.reset": "earliest", **membership, **settings()})
     if group:
         consumer.subscribe([topic])
     else:

@@ -6,20 +6,21 @@ import subprocess
 import sys
 import threading
 
-from contract import Records, input_ended, main, report
+from contract import Records, input_ended, main, report, settings
 
 AFTER_KEY, AFTER_VALUE = "<key>", "<value>"
+KCAT = ["kcat", *(f"-X{name}={value}" for name, value in settings().items())]
 
 
 def produce(servers: str, topic: str, codec: str, records: Records) -> None:
     feed = b"".join(key + AFTER_KEY.encode() + value + AFTER_VALUE.encode() for key, value in records)
-    command = ["kcat", "-b", servers, "-P", "-t", topic, "-z", codec, "-K", AFTER_KEY, "-D", AFTER_VALUE]
+    command = [*KCAT, "-b", servers, "-P", "-t", topic, "-z", codec, "-K", AFTER_KEY, "-D", AFTER_VALUE]
     subprocess.run(command, input=feed, check=True)
 
 
 def consume(servers: str, topic: str, group: str | None) -> None:
     source = ["-X", "auto.offset.reset=earliest", "-G", group, topic] if group else ["-C", "-t", topic]
-    command = ["kcat", "-b", servers, "-u", "-f", r"%p %o %K %S\n%k%s", *source]
+    command = [*KCAT, "-b", servers, "-u", "-f", r"%p %o %K %S\n%k%s", *source]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as kcat:
         assert kcat.stdout
         threading.Thread(target=lambda: input_ended.wait() and kcat.terminate(), daemon=True).start()
