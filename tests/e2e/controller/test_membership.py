@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig.control import broker_epoch, kill, state_of, state_path
+from rig.control import broker_epoch, kill, state_of, state_path, topic_path
 from rig.errors import Error
 from rig.waiting import wait_until
 
@@ -177,6 +177,8 @@ def test_a_replica_whose_directory_is_another_topics_counts_as_offline(start_clu
     topic.write([b"kept"])
     confused.stop()
     (confused.partition_directory(topic.name) / "partition.metadata").write_text(f"version: 0\ntopic_id: {'B' * 21}A")
+    # A znode that was never rewritten would prove that the directory is a stray, to be set aside.
+    cluster.write_znode(topic_path(topic), cluster.read_znode(topic_path(topic)))
     confused.start()
 
     healthy.wait_for_output(f"The directory of {topic.name}-0 on broker 1 belongs to another topic")
