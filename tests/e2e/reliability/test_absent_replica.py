@@ -85,7 +85,7 @@ def test_deleted_keys_stay_deleted(make_cluster, outcome):
 
 
 def test_deleted_keys_stay_deleted_across_restarts_and_elections(make_cluster, outcome):
-    """The same with three replicas. The second one restarts, cleans as a follower, and then leads the catching up."""
+    """The same with three replicas, a restart and an election in between."""
     cluster = make_cluster(3, SETTINGS)
     first, second, away = cluster.brokers
     topic = cluster.create_topic(assignment=[[0, 1, 2]], config=COMPACTED)
@@ -114,7 +114,7 @@ def test_aborted_records_stay_aborted(make_cluster, outcome):
     let_lead(topic, away, [leader])
 
     is_shown = b"aborted" in committed_values(topic)
-    outcome(f"The aborted record is {'shown as committed' if is_shown else 'hidden'}", is_good=not is_shown)
+    outcome(f"the aborted record is {'shown as committed' if is_shown else 'hidden'}", is_good=not is_shown)
     assert b"committed" in committed_values(topic)
 
 

@@ -76,14 +76,14 @@ def test_a_full_disk_serves_reads_and_recovers(cramped, outcome):
     acknowledged = fill(broker, flooded)
     wait_until(lambda: not broker.running() or "is full" in broker.output(), "the broker to react")
     if not broker.running():
-        outcome(f"The broker exits with status {broker.wait_for_exit()}", is_good=False)
+        outcome(f"the broker exits with status {broker.wait_for_exit()}", is_good=False)
 
     assert flooded.values() == [CHUNK] * acknowledged
     assert not accepts(kept)
     flooded.delete()
     wait_until(lambda: accepts(kept), "writes to be taken again", 30)  # sooner than file.delete.delay.ms
 
-    outcome("Writes are refused and reads served. Writes resume after the deletion", is_good=True)
+    outcome("writes are refused and reads served, and writes resume after the deletion", is_good=True)
     assert kept.values() == [b"kept", b"more"]
 
 

@@ -22,10 +22,11 @@ def test_a_restart_straight_after_a_crash_waits_for_the_old_registration(make_cl
 
     wait_until(lambda: not broker.running() or "] started" in broker.output(), "the start to end", 120)
     if not broker.running():
-        outcome(f"It exits with status {broker.wait_for_exit()}", is_good=False)
-    outcome("It waits for its old registration to go, and serves", is_good=topic.values() == [b"one"])
+        outcome(f"it exits with status {broker.wait_for_exit()}", is_good=False)
+    outcome("it waits for its old registration to go, and serves", is_good=topic.values() == [b"one"])
 
 
+@pytest.mark.full
 @pytest.mark.odradek_only
 def test_an_old_session_is_outwaited_even_if_it_is_longer_than_the_new_one(make_cluster):
     cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 10_000})
@@ -70,7 +71,7 @@ def test_a_broker_whose_zookeeper_came_back_empty_says_so(make_cluster, make_zoo
         wait_until(lambda: "has lost its data" in broker.output(), "the broker to name the cause", 45)
     assert produce_to(broker, topic, b"two").error_code == Error.NONE
     names_cause = "has lost its data" in broker.output()
-    outcome(f"It serves on, and {'names' if names_cause else 'does not name'} the cause", is_good=names_cause)
+    outcome(f"it serves on, and {'names' if names_cause else 'does not name'} the cause", is_good=names_cause)
     assert not cluster.znodes.exists("/")
 
 

@@ -60,7 +60,7 @@ def test_a_stalled_disk_hands_its_partitions_over(make_cluster, start, outcome):
         try:
             wait_until(lambda: leader_id(topic) == other.id, "another leader", 45)
         except TimeoutError:
-            outcome("The broker goes on leading, and writes hang", is_good=False)
+            outcome("the broker goes on leading, and writes hang", is_good=False)
         wait_until_it_accepts(other, topic, b"during")
         behind.write([b"during"])
     disk.mend()
@@ -68,7 +68,7 @@ def test_a_stalled_disk_hands_its_partitions_over(make_cluster, start, outcome):
     for each in (topic, behind):
         each.wait_for_isr(cluster.brokers)
         wait_until_identical(cluster.brokers, each)
-    outcome("The follower takes over. The broker rejoins by itself afterwards", is_good=True)
+    outcome("the follower takes over, and the broker rejoins by itself afterwards", is_good=True)
     assert topic.values() == [b"before", b"during"]
     assert control.elect(topic, 0) == Error.NONE
     wait_until_it_accepts(victim, topic, b"after")

@@ -50,7 +50,7 @@ def test_a_stray_does_not_keep_a_new_replica_out(make_cluster, outcome):
 
     has_copy = becomes_true(lambda: stored_values(away, topic) == [b"new"])
 
-    seen = "The stray is set aside, and the new replica is in sync" if has_copy else "The new replica never starts"
+    seen = "the stray is set aside, and the new replica is in sync" if has_copy else "the new replica never starts"
     outcome(seen, is_good=has_copy)
     assert set_aside_values(away, topic) == [b"old"]
 
@@ -65,8 +65,8 @@ def test_a_file_named_like_a_new_partition_is_moved_out_of_the_way(make_cluster,
 
     wait_until(lambda: not broker.running() or (broker.data / "orders-0").is_dir(), "the broker to react")
     if not broker.running():
-        outcome(f"The broker exits with status {broker.wait_for_exit()}", is_good=False)
-    outcome("The file is renamed, and the topic works", is_good=cluster.topic("orders").write([b"one"]) == 0)
+        outcome(f"the broker exits with status {broker.wait_for_exit()}", is_good=False)
+    outcome("the file is renamed, and the topic works", is_good=cluster.topic("orders").write([b"one"]) == 0)
     assert [path.read_text() for path in broker.data.glob("orders-0.*")] == ["notes"]
 
 
