@@ -378,7 +378,7 @@ TEST(config, the_manual_lists_exactly_the_settings_that_work)
         if (g_strcmp0(setting->default_text, "9223372036854775807") == 0 ||
             g_strcmp0(setting->default_text, "1.7976931348623157E308") == 0)
             g_string_append(table, "| no limit ");
-        else if (setting->default_text && strchr(setting->default_text, ','))
+        else if (g_strcmp0(setting->name, "listener.security.protocol.map") == 0)
             g_string_append(table, "| each protocol under its own name ");
         else
             append_cell(table, setting->default_text);

@@ -11,6 +11,7 @@ import pytest
 from rig import configs
 from rig.certificates import KEY_PASSWORD, STORE_PASSWORD, certificates
 from rig.cluster import Cluster
+from rig.commands import launch, next_line
 from rig.connection import Connection
 from rig.distributions import run
 from rig.records import batch, read_records
@@ -341,6 +342,20 @@ def test_each_command_speaks_tls_and_shows_no_password(cluster, subject, client_
 
 
 @pytest.mark.odradek_only
+def test_replicas_are_verified_over_tls(cluster, client_file, written, cleanup):
+    client = (
+        "--bootstrap-server",
+        cluster.bootstrap,
+        "--command-config",
+        client_file(certificates().client_settings("alice")),
+    )
+    reading = ("--topics-include", written.name, "--time", -2, "--report-interval-ms", 50, "--max-wait-ms", 50)
+    process = launch(cleanup, "kafka-replica-verification", *client, *reading)
+    assert b"is started" in next_line(process.stdout)
+    assert b"max lag is 0 for partition" in next_line(process.stdout)
+
+
+@pytest.mark.odradek_only
 def test_the_commands_that_measure_writes_speak_tls(cluster, subject, client_file):
     topic, properties = cluster.create_topic(), client_file(certificates().client_settings("alice"))
     load = ("--topic", topic.name, "--num-records", 5, "--record-size", 9, "--throughput", -1)
@@ -450,7 +465,7 @@ def test_a_command_connects_where_java_would(cluster, ports, subject, client_fil
         ("SSL", "alice", {"security.protocol": None}, "speaks TLS, and was sent plain text"),
         ("SSL", "alice", {"ssl.truststore.location": None, "ssl.truststore.password": None}, "certificate is refused"),
         ("NEWEST", "alice", {"ssl.protocol": "TLSv1.2"}, "a protocol in common"),
-        ("PLAINTEXT", None, {}, "as a listener without TLS does"),
+        pytest.param("PLAINTEXT", None, {}, "as a listener without TLS does", marks=pytest.mark.full),
     ],
 )
 def test_a_command_says_why_it_cannot_connect(cluster, ports, subject, client_file, listener, holder, change, cause):
