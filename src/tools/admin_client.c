@@ -259,6 +259,9 @@ static const CoordinatorKind OF_TRANSACTIONS = {1, "transactional id", TRANSACTI
 
 static bool fail_without_coordinator(KafkaError code, const CoordinatorKind *kind, Str key, GError **error)
 {
+    if (code == KAFKA_GROUP_AUTHORIZATION_FAILED || code == KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
+        return fail(error, ERROR_CONFIG, CAUSE("Not authorized to access the %s '%.*s'", kind->noun, STR_ARGS(key)),
+                    REMEDY("This user needs an ACL that allows Describe on it."));
     bool may_pass = is_between_coordinators(code);
     return fail(error, may_pass ? ERROR_NETWORK : ERROR_CONFIG,
                 CAUSE("No coordinator serves the %s '%.*s': %s", kind->noun, STR_ARGS(key), kafka_error_name(code)),

@@ -71,7 +71,8 @@ static void ask_leader(AdminClient *admin, Leaders *leaders, const MetadataBroke
     FOR_EACH (deletion, deletions) {
         const MetadataPartitionResult *partition = leaders_find_partition(leaders, deletion->name);
         if (awaits_leader(deletion) && !partition)
-            deletion->error = KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
+            deletion->error = leaders_is_topic_hidden(leaders, deletion->name.topic) ? KAFKA_TOPIC_AUTHORIZATION_FAILED
+                                                                                     : KAFKA_UNKNOWN_TOPIC_OR_PARTITION;
         else if (awaits_leader(deletion) && partition->leader_id == broker->node_id)
             partition_map_put(its_own, deletion->name, deletion);
     }

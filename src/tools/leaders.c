@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/logging.h"
 
-enum { AS_A_CONSUMER = -1 };
+enum { AS_A_CONSUMER = -1, FIRST_METADATA_THAT_NEED_NOT_CREATE = 4 };
 
 struct Leaders {
     AdminClient *admin;
@@ -51,6 +51,17 @@ Leaders *leaders_new(AdminClient *admin, Arena *arena, GError **error)
 const MetadataResponse *leaders_cluster(const Leaders *leaders)
 {
     return leaders->cluster;
+}
+
+bool leaders_is_topic_hidden(const Leaders *leaders, Str topic)
+{
+    if (g_hash_table_contains(leaders->topics, &topic) ||
+        admin_client_version(leaders->admin, API_METADATA, NULL) < FIRST_METADATA_THAT_NEED_NOT_CREATE)
+        return false;
+    MetadataRequest request = {.topics = {&(MetadataTopic){.name = topic}, 1}, .allow_auto_topic_creation = false};
+    const MetadataResponse *response = admin_client_call(leaders->admin, API_METADATA, &request, NULL);
+    return response && response->topics.count > 0 &&
+           response->topics.items[0].error_code == KAFKA_TOPIC_AUTHORIZATION_FAILED;
 }
 
 const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id)

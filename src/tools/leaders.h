@@ -24,6 +24,8 @@ bool leaders_refresh(Leaders *leaders, GError **error);
 
 /* NULL if there is no such partition. */
 const MetadataPartitionResult *leaders_find_partition(const Leaders *leaders, TopicPartition name);
+/* Asks whether a topic that is not among them is missing only because this user may not describe it. */
+bool leaders_is_topic_hidden(const Leaders *leaders, Str topic);
 /* NULL if that broker is not live. */
 const MetadataBroker *leaders_find_broker(const Leaders *leaders, int32_t id);
 

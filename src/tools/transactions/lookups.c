@@ -10,6 +10,9 @@ bool inquire_partition(const Inquiry *inquiry, TopicPartition *name, GError **er
         !options_get_number(options, "partition", 0, INT32_MAX, &index, error))
         return false;
     *name = (TopicPartition){str_of(options_get(options, "topic")), (int32_t)index};
+    if (leaders_is_topic_hidden(inquiry->leaders, name->topic))
+        return fail(error, ERROR_CONFIG, CAUSE("Not authorized to access the topic '%.*s'", STR_ARGS(name->topic)),
+                    REMEDY("This user needs an ACL that allows Read on it."));
     return leaders_find_partition(inquiry->leaders, *name) ||
            fail(error, ERROR_CONFIG, CAUSE("The partition %.*s-%d does not exist", TOPIC_PARTITION_ARGS(*name)),
                 REMEDY("kafka-topics.sh --describe shows those that do."));

@@ -106,3 +106,24 @@ def test_a_brokers_refusal_is_passed_on(make_cluster, cluster, subject):
             result = subject.run("kafka-acls", *way, *line.split(), check=False)
             assert result.returncode == 1
             assert f"Error while executing ACL command: org.apache.kafka.common.errors.{cause}" in result.stdout
+
+
+@pytest.mark.odradek_only
+def test_other_commands_say_that_a_right_is_lacking(make_cluster, subject, tmp_path):
+    cluster = make_cluster(1, acls.SETTINGS)
+    cluster.create_topic("t")
+    offsets = tmp_path / "offsets.json"
+    offsets.write_text('{"version":1,"partitions":[{"topic":"t","partition":0,"offset":0}]}')
+    for line in [
+        "topics --create --topic new",
+        "configs --describe --topic t",
+        "consumer-groups --describe --group g",
+        "transactions describe --transactional-id x",
+        "transactions describe-producers --topic t --partition 0",
+        "reassign-partitions --list",
+        "log-dirs --describe",
+        f"delete-records --offset-json-file {offsets}",
+    ]:
+        name, *arguments = line.split()
+        result = subject.run(f"kafka-{name}", *through_broker(cluster, "alice"), *arguments, check=False)
+        assert re.search("(?i)authorization.failed|not authorized", result.stdout + result.stderr), line
