@@ -86,7 +86,7 @@ def transaction(operation: Operation) -> Acl:
     return Acl(operation, Resource.TRANSACTIONAL_ID, "txn", PREFIXED)
 
 
-def produce(scene: Scene, **header: int) -> Body:
+def produce(scene: Scene, **header: Any) -> Body:
     records = batch([b"value"], first_timestamp=PAST, max_timestamp=PAST, **header)
     return {"acks": 1, "topic_data": scene.each_topic(partition_data=[{"index": 0, "records": records}])}
 
