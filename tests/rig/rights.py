@@ -65,6 +65,8 @@ class Case:
     is_served: Callable[[Message], object] = is_not_denied
     # Fields in which any two brokers differ.
     ignored: Sequence[str] = ()
+    # Whether another operation on the same resource does as well.
+    has_stand_in: bool = False
 
     @property
     def versions(self) -> range:
@@ -135,6 +137,10 @@ def add_partitions(scene: Scene) -> Body:
     fields = scene.producer | {"topics": scene.each_topic(partitions=[0])}
     old_fields = {f"v3_and_below_{name}": value for name, value in fields.items()}
     return old_fields | {"transactions": [fields | {"verify_only": True}]}
+
+
+def write_marker(scene: Scene) -> Body:
+    return {"markers": [marker(scene.producer_id, 0, scene.topics[-1], 5)]}
 
 
 def describe_configs(kind: int, names: Sequence[object], key: str) -> Body:
@@ -290,8 +296,8 @@ TRANSACTIONS = [
         lambda s: s.producer | s.group | {"topics": commits(s)},
     ),
     Case("EndTxn", [transaction(WRITE)], lambda s: s.producer),
-    Case("WriteTxnMarkers", AS_BROKER, lambda s: {"markers": [marker(s.producer_id, 0, s.topics[-1], 5)]}),
-    Case("WriteTxnMarkers", MAY_ALTER, lambda s: {"markers": [marker(s.producer_id, 0, s.topics[-1], 5)]}, "operator"),
+    Case("WriteTxnMarkers", AS_BROKER, write_marker, has_stand_in=True),
+    Case("WriteTxnMarkers", MAY_ALTER, write_marker, "operator", has_stand_in=True),
     Case(
         "DescribeTransactions",
         [transaction(DESCRIBE), topic(DESCRIBE)],

@@ -1,12 +1,13 @@
-"""Every type of request is sent with no rights, with all but one of those that it needs, and with just those."""
+"""Every type of request is sent with no rights, with each right that it needs denied in turn, and with just those."""
 
 import contextlib
+from dataclasses import replace
 from uuid import uuid4
 
 import pytest
 
 from rig import acls
-from rig.acls import structs_in
+from rig.acls import DENY, Operation, structs_in
 from rig.cluster import unique_name
 from rig.errors import Error
 from rig.groups import Group
@@ -108,10 +109,13 @@ def check_rights(twins, as_admin, case, versions):
         if "by id" not in case.name and not (case.api == "Fetch" and version >= 13):
             assert without_names(ask(twins, case, version, absent, "about nothing")) == without_names(refused)
 
-    for lacking in case.rights if len(case.rights) > 1 else []:
-        allow_only(twins, [right for right in case.rights if right != lacking])
+    # Every other operation is allowed, or a check for a weaker right than Kafka's would pass unseen.
+    for lacking in case.rights:
+        all_but_it = [replace(lacking, operation=Operation.ALL), replace(lacking, permission_type=DENY)]
+        allow_only(twins, [*case.rights, *all_but_it])
         for version in versions:
-            assert not case.is_served(ask(twins, case, version, usual, f"without {lacking}"))
+            answer = ask(twins, case, version, usual, f"without {lacking}")
+            assert bool(case.is_served(answer)) == case.has_stand_in
 
     allow_only(twins, case.rights)
     for version in versions:
