@@ -41,6 +41,7 @@ typedef struct {
     struct {
         ZkWatcher *watcher;
         atomic_bool is_timed, scout_got_through;
+        atomic_int times_found_empty;
     } outage;
     Scheduler *timers;
     Scheduler *errands; /* for tasks that wait for ZooKeeper, perhaps for as long as it is down */

@@ -3,13 +3,16 @@
 #include "base/logging.h"
 #include "broker/identity.h"
 
-enum { SCOUT_WAIT_MS = 3000 };
+enum { SCOUT_WAIT_MS = 3000, MAX_DOUBLINGS = 10 };
 
 static void look_again(void *context);
 
 static void look_later(Broker *broker)
 {
-    scheduler_after(broker->timers, broker->config->zookeeper_session_timeout_ms, look_again, broker);
+    /* Each scout counts as a change there, and once an empty ZooKeeper has seen enough, it expires our session. */
+    int doublings = MIN(broker->outage.times_found_empty, MAX_DOUBLINGS);
+    scheduler_after(broker->timers, (int64_t)broker->config->zookeeper_session_timeout_ms << doublings, look_again,
+                    broker);
 }
 
 /* False without an error if ZooKeeper cannot be reached at all. */
@@ -34,7 +37,9 @@ static void look_again(void *context)
 
     g_autoptr(GError) error = NULL;
     bool is_found = scout_finds_cluster(broker, &error);
-    if (g_error_matches(error, ODRADEK_ERROR, ERROR_CONFIG))
+    bool is_empty = g_error_matches(error, ODRADEK_ERROR, ERROR_CONFIG);
+    broker->outage.times_found_empty = is_empty ? broker->outage.times_found_empty + 1 : 0;
+    if (is_empty)
         LOG_ERROR("Serving on, but no leader can change, and this broker could not start again: %s", error->message);
     /* Twice, since the first may just have been quicker to notice a ZooKeeper that still knows our session. */
     if (is_found && was_reached) {
@@ -53,6 +58,7 @@ static void on_session_event(void *context, ZkEventKind kind, const char *path G
     if (kind != ZK_EVENT_LOST)
         return;
     broker->outage.scout_got_through = false;
+    broker->outage.times_found_empty = 0;
     if (!atomic_exchange(&broker->outage.is_timed, true))
         look_later(broker);
 }

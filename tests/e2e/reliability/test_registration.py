@@ -11,6 +11,17 @@ from rig.replicas import produce_to
 from rig.waiting import wait_until
 
 
+def restart_with_data(cluster, zookeeper, backup=None):
+    data = zookeeper.nodes[0].home / "version-2"
+    cluster.znodes.stop()  # it would be kept out like the broker
+    del cluster.znodes
+    zookeeper.kill()
+    shutil.rmtree(data)
+    if backup:
+        backup.rename(data)
+    zookeeper.start()
+
+
 def test_a_restart_straight_after_a_crash_waits_for_the_old_registration(make_cluster, subject, outcome):
     """A broker is killed, and started again at once."""
     cluster = make_cluster(1, {"zookeeper.session.timeout.ms": 2000 if subject.is_odradek else 60_000})
@@ -63,9 +74,7 @@ def test_a_broker_whose_zookeeper_came_back_empty_says_so(make_cluster, make_zoo
     broker, topic = cluster.broker, cluster.create_topic()
     topic.write([b"one"])
 
-    zookeeper.kill()
-    shutil.rmtree(zookeeper.nodes[0].home / "version-2")
-    zookeeper.start()
+    restart_with_data(cluster, zookeeper)
 
     with contextlib.suppress(TimeoutError):
         wait_until(lambda: "has lost its data" in broker.output(), "the broker to name the cause", 45)
@@ -87,12 +96,7 @@ def test_a_broker_whose_zookeeper_was_restored_from_a_backup_says_so_and_registe
         cluster.write_znode("/later", number)
     cluster.broker.start()
 
-    zookeeper.kill()
-    shutil.rmtree(data)
-    backup.rename(data)
-    cluster.znodes.stop()
-    del cluster.znodes
-    zookeeper.start()
+    restart_with_data(cluster, zookeeper, backup)
 
     cluster.broker.wait_for_output("restore from a backup")
     wait_until(lambda: control.broker_epoch(cluster, cluster.broker), "a new registration")
