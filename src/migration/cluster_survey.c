@@ -99,7 +99,8 @@ static bool check_for_kraft(Survey *survey, const ZkNode nodes[LANDMARKS], GErro
         if (peer->is_migrating_to_kraft)
             sign =
                 arena_printf(&survey->arena, "broker %d has zookeeper.metadata.migration.enable=true", peer->id).data;
-    if (nodes[KRAFT_MIGRATION].status == ZK_OK)
+    /* Kafka's zookeeper-security-migration leaves an empty one. */
+    if (nodes[KRAFT_MIGRATION].data.size > 0)
         sign = "ZooKeeper has " ZK_KRAFT_MIGRATION;
     if (znode_names_kraft_controller(nodes[CONTROLLER].data))
         sign = "a KRaft controller holds " ZK_CONTROLLER;

@@ -120,6 +120,12 @@ def test_a_znode(staged, path, content, pattern):
     assert_refused(staged, pattern)
 
 
+def test_the_empty_znode_that_kafkas_security_tool_leaves_is_no_sign_of_kraft(staged):
+    staged.write_znode("/migration", b"")
+
+    assert check(staged.broker)["go"]
+
+
 UNMAPPED_LISTENER = {"listeners": "PLAINTEXT://127.0.0.1:0,INSIDE://127.0.0.1:0"}
 
 
