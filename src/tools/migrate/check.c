@@ -138,6 +138,8 @@ static void check_broker(Report *report, BrokerConfig *config, const Options *op
     g_auto(Survey) survey = {.config = config, .partitions_to_sample = SIZE_MAX, .asks_everyone = true};
     survey_machine(&survey);
     report->broker_id = survey.evidence.broker_id;
+    if (survey.evidence.author == AUTHOR_KAFKA)
+        check_encoding(report, config);
 
     GError *error = NULL;
     if (!check_cluster(report, &survey, config, &error))

@@ -1,6 +1,7 @@
 /* check_settings.c - the settings in the file and in ZooKeeper that Odradek refuses, ignores or cannot load. */
 #include "config/authorizer_settings.h"
 #include "config/server_file.h"
+#include "config/setting_reach.h"
 #include "config/stored_passwords.h"
 #include "tools/migrate/report.h"
 #include "zk/paths.h"
@@ -49,6 +50,29 @@ BrokerConfig *check_file_settings(Report *report, const char *path, Properties *
     if (!config)
         report_take_error(report, &error);
     return config;
+}
+
+/* Empty if the file cannot be read again. */
+static Properties *read_as_java_does(const char *path)
+{
+    g_autofree char *bytes = NULL, *text = NULL;
+    if (g_file_get_contents(path, &bytes, NULL, NULL))
+        text = g_convert(bytes, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
+    return properties_parse(str_of(text ?: ""), NULL) ?: properties_new();
+}
+
+void check_encoding(Report *report, const BrokerConfig *config)
+{
+    g_autoptr(Properties) theirs = read_as_java_does(config->path);
+    FOR_EACH_PROPERTY (line, config->written) {
+        const Setting *setting = setting_named_by(line->name);
+        const char *value = properties_get(theirs, line->name);
+        if (setting && setting->effect == WORKS && line->line > 0 && value && !g_str_equal(value, line->value))
+            report_add(report, OBSTACLES,
+                       "%s would change, because Kafka reads the file as ISO-8859-1, and Odradek as UTF-8. To keep "
+                       "Kafka's value, write each byte above 127 as an escape: \\u00c3\\u00a9 for c3 a9.",
+                       line->name);
+    }
 }
 
 static void check_topic_settings(Report *report, const ClusterState *state)

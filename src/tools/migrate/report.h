@@ -45,6 +45,8 @@ void report_print_json(Report *report);
 
 /* check_settings.c. Reports every bad line, and returns the config that the others make, or NULL. */
 BrokerConfig *check_file_settings(Report *report, const char *path, Properties *written);
+/* Reports the lines that mean something else to Kafka. */
+void check_encoding(Report *report, const BrokerConfig *config);
 bool check_stored_settings(Report *report, Zk zk, const BrokerConfig *file, const ClusterState *state, GError **error);
 
 /* check_security.c, after survey_cluster() */

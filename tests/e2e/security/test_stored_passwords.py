@@ -10,7 +10,7 @@ from rig.server import write_properties
 from rig.takeover import check, create_chroot
 
 SECRET, OLD_SECRET = "password.encoder.secret", "password.encoder.old.secret"
-FIRST, SECOND = "the first secret", "the second sécret"
+FIRST, SECOND = "the first secret", r"the second s\u00e9cret"
 RECIPES = {
     "default": {},
     "gcm": {
@@ -95,6 +95,7 @@ def test_a_broker_without_a_secret_stores_no_password(make_cluster):
 @pytest.mark.odradek_only
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
 def test_each_kind_of_broker_reads_what_the_others_command_stored(keeper, kafka, recipe):
+    keeper.broker.settings |= recipe  # Kafka cannot read GCM otherwise
     for writer, reader in ((kafka, odradek()), (odradek(), kafka)):
         keeper.broker.stop()
         keeper.store_with(writer, recipe)

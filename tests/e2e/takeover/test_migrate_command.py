@@ -87,6 +87,15 @@ def test_check_reads_a_file_from_a_windows_editor_alike(staged):
     assert json.loads(migrate("check", path, "--json").stdout) == plain
 
 
+def test_check_refuses_a_line_that_kafka_reads_otherwise(staged):
+    staged.broker.settings["password.encoder.secret"] = "sécret"
+    (obstacle,) = check(staged.broker)["obstacles"]
+    assert obstacle.startswith("password.encoder.secret would change")
+
+    staged.broker.settings["password.encoder.secret"] = r"s\u00c3\u00a9cret"
+    assert check(staged.broker)["go"]
+
+
 def test_check_says_no_go_without_a_file_or_a_zookeeper(staged):
     missing = migrate("check", staged.home / "missing.properties")
     assert missing.returncode == 1
