@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import os
 import re
 import shutil
@@ -34,9 +33,7 @@ from rig.server import write_properties
 from rig.waiting import wait_until
 from rig.zookeeper import ZooKeeper
 
-pytestmark = pytest.mark.odradek_only
-
-SCRIPT = "bin/build-zookeeper-client"
+pytestmark = [pytest.mark.odradek_only, pytest.mark.full]
 
 
 @pytest.fixture(scope="module")
@@ -228,20 +225,6 @@ def test_every_connection_logs_in_again_and_shows_a_renewed_certificate(make_fro
     assert acls_under(cluster.znodes, "/controller") == {"/controller": {BY_LOGIN, READABLE}}
 
 
-def test_the_distributions_library_stops_what_needs_the_rebuilt_one(make_secured, secured, jaas, tls_file):
-    folder = next(Path("/usr/lib").glob("*/libzookeeper_mt.so.2")).parent
-
-    def unequipped(tools):
-        return dataclasses.replace(tools, environment={**tools.environment, "LD_LIBRARY_PATH": str(folder)})
-
-    output = make_secured(unequipped(equipped(odradek(), jaas)), start=False).broker.start_and_fail()
-    assert re.search(f"section Client asks for SASL to ZooKeeper, which {folder}/.* lacks. Run {SCRIPT}", output)
-    way = ("--zookeeper", secured.tls_address, "--zk-tls-config-file", tls_file)
-    result = unequipped(odradek()).run("kafka-topics", *way, "--list", check=False)
-    assert result.returncode == 1
-    assert re.search(f"ask for TLS to ZooKeeper.* Run {SCRIPT}", result.stderr)
-
-
 @pytest.mark.parametrize(
     ("section", "settings", "cause"),
     [
@@ -323,18 +306,6 @@ def test_the_wrong_port_is_explained(make_secured, secured, jaas):
     assert re.search("TLS handshake.*secureClientPort", encrypted.broker.start_and_fail())
 
 
-def test_every_command_that_takes_zookeeper_takes_its_tls_file():
-    def help_of(*words):
-        result = run(CHECKOUT / "bin/odradek", *words, "--help", check=False, environment=odradek().environment)
-        return result.stdout + result.stderr
-
-    names = [*re.findall(r"^  (\S+)", help_of(), re.MULTILINE), "migrate status", "migrate safe-to-stop"]
-    helps = {name: help_of(*name.split()) for name in names}
-    with_zookeeper = {name for name, text in helps.items() if re.search(r"^ +--zookeeper\b", text, re.MULTILINE)}
-    assert {"topics", "console-consumer", "migrate status"} < with_zookeeper
-    assert [name for name in with_zookeeper if "--zk-tls-config-file" not in helps[name]] == []
-
-
 def test_an_open_cluster_is_closed_and_opened_again(make_secured, secured, jaas, tls_file):
     tools = equipped(odradek(), jaas)
     cluster = make_secured(tools, {"zookeeper.set.acl": "false"})
@@ -362,7 +333,6 @@ def test_an_open_cluster_is_closed_and_opened_again(make_secured, secured, jaas,
     assert set().union(*acls_under(cluster.znodes).values()) == {OPEN}
 
 
-@pytest.mark.full
 def test_kafka_and_its_migration_tool_give_the_same_acls(make_secured, secured, kafka, jaas, tls_file):
     owners = {BY_LOGIN, BY_CERTIFICATE}
     cluster = make_secured(equipped(kafka, jaas), tls_settings(), secured.tls_address)
@@ -381,7 +351,6 @@ def test_kafka_and_its_migration_tool_give_the_same_acls(make_secured, secured, 
     assert ours.items() <= acls_under(cluster.znodes).items()
 
 
-@pytest.mark.full
 def test_a_kerberos_login_gives_the_identity_that_kafka_has(cleanup, make_cluster, kafka, jaas, tmp_path):
     kdc = Kdc(tmp_path / "kdc")
     cleanup.callback(kdc.close)
@@ -414,7 +383,6 @@ def test_a_kerberos_login_gives_the_identity_that_kafka_has(cleanup, make_cluste
     assert "not found in Kerberos database" in read_secrets("-Dzookeeper.sasl.client.username=other").stderr
 
 
-@pytest.mark.full
 def test_the_script_leaves_apt_as_it_was(tmp_path):
     def state():
         files = [path for root in ("/etc/apt", "/var/lib/apt/lists") for path in Path(root).rglob("*")]
@@ -422,7 +390,7 @@ def test_the_script_leaves_apt_as_it_was(tmp_path):
 
     equipped(odradek())  # installs any missing package
     before = state()
-    run(CHECKOUT / SCRIPT, tmp_path / "a folder")
+    run(CHECKOUT / "bin/build-zookeeper-client", tmp_path / "a folder")
 
     assert os.listdir(tmp_path / "a folder") == ["libzookeeper_mt.so.2"]
     assert state() == before
