@@ -49,10 +49,13 @@ void inquiry_hear(ControllerMachine *machine, ModelPartition *partition, int32_t
     /* If the epoch has moved on, so will the next answer. */
     if (inquiry || state->leader == NO_LEADER || testimony->leader_epoch != state->leader_epoch)
         return;
-    if (state->leader == broker_id)
+    if (state->leader == broker_id) {
         open_inquiry(machine, partition);
-    else
-        replica_list_add(&model_touch(machine, partition)->distrusted, broker_id);
+        return;
+    }
+    Intent *intent = model_touch(machine, partition);
+    replica_list_add(&intent->distrusted, broker_id);
+    intent->needs_new_epoch = true; /* so that it is told, even if the leader has taken it out of the ISR already */
 }
 
 void inquiry_forget_witness(ModelPartition *partition, int32_t broker_id)
@@ -143,8 +146,7 @@ void inquiry_report_wait(ControllerMachine *machine, ModelPartition *partition, 
         [FINDING_INCOMPLETE] = "a replica that cannot be asked may have records that the others lost",
         [FINDING_DIVERGED] = "its replicas differ, and none can show that it has the committed records",
         [FINDING_LOST] = "committed records are missing from all of its replicas",
-        [FINDING_UNBACKED] = "a log is gone, and under this min.insync.replicas it may have held the only copy of "
-                             "some records",
+        [FINDING_UNBACKED] = "a log is gone that may have held the only copy of some records",
     };
     Inquiry *inquiry = partition->inquiry;
     if (finding == inquiry->reported || (finding == FINDING_UNANSWERED && inquiry->rounds < PATIENT_ROUNDS))

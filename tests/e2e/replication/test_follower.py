@@ -116,7 +116,7 @@ def test_a_follower_that_missed_an_election_checks_its_log_though_the_leader_is_
     third.start()
     three = {"replicas": [0, 1, 2], "isr": [0, 1, 2]}
 
-    controller.leader_and_isr(third, third.id, 1, three)
+    controller.leader_and_isr(third, third.id, 1, three | {"is_new": True})
     append_to(third, topic, b"a", b"b")
     controller.leader_and_isr(leader, third.id, 1, three)
     wait_until_identical([leader, third], topic)
