@@ -44,3 +44,16 @@ TEST(verdict, an_outsider_replaces_a_missing_log_only_if_no_record_was_committed
     assert_verdict(emptied, backed, true, FINDING_PROVEN, 2);
     assert_verdict(emptied, unbacked, true, FINDING_UNBACKED, 2);
 }
+
+TEST(verdict, outsiders_that_differ_beyond_what_the_members_have_prove_nothing)
+{
+    Testimony later = *LOG_OF(STANDING_INTACT, 8);
+    later.epochs.items = (TestifiedEpoch[]){{0, 0}, {1, 6}};
+    later.epochs.count = 2;
+    Witness witnesses[] = {{1, MEMBER, WITNESS_HEARD, LOG_OF(STANDING_UNSURE, 5)},
+                           {2, OUTSIDER, WITNESS_HEARD, LOG_OF(STANDING_INTACT, 9)},
+                           {3, OUTSIDER, WITNESS_HEARD, &later}};
+    Verdict verdict = verdict_reach((Witnesses){witnesses, 3}, false);
+    ck_assert_int_eq(verdict.finding, FINDING_DIVERGED);
+    ck_assert_int_eq(verdict.best, 3);
+}

@@ -68,6 +68,7 @@ def test_an_empty_disk_is_filled_from_the_follower(orders, outcome):
     wait_until(lambda: not (leader.data / "odradek-standing-checkpoint").exists(), "the loss to be forgotten")
 
 
+@pytest.mark.full
 def test_the_longest_log_leads_after_a_blackout(make_cluster, outcome):
     """All three brokers lose power, and the leader and one follower lose half of their logs"""
     cluster = make_cluster(3)
@@ -96,7 +97,9 @@ def allow_unclean_elections(subject, broker, topic):
 
 
 @pytest.mark.odradek_only
-@pytest.mark.parametrize("decide", [elect_by_the_logged_command, allow_unclean_elections])
+@pytest.mark.parametrize(
+    "decide", [elect_by_the_logged_command, pytest.param(allow_unclean_elections, marks=pytest.mark.full)]
+)
 def test_without_proof_the_partition_waits_for_the_operator(orders, subject, decide):
     leader, follower = bring_down_in_turn(orders)
     lose_half(leader, orders)

@@ -82,6 +82,11 @@ static void check_one_leader(const SimReplica *replica)
             replica->leader_epoch);
 }
 
+static bool is_assigned(const SimReplica *replica)
+{
+    return replica_list_contains(&replica->partition->assignment.replicas, replica->broker->id);
+}
+
 /* A record is committed once any leader's high watermark has passed it. */
 static void check_below_high_watermark(const SimReplica *replica)
 {
@@ -94,6 +99,9 @@ static void check_below_high_watermark(const SimReplica *replica)
     int64_t agreed = common_length(log->records, ledger->committed, MIN(log->high_watermark, ledger->committed_count));
     REQUIRE(agreed == log->high_watermark, "broker %d disagrees about %s at offset %d, below its high watermark of %d",
             replica->broker->id, replica->partition->name, (int)agreed, (int)log->high_watermark);
+    /* It has yet to hear that it was moved away, and those that remain may have lost what they confirmed to it. */
+    if (ledger->was_struck && replica->role == LEADING && !is_assigned(replica))
+        check_forgive(replica->partition);
 }
 
 /* Any member of the ISR may be the next leader, so each must have all that is committed, or know that it may not. */
@@ -112,8 +120,7 @@ static void check_nothing_lost(const SimPartition *partition)
 static bool may_count_lost_records(const SimReplica *replica)
 {
     const SimPartition *partition = replica->partition;
-    bool was_moved_away = !replica_list_contains(&partition->assignment.replicas, replica->broker->id) &&
-                          replica->leader_epoch < partition->ledger.loss_epoch;
+    bool was_moved_away = !is_assigned(replica) && replica->leader_epoch < partition->ledger.loss_epoch;
     return partition->ledger.has_lost_for_good && (replica->role != LEADING || was_moved_away);
 }
 
@@ -132,8 +139,7 @@ static void check_partition(const SimPartition *partition)
             check_one_leader(replica);
         if (keeps_promise && !may_count_lost_records(replica))
             check_below_high_watermark(replica);
-        REQUIRE(partition->topic->stage != DELETED || !replica->has_log ||
-                    !replica_list_contains(&partition->assignment.replicas, broker->id),
+        REQUIRE(partition->topic->stage != DELETED || !replica->has_log || !is_assigned(replica),
                 "the name of %s is free, but broker %d still has its log", partition->name, broker->id);
     }
     if (keeps_promise && partition->topic->stage == PRESENT)
