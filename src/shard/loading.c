@@ -61,11 +61,15 @@ static bool read_chunk(Load *load, int64_t end_offset)
         if (replay_chunk(load, end_offset))
             return true;
     }
-    if (error != KAFKA_OFFSET_OUT_OF_RANGE)
+    int64_t failed_offset = load->next_offset;
+    if (error != KAFKA_OFFSET_OUT_OF_RANGE) {
         LOG_LIMITED(LEVEL_ERROR,
-                    "Skipped what is at offset %" PRId64 " of %s, which cannot be read: the log is damaged",
-                    load->next_offset, load->shard->label);
-    load->next_offset = MAX(load->next_offset + 1, log_offsets(load->log).start);
+                    "%s is damaged at or before offset %" PRId64 ". Loading the sound batches that follow.",
+                    load->shard->label, failed_offset);
+        if (log_salvage(load->log, &load->next_offset, load->take, load->context) == KAFKA_STORAGE_ERROR)
+            return false;
+    }
+    load->next_offset = MAX(MAX(load->next_offset, failed_offset + 1), log_offsets(load->log).start);
     return true;
 }
 

@@ -41,7 +41,7 @@ void chores_add(Chores *chores, int64_t delay_ms, Task *task, void *context, GDe
     scheduler_after(chores->scheduler, delay_ms, run, chore);
 }
 
-static void run_all(void *context)
+void chores_run_all(void *context)
 {
     Chores *chores = context;
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
@@ -60,7 +60,7 @@ static void run_all(void *context)
 
 void chores_hurry(Chores *chores)
 {
-    scheduler_after(chores->scheduler, 0, run_all, chores);
+    scheduler_after(chores->scheduler, 0, chores_run_all, chores);
 }
 
 void chores_clear(Chores *chores)

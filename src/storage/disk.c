@@ -53,7 +53,8 @@ atomic_uint *disk_enter(Disk *disk, DiskCall call, const char *path)
         return NULL;
     while (calls->next && !is_within(path, calls))
         calls = calls->next;
-    bool is_lengthy = call == DISK_SYNC || call == DISK_RESIZE || call == DISK_REMOVE || call == DISK_SEND;
+    bool is_lengthy = call == DISK_SYNC || call == DISK_SYNC_FILE_SYSTEM || call == DISK_RESIZE ||
+                      call == DISK_REMOVE || call == DISK_SEND;
     atomic_uint *cohort = gauge_enter(is_lengthy ? &calls->lengthy : &calls->brief);
     if (G_UNLIKELY(disk->observer_sleeps) && atomic_exchange(&disk->observer_sleeps, false))
         disk->wake_observer(disk->observer);
@@ -220,8 +221,9 @@ DiskError disk_append_file(Disk *disk, const char *path, Bytes contents)
 
 DiskError disk_sync_descriptor(Disk *disk, const char *path, int descriptor, int (*sync_call)(int))
 {
-    DISK_CALL_SCOPE(disk, DISK_SYNC, path);
-    DiskError fault = disk_injected_fault(disk, DISK_SYNC, path);
+    DiskCall call = sync_call == syncfs ? DISK_SYNC_FILE_SYSTEM : DISK_SYNC;
+    DISK_CALL_SCOPE(disk, call, path);
+    DiskError fault = disk_injected_fault(disk, call, path);
     /* The kernel has dropped what it could not write, and a second sync would succeed. */
     return disk_fatal_if_full(fault == DISK_PRETEND_SYNCED ? 0 : fault ?: outcome(sync_call(descriptor)));
 }

@@ -25,6 +25,8 @@ libodradek_a_SOURCES += \
 	src/storage/log_move.c src/storage/log_move.h \
 	src/storage/log_private.h \
 	src/storage/log_read.c src/storage/log_read.h \
+	src/storage/log_salvage.c \
+	src/storage/log_seams.c \
 	src/storage/log_snapshots.c \
 	src/storage/log_store.c src/storage/log_store.h \
 	src/storage/log_store_load.c \
@@ -55,6 +57,8 @@ EXTRA_DIST += src/storage/README.md
 unit_test_files += \
 	tests/unit/compaction_model_test.c \
 	tests/unit/compaction_test.c \
+	tests/unit/kafka_files.c tests/unit/kafka_files.h \
+	tests/unit/ledger.c tests/unit/ledger.h \
 	tests/unit/log_fixture.c tests/unit/log_fixture.h \
 	tests/unit/log_fault_test.c \
 	tests/unit/log_isolation_test.c \
@@ -63,4 +67,7 @@ unit_test_files += \
 	tests/unit/log_room_test.c \
 	tests/unit/log_store_test.c \
 	tests/unit/log_test.c \
-	tests/unit/standing_test.c
+	tests/unit/power.c tests/unit/power.h \
+	tests/unit/standing_test.c \
+	tests/unit/story.c tests/unit/story.h \
+	tests/unit/sweep.c tests/unit/sweep.h

@@ -156,8 +156,11 @@ int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind)
     LOCK_SCOPE(&log->lock);
     if (kind == CLEANED_OFFSETS)
         return log->cleaning.cleaned_offset;
+    /* Even where the first segment shows it, since a loss of power can bring back those before. */
     if (kind == START_OFFSETS)
-        return log->offsets.start > log_segment(log, 0)->base_offset ? log->offsets.start : 0;
+        return log->offsets.start;
+    if (kind == TOMBSTONE_TIMES)
+        return log->cleaning.tombstones_due_ms < INT64_MAX ? log->cleaning.tombstones_due_ms : 0;
     if (kind == STANDINGS)
         return log->standing > STANDING_KILLED ? log->standing : STANDING_INTACT;
     return kind == RECOVERY_POINTS ? log->recovery_point : log_committed_offset(log);

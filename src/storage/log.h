@@ -106,6 +106,12 @@ static inline int64_t log_read_limit(const LogReadRequest *request, const LogRea
 G_GNUC_WARN_UNUSED_RESULT
 KafkaError log_read(Log *log, const LogReadRequest *request, Arena *arena, LogRead *read);
 
+typedef void SalvagedBatchTaker(void *context, Bytes batch);
+
+/* For when a read meets damage. Searches the segment that holds `*offset` byte by byte, gives `take` each sound batch
+ * from that offset on, with no lock held, and moves the offset to the segment's end. */
+KafkaError log_salvage(Log *log, int64_t *offset, SalvagedBatchTaker *take, void *context);
+
 /* All -1 where there is no such record. */
 typedef struct {
     int64_t offset, timestamp;

@@ -59,7 +59,8 @@ DiskError log_roll(Log *log, int64_t base_offset)
     DISK_TRY(log_refresh_producers(log));
     DISK_TRY(segment_seal(log_active_segment(log)));
     DISK_TRY(log_save_snapshot(log, base_offset));
-    DISK_TRY(log_add_segment(log, base_offset));
+    bool leaves_gap = base_offset > log->offsets.end;
+    DISK_TRY(leaves_gap ? log_add_segment(log, base_offset) : log_add_segment_with_seam(log, base_offset));
     log->offsets.end = base_offset;
     log_sync_sealed_segments_soon(log);
     return 0;

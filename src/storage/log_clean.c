@@ -171,6 +171,7 @@ static bool finish(Log *log, const CompactionPlan *plan, const CompactionResult 
                     log->label);
     log->cleaning.awaits_replicas = result->awaits_replicas;
     log_directory_note_change(log->directory, CLEANED_OFFSETS);
+    log_directory_note_change(log->directory, TOMBSTONE_TIMES);
     return true;
 }
 
@@ -193,6 +194,7 @@ bool log_clean(Log *log, const CleanerOptions *options, Throttle *throttle)
     bool is_done = finish(log, plan, &result, compact_durably(log, plan, &result), options->backoff_ms);
     if (is_done) {
         log_directory_checkpoint(log->directory, CLEANED_OFFSETS);
+        log_directory_checkpoint(log->directory, TOMBSTONE_TIMES);
         LOG_INFO("Compacted %s up to offset %" PRId64 " in %" PRId64 " ms: %zu bytes became %zu, by %zu keys%s",
                  log->label, result.cleaned_offset, monotonic_ms() - started_ms, result.bytes_before,
                  result.bytes_after, result.key_count,

@@ -33,16 +33,21 @@ DiskError log_write_topic_id(Log *log, Uuid topic_id)
 }
 
 /* Whatever has the name was not there at the start, or is no directory. Either way it is nobody's log. */
+DiskError log_clear_the_way(const Log *log, const char *path)
+{
+    g_autofree char *aside = log_unique_path(log, log->directory, STRAY_SUFFIX);
+    DISK_TRY(disk_rename(log_disk(log), path, aside));
+    LOG_LIMITED(LEVEL_WARN, "%s was in the way of a new replica, and is now %s. Remove it unless you need it.", path,
+                aside);
+    return 0;
+}
+
 static DiskError make_directory(Log *log)
 {
     DiskError error = disk_make_directory(log_disk(log), log->path);
     if (error != EEXIST)
         return error;
-    g_autofree char *aside = log_unique_path(log, log->directory, STRAY_SUFFIX);
-    DISK_TRY(disk_rename(log_disk(log), log->path, aside));
-    LOG_LIMITED(LEVEL_WARN, "%s was in the way of a new replica, and is now %s. Remove it unless you need it.",
-                log->path, aside);
-    return disk_make_directory(log_disk(log), log->path);
+    return log_clear_the_way(log, log->path) ?: disk_make_directory(log_disk(log), log->path);
 }
 
 DiskError log_create(Log *log, Uuid topic_id)

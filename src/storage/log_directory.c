@@ -16,7 +16,8 @@ static const char *const CHECKPOINT_FILES[CHECKPOINT_KINDS] = {
     [START_OFFSETS] = "log-start-offset-checkpoint",
     [HIGH_WATERMARKS] = "replication-offset-checkpoint",
     [CLEANED_OFFSETS] = "cleaner-offset-checkpoint",
-    [STANDINGS] = "odradek-standing-checkpoint", /* exists only while it has a line */
+    [STANDINGS] = "odradek-standing-checkpoint",
+    [TOMBSTONE_TIMES] = "odradek-tombstone-checkpoint",
 };
 
 LogDirectory *log_directory_new(LogServices *services, const char *path)
@@ -230,7 +231,8 @@ static GString *format_checkpoint(LogDirectory *directory, CheckpointKind kind)
         g_string_append_printf(text, "%s %d %" PRId64 "\n", log->topic, log->partition, offset);
         count++;
     }
-    if (count > 0 || kind != STANDINGS)
+    /* Those that Kafka does not know exist only while they have a line. */
+    if (count > 0 || (kind != STANDINGS && kind != TOMBSTONE_TIMES))
         checkpoint_add_heading(text, count);
     return text;
 }

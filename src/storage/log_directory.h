@@ -31,6 +31,7 @@ typedef enum {
     HIGH_WATERMARKS,
     CLEANED_OFFSETS,
     STANDINGS,
+    TOMBSTONE_TIMES,
     CHECKPOINT_KINDS
 } CheckpointKind;
 

@@ -120,6 +120,8 @@ static DiskError sort_other_files(Log *log, const GPtrArray *names)
             log->segments->len && log_segment(log, log_segment_number(log, offset))->base_offset == offset;
         if (g_str_equal(suffix, SNAPSHOT_SUFFIX))
             g_array_append_val(log->snapshots, offset);
+        else if (g_str_equal(suffix, SEAM_SUFFIX) && has_segment)
+            log_segment(log, log_segment_number(log, offset))->has_seam = true;
         else if (g_str_has_suffix(suffix, DELETED_SUFFIX) || (is_index_suffix(suffix) && !has_segment))
             DISK_TRY(remove_file(log, names->pdata[i]));
         else if (g_str_equal(suffix, ABORT_INDEX_SUFFIX))

@@ -118,19 +118,20 @@ static DiskError carry_out(Log *log, const FlushPlan *plan)
     return 0;
 }
 
-static void settle(Log *log, const FlushPlan *plan, DiskError error)
+static DiskError settle(Log *log, const FlushPlan *plan, DiskError error)
 {
     LOCK_SCOPE(&log->lock);
     if (error) {
         for (guint i = 0; plan->paths && i < plan->paths->len; i++)
             log_note_unsynced(log, plan->paths->pdata[i]);
-        return;
+        return error;
     }
     log->synced_truncations = plan->truncations;
     if (plan->truncations == log->truncations && plan->recovery_point > log->recovery_point) {
         log->recovery_point = plan->recovery_point;
         log_directory_note_change(log->directory, RECOVERY_POINTS);
     }
+    return log_is_usable(log) ? log_remove_flushed_seams(log) : 0;
 }
 
 static KafkaError flush(Log *log, FlushScope scope)
@@ -139,8 +140,7 @@ static KafkaError flush(Log *log, FlushScope scope)
     TURN_SCOPE(&log->flush_turn);
     g_auto(FlushPlan) plan = {0};
     DiskError error = plan_flush(log, scope, &plan) ?: carry_out(log, &plan);
-    settle(log, &plan, error);
-    return log_check(log, error, "flush");
+    return log_check(log, settle(log, &plan, error), "flush");
 }
 
 KafkaError log_flush(Log *log)
@@ -158,7 +158,8 @@ bool log_sync_truncation(Log *log)
     mutex_lock(&log->lock);
     bool is_synced = log->synced_truncations == log->truncations;
     mutex_unlock(&log->lock);
-    return is_synced || flush(log, SEALED_SEGMENTS) == KAFKA_NONE;
+    /* The active segment too: if what was cut from it came back, it could pass for what has been appended since. */
+    return is_synced || flush(log, ALL_SEGMENTS) == KAFKA_NONE;
 }
 
 static void flush_sealed_segments(void *log)
@@ -217,5 +218,6 @@ bool log_close_finish(Log *log)
     if (log->recovery_point != log->offsets.end)
         log_directory_note_change(log->directory, RECOVERY_POINTS);
     log->recovery_point = log->offsets.end;
-    return log_directory_check(log->directory, adopt_epoch_draft(log), "close", log->path);
+    return log_directory_check(log->directory, adopt_epoch_draft(log) ?: log_remove_flushed_seams(log), "close",
+                               log->path);
 }

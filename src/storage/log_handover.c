@@ -4,18 +4,20 @@
 #include "base/logging.h"
 #include "storage/log_store_private.h"
 
-static DiskError write_marker(Log *log)
+/* A cancel removes the marker under the same lock, so none is written after it. */
+static bool write_marker(Log *log)
 {
     LOCK_SCOPE(&log->lock);
+    if (!log_is_usable(log) || !log->moving.is_under_way)
+        return false;
     g_autofree char *marker = log_file_path(log, SUPERSEDED_FILE);
-    if (!log_is_usable(log))
-        return DISK_STALE;
-    return log_write_owed_files(log) ?: disk_write_file(log_disk(log), marker, (Bytes){0});
+    DiskError error = log_write_owed_files(log) ?: disk_write_file(log_disk(log), marker, (Bytes){0});
+    return log_check(log, error, "mark") == KAFKA_NONE;
 }
 
 static bool mark_superseded(Log *log)
 {
-    return log_check(log, write_marker(log) ?: disk_sync(log_disk(log), log->path), "mark") == KAFKA_NONE;
+    return write_marker(log) && log_check(log, disk_sync(log_disk(log), log->path), "mark") == KAFKA_NONE;
 }
 
 static void take_unsynced_paths(Log *log, Log *future)
@@ -53,7 +55,7 @@ static void take_files(Log *log, Log *future, char *path)
     g_clear_pointer(&log->drafted_epochs, g_free);
     take_unsynced_paths(log, future);
     log->first_timestamp = future->first_timestamp;
-    log->recovery_point = future->recovery_point;
+    log->recovery_point = MIN(log->recovery_point, future->recovery_point); /* the rename is not durable yet */
     log->synced_truncations = log->truncations;
     log->moving.is_under_way = false;
     future->is_closed = true;
@@ -73,13 +75,21 @@ static DiskError save_producers(Log *log)
     return log_save_snapshot(log, log->offsets.end);
 }
 
+static DiskError rename_copy(Log *future, const char *path)
+{
+    DiskError error = disk_rename(log_disk(future), future->path, path);
+    if (error != ENOTDIR && error != ENOTEMPTY && error != EEXIST)
+        return error;
+    return log_clear_the_way(future, path) ?: disk_rename(log_disk(future), future->path, path);
+}
+
 static bool rename_and_take(Log *log, Log *future)
 {
     LOCK_SCOPE(&future->lock);
     if (!log_is_usable(future) || !uuid_equal(log->topic_id, future->topic_id))
         return false;
     g_autofree char *path = g_build_filename(future->directory->path, log->label, NULL);
-    if (log_check(future, disk_rename(log_disk(log), future->path, path), "rename"))
+    if (log_check(future, rename_copy(future, path), "rename"))
         return false;
     /* Before they change hands, so that those which are being read are opened under their own names. */
     log_retire_segments(log);

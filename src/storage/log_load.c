@@ -113,7 +113,7 @@ static DiskError recover_from(Log *log, guint first, const atomic_bool *cancelle
         if (number > 0)
             DISK_TRY(disk_unless_full(log_save_snapshot(log, segment->base_offset)));
         DISK_TRY(recover_segment(log, number, cancelled));
-        if (segment->size < file_size)
+        if (segment->size < file_size || log_seam_is_torn(log, number))
             return cut_after(log, number, file_size);
         if (segment == log_active_segment(log))
             return 0;
@@ -160,8 +160,9 @@ static void resume_cleaning(Log *log)
     if (cleaned_offset == 0 || cleaned_offset > log->offsets.end)
         return;
     log->cleaning.cleaned_offset = cleaned_offset;
-    /* Only the batches know their horizons, but none that was set before this start can be later than this. */
-    log->cleaning.tombstones_due_ms = now_ms + MIN(log->config.delete_retention_ms, INT64_MAX - now_ms);
+    /* After Kafka only the batches know their horizons, but none that was set before this start can be later. */
+    int64_t latest_ms = now_ms + MIN(log->config.delete_retention_ms, INT64_MAX - now_ms);
+    log->cleaning.tombstones_due_ms = MIN(log->checkpointed[TOMBSTONE_TIMES] ?: INT64_MAX, latest_ms);
 }
 
 DiskError log_load(Log *log, const atomic_bool *cancelled)

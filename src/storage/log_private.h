@@ -121,6 +121,13 @@ DiskError log_roll(Log *log, int64_t base_offset);
 void log_add_batch(Log *log, Segment *segment, const BatchHeader *header, Bytes batch);
 void log_note_epoch(Log *log, const BatchHeader *header);
 
+/* log_seams.c */
+DiskError log_add_segment_with_seam(Log *log, int64_t base_offset);
+DiskError log_remove_seam(Log *log, Segment *segment);
+DiskError log_remove_flushed_seams(Log *log);
+/* Whether the segment, once recovered, stops short of a next one that must follow it without a gap. */
+bool log_seam_is_torn(const Log *log, guint number);
+
 /* log_snapshots.c */
 DiskError log_save_snapshot(Log *log, int64_t offset);
 /* Removes the snapshots from `first` to `last`, both included. */
@@ -158,6 +165,8 @@ void log_delete_left_behind(Log *log);
 DiskError log_find_files(Log *log);
 
 /* log_create.c */
+/* Renames what lies at `path`, where the log is about to go. */
+DiskError log_clear_the_way(const Log *log, const char *path);
 DiskError log_create(Log *log, Uuid topic_id);
 void log_create_without_files(Log *log, Uuid topic_id);
 DiskError log_write_owed_files(Log *log);

@@ -18,6 +18,7 @@ static DiskError drop_segment(Log *log, guint number, int64_t delay_ms)
         if (!error)
             log_directory_remove_later(log->directory, g_steal_pointer(&deleted), delay_ms);
     }
+    DISK_TRY(log_remove_seam(log, segment));
     g_ptr_array_remove_index(log->segments, number);
     log_note_unsynced(log, log->path);
     return 0;
@@ -79,7 +80,7 @@ DiskError log_restart(Log *log, int64_t offset)
     if (log_segment(log, number)->base_offset == offset)
         DISK_TRY(cut(log, number, offset));
     else
-        DISK_TRY(log_add_segment(log, offset));
+        DISK_TRY(log_add_segment_with_seam(log, offset)); /* so that it counts only once the others are gone */
     DISK_TRY(log_remove_snapshots(log, 0, INT64_MAX));
     while (log->segments->len > 1)
         DISK_TRY(log_drop_segment(log, 0));

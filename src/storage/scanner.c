@@ -52,6 +52,16 @@ bool scanner_next(Scanner *scanner)
     return !scanner->error;
 }
 
+bool scanner_slip(Scanner *scanner)
+{
+    if (scanner->position >= scanner->limit)
+        return false;
+    scanner->position++;
+    scanner->header.size = 0;
+    scanner->error = 0;
+    return true;
+}
+
 DiskError scanner_read_batch(Scanner *scanner, Bytes *batch)
 {
     return view(scanner, scanner->header.size, batch);

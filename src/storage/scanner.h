@@ -35,5 +35,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_clear)
 /* False at the limit, and on an error. */
 bool scanner_next(Scanner *scanner);
 
+/* Forgets the current batch, or the error, and lets scanner_next() try one byte further on. False at the limit. */
+bool scanner_slip(Scanner *scanner);
+
 /* The whole of the current batch, valid until the next call. */
 DiskError scanner_read_batch(Scanner *scanner, Bytes *batch);

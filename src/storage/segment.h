@@ -23,6 +23,9 @@ static const char *const SEGMENT_SUFFIXES[] = {LOG_SUFFIX, OFFSET_INDEX_SUFFIX, 
 #define SWAP_SUFFIX ".swap"
 #define DELETED_SUFFIX ".deleted"
 
+/* An empty file: see log_seams.c. It ends as it does so that Kafka removes it when it takes over. */
+#define SEAM_SUFFIX ".seam" DELETED_SUFFIX
+
 /* "<directory>/<offset in 20 digits><suffix>" */
 char *offset_file_path(const char *directory, int64_t offset, const char *suffix);
 
@@ -49,6 +52,7 @@ typedef struct {
     atomic_uint cuts; /* a reader that sees this change cannot trust what it read */
     unsigned index_builds;
     bool is_held_for_readers;
+    bool has_seam;            /* its SEAM_SUFFIX file exists */
     bool is_padded;           /* the file may be longer than `size` */
     bool indexes_are_trusted; /* they were built or checked against every batch by this process */
     bool is_damaged;          /* the batches from `end_offset` on cannot be read */

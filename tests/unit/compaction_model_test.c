@@ -122,47 +122,6 @@ TEST(compaction_model, exactly_the_last_record_of_each_key_stays)
     }
 }
 
-/* The crash comes in the second cleaning, and another in the recovery from it. False if there was no such call. */
-static bool crash_in_cleaning(guint32 seed, unsigned kinds, int calls_before)
-{
-    g_auto(Model) model = model_new(seed);
-    model.fixture.options.cleaner.map_bytes = MIB;
-    write_batches(&model, 10);
-    fixture_clean_fully(&model.fixture);
-    write_batches(&model, 20);
-    seal_active_segment(model.fixture.log);
-    ck_assert_int_eq(log_flush(model.fixture.log), KAFKA_NONE);
-    WAIT_UNTIL(count_log_files(".deleted") == 0);
-
-    disk_fail((DiskFailure){kinds, calls_before, FOR_GOOD, EIO});
-    fixture_clean_fully(&model.fixture);
-    bool has_crashed = disk_has_failed();
-    fixture_crash(&model.fixture);
-    fixture_lose_power(model.random);
-    disk_fail((DiskFailure){1u << DISK_RENAME | 1u << DISK_REMOVE, calls_before % 7, FOR_GOOD, EIO});
-    fixture_try_open(&model.fixture);
-    fixture_crash(&model.fixture);
-
-    fixture_open(&model.fixture);
-    log_set_high_watermark(model.fixture.log, INT64_MAX);
-    g_autoptr(GArray) found = read_items(model.fixture.log);
-    assert_nothing_was_lost(&model, found);
-    clean_and_check(&model);
-    return has_crashed;
-}
-
-TEST(compaction_model, a_crash_at_each_step_of_the_swap_loses_nothing)
-{
-    /* A quick run stops only at renames, since what lies between two of them changes no name. */
-    unsigned kinds = is_full_run() ? ANY_DISK_CALL : 1u << DISK_RENAME;
-    for (guint32 seed = 1; seed <= (is_full_run() ? 6 : 1); seed++) {
-        int calls = 0;
-        while (crash_in_cleaning(seed, kinds, calls))
-            calls++;
-        ck_assert_int_gt(calls, 16);
-    }
-}
-
 TEST(compaction_model, a_full_disk_or_a_lack_of_descriptors_only_puts_a_cleaning_off)
 {
     const DiskFailure failures[] = {{1u << DISK_WRITE, 0, FOR_GOOD, ENOSPC, ".cleaned"},

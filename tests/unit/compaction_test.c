@@ -1,6 +1,7 @@
 /* What compaction keeps, when it runs, and what it does when the log changes under it. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "storage/key_map.h"
@@ -134,6 +135,31 @@ TEST(compaction, tombstones_go_from_an_idle_log_and_its_last_batch_stays_empty)
     WAIT_UNTIL(fixture_clean(&fixture));
     ASSERT_BATCHES(fixture.log, "0-2:1 4-4:");
     ck_assert(!fixture_clean(&fixture));
+}
+
+static int64_t tombstones_due_after_restart(Fixture *fixture)
+{
+    int64_t stopped_ms = wall_ms();
+    fixture_crash(fixture);
+    WAIT_UNTIL(wall_ms() > stopped_ms);
+    fixture_open(fixture);
+    return fixture->log->cleaning.tombstones_due_ms;
+}
+
+TEST(compaction, a_start_does_not_put_tombstones_off)
+{
+    g_auto(Fixture) fixture = compacted_fixture();
+    fixture_open(&fixture);
+    write_keys(fixture.log, "1-1");
+    seal_and_clean(&fixture);
+    int64_t due_ms = fixture.log->cleaning.tombstones_due_ms;
+    ck_assert_int_eq(tombstones_due_after_restart(&fixture), due_ms);
+
+    /* As if Kafka had done the cleaning: only the first start has to guess. */
+    ck_assert_int_eq(unlink(data_path("odradek-tombstone-checkpoint")), 0);
+    int64_t guessed_ms = tombstones_due_after_restart(&fixture);
+    ck_assert(guessed_ms > due_ms && guessed_ms <= wall_ms() + HOUR_MS);
+    ck_assert_int_eq(tombstones_due_after_restart(&fixture), guessed_ms);
 }
 
 static void write_old_segment(Log *log, const char *keys, time_t hours)

@@ -1,134 +1,226 @@
-/* One history of a log, run again and again with a different call to the disk failing. */
-#include "base/clock.h"
-#include "base/logging.h"
+/* Stories of a log, each swept with power cuts and failing calls. */
 #include "storage/log_private.h"
-#include "tests/unit/log_fixture.h"
+#include "tests/unit/sweep.h"
 
-enum { TRUNCATION_OFFSET = 14, START_OFFSET = 10 };
-
-typedef struct {
-    Fixture fixture;
-    int64_t acknowledged_end;
-    int refusals;
-} History;
-
-static bool succeeded(History *history, KafkaError error)
-{
-    ck_assert(error == KAFKA_NONE || error == KAFKA_STORAGE_ERROR);
-    history->refusals += error != KAFKA_NONE;
-    return error == KAFKA_NONE;
-}
-
-static void append_some(History *history, int count)
-{
-    Log *log = history->fixture.log;
-    for (int i = 0; i < count; i++) {
-        int32_t offset = (int32_t)log_offsets(log).end;
-        BatchBuilder builder = batch_builder_new(2, CODEC_NONE);
-        builder.header.producer_id = 5;
-        builder.header.producer_epoch = 0;
-        builder.header.base_sequence = offset;
-        add_item(&builder, &(Item){.timestamp = wall_ms(), .key = offset, .value = offset});
-        if (succeeded(history, append_built(log, &builder, offset / 8, &(LogAppend){0})))
-            history->acknowledged_end = offset + 1;
+#define SWEEP(name, ...)              \
+    TEST(log_sweep, name)             \
+    {                                 \
+        sweep(&(Story){__VA_ARGS__}); \
     }
+
+/* Segments begin at 0, 4 and 9, and a transaction spans the first two. */
+static void write_ten(Run *run)
+{
+    step_start(run);
+    step_append(run, "iptt/aitt/cp");
 }
 
-static void live(History *history)
+static void write_ten_durably(Run *run)
 {
-    Fixture *fixture = &history->fixture;
-    if (!fixture_try_open(fixture))
-        return;
-    append_some(history, 12);
-    succeeded(history, log_flush(fixture->log));
-    log_store_close(fixture->store);
-    g_clear_pointer(&fixture->log, log_unref);
-    g_clear_pointer(&fixture->store, log_store_free);
-    if (!fixture_try_open(fixture))
-        return;
-
-    append_some(history, 10);
-    history->acknowledged_end = MIN(history->acknowledged_end, TRUNCATION_OFFSET);
-    succeeded(history, log_truncate(fixture->log, TRUNCATION_OFFSET));
-    log_store_checkpoint_truncations(fixture->store);
-    append_some(history, 6);
-    g_autoptr(GArray) items = g_array_new(false, false, sizeof(Item));
-    history->refusals += read_once(fixture->log, 3, KIB, items) < 0;
-    succeeded(history, log_find_by_time(fixture->log, 1, &(TimestampedOffset){0}));
-    log_advance_start(fixture->log, START_OFFSET);
-    log_apply_retention(fixture->log);
-    g_clear_pointer(&fixture->log, log_unref);
-    g_clear_pointer(&fixture->store, log_store_free);
-    if (fixture_try_open(fixture))
-        log_store_close(fixture->store);
+    write_ten(run);
+    step_flush(run);
+    step_background(run);
+    step_checkpoint(run);
 }
 
-static void assert_nothing_was_lost(History *history)
+static void create_and_append(Run *run)
 {
-    fixture_crash(&history->fixture);
-    fixture_open(&history->fixture);
-    LogOffsets offsets = log_offsets(history->fixture.log);
-    ck_assert_int_le(offsets.start, START_OFFSET);
-    ck_assert_int_ge(offsets.end, history->acknowledged_end);
-    g_autoptr(GArray) items = read_items(history->fixture.log);
-    ck_assert_int_eq(items->len, offsets.end - offsets.start);
-    for (guint i = 0; i < items->len; i++)
-        ck_assert_int_eq(ITEM_AT(items, i)->value, offsets.start + i);
-
-    history->refusals = 0;
-    append_some(history, 1);
-    ck_assert_int_eq(history->refusals, 0);
-    fixture_crash(&history->fixture);
+    step_start(run);
+    step_append(run, "it");
+    step_flush(run);
+    step_checkpoint(run);
+    step_append(run, "/a");
+    step_flush(run);
 }
 
-/* Returns about how many calls there were to fail. A quick run fails only some of them. */
-static int fail_each_call(DiskFailure failure, void (*check)(History *))
+SWEEP(creation_append_and_flush, NULL, create_and_append)
+
+static void roll(Run *run)
 {
-    for (;; failure.calls_before += is_full_run() ? 1 : 5) {
-        History history = {fixture_new()};
-        history.fixture.options.max_open_files = 3;
-        disk_fail(failure);
-        LOG_INFO("Failing call %d", failure.calls_before);
-        live(&history);
-        bool has_failed = disk_has_failed();
-        if (check)
-            check(&history);
-        assert_nothing_was_lost(&history);
-        if (!has_failed)
-            return failure.calls_before;
+    step_append(run, "ta/tia");
+    step_background(run);
+    step_checkpoint(run);
+    step_append(run, "ip");
+}
+
+SWEEP(roll, write_ten_durably, roll)
+SWEEP(roll_with_preallocation, write_ten_durably, roll, .preallocates = true)
+
+static void truncate_and_go_on(Run *run)
+{
+    step_truncate(run, 6);
+    step_append(run, "ptc");
+    step_background(run);
+    step_checkpoint(run);
+}
+
+SWEEP(truncation, write_ten_durably, truncate_and_go_on)
+
+static void truncate_an_abort(Run *run)
+{
+    step_truncate(run, 4);
+    step_append(run, "c");
+    step_flush(run);
+}
+
+SWEEP(truncation_of_what_was_never_flushed, write_ten, truncate_an_abort)
+
+static void restart_further_on(Run *run)
+{
+    step_restart_at(run, 20);
+    step_append(run, "ip");
+    step_background(run);
+    step_flush(run);
+}
+
+SWEEP(restart_at_a_later_offset, write_ten_durably, restart_further_on)
+
+static void delete_records(Run *run)
+{
+    step_delete_records(run, 6);
+    step_apply_retention(run);
+    step_delete_records(run, 9);
+    step_apply_retention(run);
+    step_checkpoint(run);
+    step_background(run);
+}
+
+SWEEP(retention, write_ten_durably, delete_records)
+
+static void delete_and_create(Run *run)
+{
+    step_delete_and_create(run);
+    step_append(run, "pipip");
+    step_background(run);
+}
+
+SWEEP(deletion_and_a_namesake, write_ten_durably, delete_and_create)
+
+static void stop_and_start(Run *run)
+{
+    step_stop(run);
+    step_start(run);
+    step_append(run, "i");
+}
+
+SWEEP(clean_stop_and_start, write_ten, stop_and_start)
+
+static void write_for_compaction(Run *run)
+{
+    step_start(run);
+    step_append(run, "iptt/apitctpa/pxppp");
+}
+
+static void compact(Run *run)
+{
+    step_compact(run);
+    step_background(run);
+}
+
+SWEEP(compaction, write_for_compaction, compact, .compacts = true)
+
+static void move(Run *run)
+{
+    step_begin_move(run, 1);
+    step_advance_move(run, 1);
+    step_append(run, "t");
+    step_advance_move(run, 3);
+    step_append(run, "a");
+    step_background(run);
+}
+
+SWEEP(move, write_ten_durably, move, .moves = true)
+
+static void copy_two_segments(Run *run)
+{
+    write_ten_durably(run);
+    step_begin_move(run, 1);
+    step_advance_move(run, 2);
+    step_background(run);
+}
+
+static void change_while_moving(Run *run)
+{
+    step_truncate(run, 6);
+    step_append(run, "p");
+    step_delete_records(run, 4);
+    step_advance_move(run, 2);
+}
+
+SWEEP(truncation_during_a_move, copy_two_segments, change_while_moving, .moves = true)
+
+static void cancel_move(Run *run)
+{
+    step_begin_move(run, 0);
+    step_background(run);
+}
+
+SWEEP(cancelled_move, copy_two_segments, cancel_move, .moves = true)
+
+static void recover(Run *run)
+{
+    step_start(run);
+    step_append(run, "p");
+    step_flush(run);
+    step_checkpoint(run);
+}
+
+static void be_killed(Run *run)
+{
+    write_ten(run);
+    step_kill(run);
+}
+
+SWEEP(recovery_from_a_kill, be_killed, recover)
+
+static void lose_power(Run *run)
+{
+    write_ten_durably(run);
+    step_append(run, "ta/tia");
+    step_kill(run);
+    step_cut_power(run);
+}
+
+SWEEP(recovery_from_a_power_cut, lose_power, recover)
+
+static void fail_in_swap(Run *run)
+{
+    write_for_compaction(run);
+    disk_fail((DiskFailure){1u << DISK_RENAME, 1, FOR_GOOD, EIO, "00000000000000000000.index"});
+    step_compact(run);
+    fixture_crash(&run->fixture);
+    ck_assert_uint_eq(count_log_files(".log.swap"), 1);
+}
+
+SWEEP(recovery_of_a_swap, fail_in_swap, recover, .compacts = true)
+
+static void fail_in_handover(Run *run)
+{
+    copy_two_segments(run);
+    disk_fail((DiskFailure){1u << DISK_RENAME, 0, FOR_GOOD, EIO, "data/orders-0"});
+    step_advance_move(run, 1);
+    step_append(run, "i");
+    fixture_crash(&run->fixture);
+    ck_assert_uint_eq(count_log_files("superseded"), 1);
+}
+
+SWEEP(recovery_of_a_handover, fail_in_handover, recover, .moves = true)
+
+TEST(log_sweep, a_missing_sync_is_noticed)
+{
+    const Story append = {NULL, create_and_append}, seal = {write_ten_durably, roll};
+    const Story compaction = {write_for_compaction, compact, .compacts = true};
+    const struct {
+        const Story *story;
+        const char *ending;
+    } omissions[] = {
+        {&append, ".log"},           {&append, "orders-0"}, {&append, "partition.metadata"},
+        {&append, "checkpoint.tmp"}, {&seal, ".txnindex"},  {&compaction, ".log.cleaned"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(omissions); i++) {
+        g_autofree char *fault = sweep_without_syncs_of(omissions[i].story, omissions[i].ending);
+        ck_assert_msg(fault, "nothing came of never syncing *%s", omissions[i].ending);
     }
-}
-
-TEST(log_faults, a_crash_before_any_disk_call_loses_no_acknowledged_record)
-{
-    ck_assert_int_gt(fail_each_call((DiskFailure){ANY_DISK_CALL, .times = FOR_GOOD, .error = EIO}, NULL), 200);
-}
-
-TEST(log_faults, one_failed_call_of_any_kind_loses_no_acknowledged_record)
-{
-    ck_assert_int_gt(
-        fail_each_call((DiskFailure){ANY_DISK_CALL, .calls_before = is_full_run() ? 0 : 2, .times = 1, .error = EIO},
-                       NULL),
-        200);
-}
-
-static void assert_still_online(History *history)
-{
-    ck_assert(!history->fixture.store || !log_store_has_offline_directory(history->fixture.store));
-}
-
-TEST(log_faults, running_out_of_descriptors_is_never_a_failed_disk)
-{
-    DiskFailure shortage = {1u << DISK_OPEN, .times = 3, .error = EMFILE};
-    ck_assert_int_gt(fail_each_call(shortage, assert_still_online), 50);
-}
-
-TEST(log_faults, a_full_disk_is_never_a_failed_one)
-{
-    DiskFailure full = {1u << DISK_WRITE | 1u << DISK_MAKE_DIRECTORY, .times = FOR_GOOD, .error = ENOSPC};
-    ck_assert_int_gt(fail_each_call(full, assert_still_online), 50);
-    full.times = 1;
-    ck_assert_int_gt(fail_each_call(full, assert_still_online), 50);
 }
 
 TEST(log_faults, a_failed_sync_takes_the_directory_offline_and_is_not_retried)

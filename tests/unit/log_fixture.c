@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "base/logging.h"
 #include "storage/log_clean.h"
-#include "storage/log_private.h"
+#include "storage/log_store_private.h"
+#include "tests/unit/power.h"
 
 enum { HOUR_MS = 3600 * 1000 };
 
@@ -22,18 +23,11 @@ static struct {
         void (*run)(Fixture *);
         Fixture *fixture;
     } interference;
-    GHashTable *synced_sizes; /* of segments, by inode */
 } disk = {.lock = {PTHREAD_MUTEX_INITIALIZER, LOCK_POOL}};
 
-static void note_synced(const char *path)
+static int answer_disk_call(DiskCall exact_call, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        g_hash_table_insert(disk.synced_sizes, GSIZE_TO_POINTER(status.st_ino), GSIZE_TO_POINTER(status.st_size));
-}
-
-static int answer_disk_call(DiskCall call, const char *path)
-{
+    DiskCall call = exact_call == DISK_SYNC_FILE_SYSTEM ? DISK_SYNC : exact_call;
     LOCK_SCOPE(&disk.lock);
     DiskFailure *failure = &disk.failure;
     disk.calls[call]++;
@@ -42,9 +36,9 @@ static int answer_disk_call(DiskCall call, const char *path)
         disk.has_failed = true;
         return failure->error;
     }
+    power_note_call(exact_call, path);
     if (call != DISK_SYNC)
         return 0;
-    note_synced(path);
     struct Interference interference = disk.interference;
     if (interference.run && strstr(path, interference.path_part)) {
         disk.interference.run = NULL;
@@ -141,8 +135,7 @@ Fixture fixture_new(void)
     unit_remove_directory();
     g_strlcpy(directory, data_path("."), sizeof directory);
     logging_configure(STDERR_FILENO, g_getenv("ODRADEK_TEST_LOG") ? LEVEL_DEBUG : LEVEL_OFF);
-    g_clear_pointer(&disk.synced_sizes, g_hash_table_unref);
-    disk.synced_sizes = g_hash_table_new(NULL, NULL);
+    power_forget();
     disk_fail((DiskFailure){0});
     return (Fixture){
         .options = {.directories = directories,
@@ -176,11 +169,33 @@ static LogConfig config_of(void *fixture, const char *topic G_GNUC_UNUSED)
     return ((Fixture *)fixture)->config;
 }
 
+const char *fixture_add_directory(Fixture *fixture)
+{
+    static char second[PATH_MAX];
+    static const char *directories[] = {NULL, second, NULL};
+    g_snprintf(second, sizeof second, "%s/other", unit_directory());
+    directories[0] = fixture->options.directories[0];
+    fixture->options.directories = directories;
+    return second;
+}
+
+bool fixture_try_load(Fixture *fixture)
+{
+    if (!(fixture->store = log_store_open(&fixture->options, NULL)))
+        return false;
+    if (fixture->has_no_background) {
+        LogServices *services = &fixture->store->services;
+        scheduler_stop(services->upkeep);
+        scheduler_stop(services->flusher.scheduler);
+        scheduler_stop(services->remover.scheduler);
+    }
+    atomic_bool cancelled = false;
+    return log_store_load(fixture->store, config_of, fixture, &cancelled, NULL);
+}
+
 bool fixture_try_open(Fixture *fixture)
 {
-    atomic_bool cancelled = false;
-    fixture->store = log_store_open(&fixture->options, NULL);
-    return fixture->store && log_store_load(fixture->store, config_of, fixture, &cancelled, NULL) &&
+    return fixture_try_load(fixture) &&
            log_store_create(fixture->store, ORDERS, (Uuid){{7}}, &fixture->config, &fixture->log) == KAFKA_NONE;
 }
 
@@ -189,10 +204,15 @@ void fixture_open(Fixture *fixture)
     ck_assert(fixture_try_open(fixture));
 }
 
-void fixture_crash(Fixture *fixture)
+void fixture_kill(Fixture *fixture)
 {
     g_clear_pointer(&fixture->log, log_unref);
     g_clear_pointer(&fixture->store, log_store_free);
+}
+
+void fixture_crash(Fixture *fixture)
+{
+    fixture_kill(fixture);
     disk_fail((DiskFailure){0});
 }
 
@@ -200,23 +220,6 @@ void fixture_close(Fixture *fixture)
 {
     log_store_close(fixture->store);
     fixture_crash(fixture);
-    g_autoptr(GPtrArray) paths = log_files(".log");
-    for (guint i = 0; i < paths->len; i++)
-        note_synced(paths->pdata[i]); /* by the sync of the whole file system */
-}
-
-void fixture_lose_power(GRand *random)
-{
-    g_autoptr(GPtrArray) paths = log_files(".log");
-    for (guint i = 0; i < paths->len; i++) {
-        struct stat status;
-        ck_assert_int_eq(stat(paths->pdata[i], &status), 0);
-        off_t synced = (off_t)GPOINTER_TO_SIZE(g_hash_table_lookup(disk.synced_sizes, GSIZE_TO_POINTER(status.st_ino)));
-        if (synced >= status.st_size)
-            continue;
-        /* Never at the end of a batch: no reader could tell that from a gap that compaction left. */
-        ck_assert_int_eq(truncate(paths->pdata[i], g_rand_boolean(random) ? synced + 1 : status.st_size - 1), 0);
-    }
 }
 
 bool fixture_clean(Fixture *fixture)
@@ -279,13 +282,19 @@ BatchBuilder from_producer(int64_t id, int32_t sequence, bool is_transactional)
     return builder;
 }
 
-void write_marker(Log *log, int64_t producer_id, MarkerType type)
+BatchBuilder marker_of(int64_t producer_id, MarkerType type, int64_t offset, int64_t timestamp)
 {
     BatchBuilder builder = from_producer(producer_id, -1, true);
     builder.header.codec = CODEC_NONE;
     builder.header.is_control = true;
     const uint8_t key[] = {0, 0, 0, type}, value[6] = {0};
-    batch_builder_add(&builder, &(Record){log_offsets(log).end, wall_ms(), {key, sizeof key}, {value, sizeof value}});
+    batch_builder_add(&builder, &(Record){offset, timestamp, {key, sizeof key}, {value, sizeof value}});
+    return builder;
+}
+
+void write_marker(Log *log, int64_t producer_id, MarkerType type)
+{
+    BatchBuilder builder = marker_of(producer_id, type, log_offsets(log).end, wall_ms());
     ck_assert_int_eq(replicate_built(log, &builder), KAFKA_NONE);
 }
 
@@ -364,9 +373,4 @@ void assert_same_items(const GArray *found, const GArray *expected)
                          a->offset, b->key, b->value, b->offset);
     }
     ck_assert_uint_eq(found->len, expected->len);
-}
-
-bool is_full_run(void)
-{
-    return g_getenv("ODRADEK_FULL") != NULL;
 }

@@ -1,4 +1,4 @@
-/* log_fixture.h - a store with one log, on a disk that can fail any call and can lose what was never synced.
+/* log_fixture.h - a store with one log, on a disk that can fail any call.
  *
  * With ODRADEK_TEST_LOG set, the store logs as it does in a broker, and a property test names each seed.
  */
@@ -27,21 +27,26 @@ enum { VALUE_BYTES = 40 };
 typedef struct {
     LogStoreOptions options;
     LogConfig config;
+    bool has_no_background; /* flushes and removals wait for chores_run_all() */
     LogStore *store;
     Log *log; /* ORDERS */
 } Fixture;
 
 /* Empties the test's directory and mends the disk. The log has small segments, and keeps everything. */
 Fixture fixture_new(void);
+/* Returns its path. The log is created in the first. */
+const char *fixture_add_directory(Fixture *fixture);
+/* Opens the store, and leaves `log` unset. */
+bool fixture_try_load(Fixture *fixture);
 /* False if the store could not be loaded, or the log not created. */
 bool fixture_try_open(Fixture *fixture);
 void fixture_open(Fixture *fixture);
 void fixture_close(Fixture *fixture);
-/* Stops as SIGKILL does, and mends the disk. */
+/* Stops as SIGKILL does. */
+void fixture_kill(Fixture *fixture);
+/* The same, and mends the disk. */
 void fixture_crash(Fixture *fixture);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fixture, fixture_crash)
-/* After a crash: cuts each segment somewhere in the part that was never synced. */
-void fixture_lose_power(GRand *random);
 
 /* Runs one cleaning on this thread, if one is due. */
 bool fixture_clean(Fixture *fixture);
@@ -82,6 +87,7 @@ KafkaError append_built(Log *log, BatchBuilder *builder, int32_t leader_epoch, L
 KafkaError replicate_built(Log *log, BatchBuilder *builder);
 typedef enum { ABORT, COMMIT } MarkerType;
 BatchBuilder from_producer(int64_t id, int32_t sequence, bool is_transactional);
+BatchBuilder marker_of(int64_t producer_id, MarkerType type, int64_t offset, int64_t timestamp);
 /* As a follower. */
 void write_marker(Log *log, int64_t producer_id, MarkerType type);
 /* `count` batches of one record each, whose key and value are its offset. */
@@ -91,9 +97,6 @@ void append_numbered(Log *log, int count, int64_t timestamp);
 int64_t read_once(Log *log, int64_t offset, size_t max_bytes, GArray *items);
 GArray *read_items(Log *log);
 void assert_same_items(const GArray *found, const GArray *expected);
-
-/* Whether ODRADEK_FULL asks for the long version of a test. */
-bool is_full_run(void);
 
 #define WAIT_UNTIL(condition)                                                           \
     for (gint64 deadline = g_get_monotonic_time() + 60 * G_USEC_PER_SEC; !(condition);) \

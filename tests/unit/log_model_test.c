@@ -4,6 +4,7 @@
 #include "base/logging.h"
 #include "storage/log_private.h"
 #include "tests/unit/log_fixture.h"
+#include "tests/unit/power.h"
 
 enum { STEPS = 150 };
 
@@ -168,6 +169,7 @@ static void stop_and_start(Model *model)
     fixture_close(&model->fixture);
     if (below(model, 2))
         spoil_derived_file(model);
+    power_watch();
     fixture_open(&model->fixture);
     LogOffsets after = log_offsets(model->fixture.log);
     ck_assert_mem_eq(&after, &before, sizeof before);
@@ -180,7 +182,7 @@ static void crash_and_start(Model *model)
     bool loses_power = below(model, 2);
     fixture_crash(&model->fixture);
     if (loses_power)
-        fixture_lose_power(model->random);
+        power_cut((Loss){SOME_NAMES, ANY_DAMAGE, g_rand_int(model->random)});
     fixture_open(&model->fixture);
     LogOffsets after = log_offsets(model->fixture.log);
     ck_assert_int_le(after.start, before.start);
@@ -217,6 +219,7 @@ TEST(log_model, a_log_holds_what_was_written_through_any_history)
         model.fixture.options.max_open_files = seed % 2 ? 2 : 100;
         model.fixture.config.segment_bytes = 600 << seed % 4;
         model.fixture.config.index_interval_bytes = below(&model, 400);
+        power_watch();
         fixture_open(&model.fixture);
         LOG_INFO("Seed %u", seed);
         for (int step = 0; step < STEPS; step++)

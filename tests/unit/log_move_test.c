@@ -7,16 +7,14 @@
 
 enum { MAX_STEPS = 1000, PRODUCER = 5 };
 
-static char first[PATH_MAX], second[PATH_MAX];
+static char first[PATH_MAX];
+static const char *second;
 
-/* The log is created in the first directory. */
 static Fixture two_directories(void)
 {
-    static const char *const directories[] = {first, second, NULL};
     Fixture fixture = fixture_new();
     g_snprintf(first, sizeof first, "%s/data", unit_directory());
-    g_snprintf(second, sizeof second, "%s/other", unit_directory());
-    fixture.options.directories = directories;
+    second = fixture_add_directory(&fixture);
     return fixture;
 }
 
@@ -314,52 +312,33 @@ TEST(log_move, a_log_that_is_deleted_at_any_stage_leaves_nothing_to_its_namesake
     }
 }
 
-/* Returns about how many calls there were to fail. */
-static int fail_each_call(DiskFailure failure)
+static void cancel_move(Fixture *fixture)
 {
-    for (;; failure.calls_before += is_full_run() ? 1 : 3) {
-        g_auto(Fixture) fixture = two_directories();
-        fixture_open(&fixture);
-        append_numbered(fixture.log, 12, 0);
-        ck_assert_int_eq(log_flush(fixture.log), KAFKA_NONE);
-        LOG_INFO("Failing call %d", failure.calls_before);
-        disk_fail(failure);
-        log_store_move(fixture.store, ORDERS, str_of(second));
-        int acknowledged = 12;
-        for (int i = 0; i < 4; i++) {
-            log_store_advance_moves(fixture.store);
-            acknowledged += append_value(fixture.log, acknowledged, 0, 1) == KAFKA_NONE;
-        }
-        bool has_failed = disk_has_failed();
-        ck_assert(failure.error != EMFILE || !log_store_has_offline_directory(fixture.store));
-
-        fixture_crash(&fixture);
-        fixture_open(&fixture);
-        g_autoptr(GArray) items = read_items(fixture.log);
-        ck_assert_int_ge(items->len, acknowledged);
-        for (guint i = 0; i < items->len; i++)
-            ck_assert_int_eq(ITEM_AT(items, i)->value, i);
-        begin_move(&fixture, second);
-        finish_move(&fixture, second);
-        if (!has_failed)
-            return failure.calls_before;
-    }
+    begin_move(fixture, first);
 }
 
-TEST(log_move, a_crash_before_any_disk_call_loses_nothing_and_the_move_can_be_finished)
+TEST(log_move, a_move_that_is_cancelled_as_its_handover_begins_leaves_no_mark)
 {
-    ck_assert_int_gt(fail_each_call((DiskFailure){ANY_DISK_CALL, .times = FOR_GOOD, .error = EIO}), 100);
+    g_auto(Fixture) fixture = two_directories();
+    fixture_open(&fixture);
+    append_numbered(fixture.log, 3, 0);
+    begin_move(&fixture, second);
+    disk_interfere("-future/partition.metadata", cancel_move, &fixture);
+    take_steps(&fixture, MAX_STEPS);
+
+    assert_is_only_in(&fixture, first);
+    ck_assert_uint_eq(count_log_files("superseded"), 0);
+    ck_assert(!log_store_has_offline_directory(fixture.store));
 }
 
-TEST(log_move, either_directory_may_fail_at_any_call)
+TEST(log_move, a_file_with_the_name_of_the_log_at_the_destination_is_moved_out_of_the_way)
 {
-    ck_assert_int_gt(fail_each_call((DiskFailure){ANY_DISK_CALL, 0, FOR_GOOD, EIO, "/other"}), 60);
-    ck_assert_int_gt(fail_each_call((DiskFailure){ANY_DISK_CALL, 0, FOR_GOOD, EIO, "/data"}), 10);
-}
-
-TEST(log_move, running_out_of_descriptors_only_delays_a_move)
-{
-    ck_assert_int_gt(fail_each_call((DiskFailure){1u << DISK_OPEN, .times = 2, .error = EMFILE}), 30);
+    g_auto(Fixture) fixture = two_directories();
+    begin_and_copy_some(&fixture);
+    write_text(data_path("../other/orders-0"), "notes");
+    finish_move(&fixture, second);
+    ck_assert_uint_eq(count_entries(second, "orders-0.*-stray-0"), 1);
+    ck_assert(!log_store_has_offline_directory(fixture.store));
 }
 
 TEST(log_move, of_two_copies_the_superseded_one_goes_unless_it_has_been_served_since)

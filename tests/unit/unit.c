@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-enum { TEST_TIMEOUT_SECONDS = 120, OPEN_DIRECTORIES = 16 };
+enum { TEST_TIMEOUT_SECONDS = 120, FULL_TEST_TIMEOUT_SECONDS = 1200, OPEN_DIRECTORIES = 16 };
 
 static SRunner *runner;
 static GHashTable *suites;
@@ -32,6 +32,17 @@ void unit_remove_directory(void)
     g_clear_pointer(&directory, g_free);
 }
 
+void unit_empty_directory(void)
+{
+    nftw(unit_directory(), remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    ck_assert_int_eq(mkdir(directory, 0700), 0);
+}
+
+bool is_full_run(void)
+{
+    return g_getenv("ODRADEK_FULL") != NULL;
+}
+
 void unit_register(const char *suite_name, const TTest *test)
 {
     if (!runner) {
@@ -45,7 +56,7 @@ void unit_register(const char *suite_name, const TTest *test)
         srunner_add_suite(runner, suite);
     }
     TCase *test_case = tcase_create(test->name);
-    tcase_set_timeout(test_case, TEST_TIMEOUT_SECONDS);
+    tcase_set_timeout(test_case, is_full_run() ? FULL_TEST_TIMEOUT_SECONDS : TEST_TIMEOUT_SECONDS);
     tcase_add_checked_fixture(test_case, NULL, unit_remove_directory);
     tcase_add_test(test_case, test);
     suite_add_tcase(suite, test_case);

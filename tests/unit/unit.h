@@ -7,6 +7,7 @@
 #pragma once
 
 #include <check.h>
+#include <stdbool.h>
 
 /* An old alias of ck_abort_msg(), whose name base/error.h uses. */
 #undef fail
@@ -17,6 +18,12 @@ void unit_register(const char *suite, const TTest *test);
 const char *unit_directory(void);
 /* Removes it now, so that the next call gives a new one. */
 void unit_remove_directory(void);
+
+/* Removes all that is in it. */
+void unit_empty_directory(void);
+
+/* Whether ODRADEK_FULL asks for the long version of a test. */
+bool is_full_run(void);
 
 #define TEST(suite, name)                                                      \
     static void suite##_##name(int iteration);                                 \

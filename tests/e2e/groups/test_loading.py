@@ -121,6 +121,26 @@ def test_a_batch_that_claims_a_far_offset_hides_no_later_segment(make_cluster, d
 
 
 @pytest.mark.odradek_only
+def test_a_damaged_size_or_magic_byte_costs_only_its_own_commit(make_cluster):
+    cluster = make_cluster(1, {**ONE_PARTITION, "offsets.topic.segment.bytes": 1000, "log.cleaner.enable": "false"})
+    topic, groups = cluster.create_topic().name, [f"group-{number}" for number in range(40)]
+    for name in groups:
+        Group(cluster, name).commit({(topic, 0): 7})
+    cluster.broker.stop()
+    segments = sorted(cluster.broker.partition_directory(OFFSETS_TOPIC).glob("*.log"))
+    top_of_size, bottom_of_size, magic = 8, 11, 16
+    lost = []
+    for segment, damaged_byte in zip(segments[:3], [top_of_size, bottom_of_size, magic], strict=True):
+        log = bytearray(segment.read_bytes())
+        second_batch = 12 + int.from_bytes(log[8:12], "big")
+        log[second_batch + damaged_byte] ^= 8
+        segment.write_bytes(log)
+        lost.append(groups[int(segment.stem) + 1])
+    cluster.broker.start()
+    assert [name for name in groups if Group(cluster, name).offsets() != {(topic, 0): 7}] == lost
+
+
+@pytest.mark.odradek_only
 def test_a_long_load_makes_its_groups_wait_but_not_an_empty_partition_or_a_stop(load):
     vast = dataclasses.replace(offset_record("b", 1), headers=[(b"padding", bytes(32 << 20))])
     settings = {"offsets.topic.num.partitions": 2, "offsets.load.buffer.size": 16}
