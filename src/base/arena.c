@@ -11,7 +11,7 @@
 #define LARGEST_SHARED_BLOCK (64 * KIB)
 
 /* AddressSanitizer sees an overrun only if something unaddressable lies between allocations. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define GAP ALIGNMENT
 #else
 #define GAP 0
