@@ -46,7 +46,8 @@ static bool decode_host_and_port(Arena *arena, const json_t *root, EndpointArray
         return false;
     if (endpoint.port < 0 || endpoint.port > UINT16_MAX)
         return MALFORMED(error, "%d is not a port", endpoint.port);
-    endpoint.host = arena_cstr(arena, str_of(endpoint.host));
+    if (!endpoint_parse(arena, endpoint_format(arena, &endpoint), &endpoint))
+        return MALFORMED(error, "\"%s\" is not a host", endpoint.host);
     *endpoints = (EndpointArray){arena_copy(arena, &endpoint, sizeof endpoint), 1};
     return true;
 }
