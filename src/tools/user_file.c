@@ -14,21 +14,22 @@ const char *skip_byte_order_mark(const char *text)
 
 const char *user_file_read(Arena *arena, const char *path, GError **error)
 {
-    char *text = arena_alloc_raw(arena, MAX_FILE_BYTES + 1);
+    g_autoptr(GString) text = g_string_new(NULL);
     FILE *file = fopen(path, "re");
-    size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
-    const char *trouble = !file || ferror(file)                        ? g_strerror(errno)
-                          : size > MAX_FILE_BYTES                      ? "it is larger than 64 MiB"
-                          : !g_utf8_validate(text, (gssize)size, NULL) ? "it is not text in UTF-8"
-                                                                       : NULL;
+    char piece[4096];
+    while (file && !feof(file) && !ferror(file) && text->len <= MAX_FILE_BYTES)
+        g_string_append_len(text, piece, (gssize)fread(piece, 1, sizeof piece, file));
+    const char *trouble = !file || ferror(file)                              ? g_strerror(errno)
+                          : text->len > MAX_FILE_BYTES                       ? "it is larger than 64 MiB"
+                          : !g_utf8_validate_len(text->str, text->len, NULL) ? "it is not text in UTF-8"
+                                                                             : NULL;
     if (file)
         fclose(file);
     if (trouble) {
         fail(error, ERROR_CONFIG, CAUSE("Cannot read %s: %s", path, trouble), NO_REMEDY);
         return NULL;
     }
-    text[size] = '\0';
-    return skip_byte_order_mark(text);
+    return skip_byte_order_mark(arena_cstr(arena, (Str){text->str, text->len}));
 }
 
 int user_file_line_at(const char *text, const char *place)
