@@ -83,7 +83,7 @@ static bool decode_entry(Arena *arena, const json_t *object, AclEntry *entry, GE
            MALFORMED(error, "the permission \"%s\" or the operation \"%s\" is not known", permission, operation);
 }
 
-static bool decode_entries(Arena *arena, Str data, AclEntryArray *entries, GError **error)
+bool znode_decode_acls(Arena *arena, Str data, AclEntryArray *entries, GError **error)
 {
     g_autoptr(json_t) root = znode_parse(data, error);
     if (!root || !check_version(root, error))
@@ -107,7 +107,7 @@ static ZkAcls acls_in(Arena *arena, const AclPattern *pattern, const ZkNode *nod
     g_autoptr(GError) error = NULL;
     if (acls.exists && node->status != ZK_OK)
         acls.fault = zk_status_text(node->status);
-    else if (node->data.size > 0 && !decode_entries(arena, node->data, &acls.entries, &error))
+    else if (node->data.size > 0 && !znode_decode_acls(arena, node->data, &acls.entries, &error))
         acls.fault = arena_cstr(arena, str_of(error->message));
     return acls;
 }

@@ -33,6 +33,10 @@ typedef struct {
 
 typedef ARRAY_OF(ZkAcls) ZkAclsArray;
 
+/* The content of a pattern's node. The entries come out sorted. */
+G_GNUC_WARN_UNUSED_RESULT
+bool znode_decode_acls(Arena *arena, Str data, AclEntryArray *entries, GError **error);
+
 /* Pipelined. Returns ZK_OK or an interruption. */
 ZkStatus zk_read_acls(Zk zk, Arena *arena, AclPatternArray patterns, ZkAclsArray *acls);
 

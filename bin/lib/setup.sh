@@ -42,12 +42,11 @@ install_packages() {
         die "the packages could not be installed. As root, run: apt-get install ${missing[*]}"
 }
 
-# build_into DIR [CONFIGURE_FLAG...]: brings the build in DIR up to date. DIR is absolute, or relative to ROOT.
+# configure_into DIR [CONFIGURE_FLAG...]: readies the absolute DIR for make.
 # A folder is configured again only when flags are given and differ from the last ones.
-build_into() {
+configure_into() {
     local dir=$1
     shift
-    [[ $dir == /* ]] || dir=$ROOT/$dir
     mkdir -p "$dir" || die "cannot create $dir"
     say "Building in $dir"
     if [[ ! -x $ROOT/configure || ! -f $ROOT/Makefile.in ]]; then
@@ -57,6 +56,13 @@ build_into() {
         [[ ! -f $dir/Makefile ]] || make -s -C "$dir" clean >/dev/null
         (cd "$dir" && "$ROOT/configure" -q "$@" && echo "$*" >.flags) || die "configure failed in $dir"
     fi
+}
+
+# build_into DIR [CONFIGURE_FLAG...]: brings the build in DIR up to date. DIR is absolute, or relative to ROOT.
+build_into() {
+    local dir=$1
+    [[ $dir == /* ]] || dir=$ROOT/$dir
+    configure_into "$dir" "${@:2}"
     make -s --no-print-directory -C "$dir" -j"$(nproc)" || die "the build failed in $dir"
 }
 

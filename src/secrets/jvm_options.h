@@ -9,6 +9,9 @@
 #define JAAS_FILE_PROPERTY "java.security.auth.login.config"
 #define KRB5_FILE_PROPERTY "java.security.krb5.conf"
 
+/* Adds the flags of one variable to `properties`, and names those with no effect in `ignored`, which may be NULL. */
+void jvm_options_parse(const char *text, Properties *properties, GString *ignored);
+
 /* Every -Dname=value. Of two with one name, the one that a JVM would use. */
 const Properties *jvm_properties(void);
 
