@@ -52,7 +52,8 @@ static void take_offline(ControllerMachine *machine, ModelPartition *partition)
 }
 
 /* The leader may have asked to admit this broker for what it had. A new epoch keeps that request from being granted
- * to its next life, which may have nothing. */
+ * to its next life, which may have nothing. One that is stopping got that epoch when it asked to, and follows no more.
+ */
 static void void_admission(ControllerMachine *machine, ModelPartition *partition, const ModelBroker *broker)
 {
     const PartitionState *state = &partition->state;

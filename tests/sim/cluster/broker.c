@@ -80,6 +80,7 @@ static void ask_to_shut_down(SimBroker *broker, void *unused G_GNUC_UNUSED)
 
 void broker_shut_down(SimBroker *broker)
 {
+    broker->is_leaving = true;
     for (int64_t try = 0; try <= SHUTDOWN_TRIES; try++)
         broker_after(broker, try * REQUEST_TIMEOUT_MS, try < SHUTDOWN_TRIES ? ask_to_shut_down : exit_cleanly, NULL);
 }

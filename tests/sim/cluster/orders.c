@@ -38,10 +38,10 @@ static void change_role(SimReplica *replica, const PartitionState *state, const 
           replica->partition->name, STATE_ARGS(state));
     replica->leader = state->leader;
     replica->leader_epoch = state->leader_epoch;
-    if (refuses || state->leader == NO_LEADER)
-        replica_change_role(replica, IDLE);
-    else if (state->leader == replica->broker->id)
+    if (state->leader == replica->broker->id && !refuses)
         leader_begin(replica, state, replicas);
+    else if (refuses || state->leader == NO_LEADER || replica->broker->is_leaving)
+        replica_change_role(replica, IDLE);
     else
         follower_begin(replica);
 }

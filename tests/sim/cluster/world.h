@@ -120,7 +120,7 @@ struct SimBroker {
     /* A crash loses the rest. */
     int64_t epoch, first_epoch;
     int64_t silent_since_ms, silent_until_ms; /* while it cannot reach ZooKeeper */
-    bool has_lost_directory, has_new_disk;
+    bool has_lost_directory, has_new_disk, is_leaving;
     int32_t controller_id, controller_epoch;
     ReplicaList live_peers;
     unsigned changes; /* that it has heard of, and not yet read */
