@@ -114,7 +114,7 @@ class Run:
             self._say(f"{machine} is swapped back")
 
     def _some_of(self, *kinds: list[Fault]) -> list[Fault]:
-        return [self._chance.choice(kind) for kind in kinds if self._chance.random() < 0.4]
+        return [self._chance.choice(kind) for kind in kinds if self._chance.random() < 0.5]
 
     def _play_round(self) -> None:
         chance = self._chance

@@ -7,7 +7,7 @@ import itertools
 import random
 import signal
 import sys
-import threading
+import time
 from collections.abc import Callable
 from concurrent import futures
 from pathlib import Path
@@ -31,7 +31,7 @@ class Client:
         self.name = name
         self.journal = journal
         self.chance = random.Random(name)
-        self.stopping = threading.Event()
+        self.is_stopping = False
         self._numbers = itertools.count()
         self._settings: dict[str, Any] = {
             **QUICK_RETRIES,
@@ -47,7 +47,12 @@ class Client:
 
     def rests(self, seconds: float) -> bool:
         """False once it is to stop."""
-        return not self.stopping.wait(self.chance.uniform(0, 2 * seconds))
+        time.sleep(self.chance.uniform(0, 2 * seconds))
+        return not self.is_stopping
+
+    def stop(self, *_: object) -> None:
+        """A signal handler, so it may take no lock."""
+        self.is_stopping = True
 
     def producer(self, settings: dict[str, Any]) -> Producer:
         codec = self.chance.choice(["none", "gzip", "snappy", "lz4", "zstd"])
@@ -128,7 +133,7 @@ def read_in_group(client: Client) -> None:
 
     with client.consumer("readers") as consumer:
         consumer.subscribe([PLAIN, LEDGER], on_assign=on_assign)
-        while not client.stopping.is_set():
+        while not client.is_stopping:
             # One at a time, since a rebalance may fall in the middle of a batch.
             message = consumer.poll(0.1)
             if message is not None and not message.error():
@@ -144,7 +149,7 @@ def copy_exactly_once(client: Client) -> None:
     with client.consumer("copiers") as consumer:
         partitions = [TopicPartition(PLAIN, index) for index in range(PARTITIONS)]
         consumer.assign(partitions)
-        while not client.stopping.is_set():
+        while not client.is_stopping:
             if records := _records(consumer):
                 producer.begin_transaction()
                 for record in records:
@@ -176,8 +181,8 @@ ROLES: dict[str, Callable[[Client], None]] = {
 
 def main(role: str, name: str, bootstrap: str, journal: str) -> None:
     client = Client(name, bootstrap, Journal(Path(journal)))
-    signal.signal(signal.SIGTERM, lambda *_: client.stopping.set())
-    while not client.stopping.is_set():
+    signal.signal(signal.SIGTERM, client.stop)
+    while not client.is_stopping:
         try:
             ROLES[role](client)
         except (KafkaException, futures.TimeoutError) as error:
