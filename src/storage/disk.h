@@ -2,7 +2,7 @@
  *
  * Here and throughout this folder, a function that returns DiskError gives 0 or an errno.
  *
- * Threads  Any, with any lock before LOCK_DESCRIPTORS held. No caller holds one across a sync.
+ * Threads  Any, with any lock before LOCK_DESCRIPTORS held. Only a truncation holds one across a sync.
  */
 #pragma once
 
@@ -157,9 +157,10 @@ DiskError cached_file_resize(CachedFile *file, size_t size);
 DiskError cached_file_set_modified(CachedFile *file, int64_t time_ms);
 DiskError cached_file_sync(CachedFile *file); /* if it was changed */
 
+DiskError disk_sync_descriptor(Disk *disk, const char *path, int descriptor, int (*sync_call)(int));
+
 /* For disk.c and cached_file.c. */
 DiskError disk_injected_fault(Disk *disk, DiskCall call, const char *path);
 DiskError disk_read_at(Disk *disk, const char *path, int descriptor, size_t position, MutableBytes into);
 DiskError disk_write_at(Disk *disk, const char *path, int descriptor, size_t position, Bytes bytes);
-DiskError disk_sync_descriptor(Disk *disk, const char *path, int descriptor, int (*sync_call)(int));
 bool disk_close_idle_files(Disk *disk);

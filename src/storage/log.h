@@ -3,7 +3,7 @@
  * Ownership  Reference counted. Once a log is deleted, or its directory has failed, calls answer KAFKA_STORAGE_ERROR.
  * Threads    Any. Callers serialise the calls that write (append, truncate, restart); the partition's lock does that.
  * Locking    Each function takes the log's lock, which ranks after the partition's. Reads do their I/O outside it, and
- *            only log_flush() waits for a disk sync.
+ *            only log_flush() and a truncation that drops a whole segment wait for a disk sync.
  */
 #pragma once
 

@@ -134,6 +134,8 @@ static DiskError write_or_undo(Segment *segment, Bytes batches)
 /* Groups must be able to go on reading, and transactions to end. */
 static DiskError admit(Log *log, const BatchHeader *first, size_t size)
 {
+    if (G_UNLIKELY(log->directory->owes_checkpoint))
+        return EMFILE;
     Room *room = &log->directory->room;
     if (G_UNLIKELY(room->is_full) &&
         !((first->is_control || topic_is_internal(str_of(log->topic))) && room_grant(room, size)))

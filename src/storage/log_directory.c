@@ -281,8 +281,9 @@ void log_directory_checkpoint_truncations(LogDirectory *directory)
     bool is_safe = true;
     for (guint i = 0; i < logs->len; i++)
         is_safe &= log_sync_truncation(logs->pdata[i]);
-    if (checkpoint_in_turn(directory, 0, CHECKPOINT_KINDS) && is_safe &&
-        truncations > directory->checkpointed_truncations)
+    is_safe &= checkpoint_in_turn(directory, 0, CHECKPOINT_KINDS);
+    directory->owes_checkpoint = !is_safe && !directory->room.is_full;
+    if (is_safe && truncations > directory->checkpointed_truncations)
         directory->checkpointed_truncations = truncations;
 }
 

@@ -53,6 +53,7 @@ struct LogDirectory {
     Turn checkpoint_turn;
     atomic_bool has_changed[CHECKPOINT_KINDS];
     _Atomic uint64_t truncations, checkpointed_truncations;
+    atomic_bool owes_checkpoint; /* of truncations, for want of a descriptor: appends are refused meanwhile */
     atomic_bool is_checkpoint_due;
 
     Turn set_aside_turn;

@@ -159,7 +159,7 @@ bool log_sync_truncation(Log *log)
     bool is_synced = log->synced_truncations == log->truncations;
     mutex_unlock(&log->lock);
     /* The active segment too: if what was cut from it came back, it could pass for what has been appended since. */
-    return is_synced || flush(log, ALL_SEGMENTS) == KAFKA_NONE;
+    return is_synced || flush(log, ALL_SEGMENTS) == KAFKA_NONE || log->is_closed;
 }
 
 static void flush_sealed_segments(void *log)

@@ -91,8 +91,7 @@ static DiskError cut_after(Log *log, guint number, size_t file_size)
     Segment *segment = log_segment(log, number);
     LOG_WARN("Cutting %s at offset %" PRId64 ": no sound batch follows. That drops %zu bytes and %u later segments.",
              log->label, segment->end_offset, file_size - segment->size, log->segments->len - number - 1);
-    while (log->segments->len > number + 1)
-        DISK_TRY(log_drop_segment(log, log->segments->len - 1));
+    DISK_TRY(log_drop_segments_after(log, number));
     log->truncations++;
     log_directory_note_truncation(log->directory);
     return cached_file_resize(&segment->file, segment->size);

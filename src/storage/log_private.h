@@ -149,6 +149,8 @@ DiskError log_rebuild_lost_indexes(Log *log, guint count, const atomic_bool *can
 DiskError log_drop_segment(Log *log, guint number);
 /* The same, for one that compaction has replaced: its space is freed without the usual delay. */
 DiskError log_drop_replaced_segment(Log *log, guint number);
+/* Newest first, and durably, so that no crash leaves a hole once that segment is cut. A shortage drops none. */
+DiskError log_drop_segments_after(Log *log, guint number);
 /* The greatest timestamp in the segment, or else the time of its file. */
 DiskError log_newest_time_ms(Log *log, Segment *segment, int64_t *time_ms);
 DiskError log_restart(Log *log, int64_t offset);

@@ -1,5 +1,7 @@
 /* log_trim.c - removing records: from the end by truncation, and from the start by retention. */
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/logging.h"
 #include "storage/log_private.h"
@@ -34,6 +36,20 @@ DiskError log_drop_replaced_segment(Log *log, guint number)
     return drop_segment(log, number, 0);
 }
 
+DiskError log_drop_segments_after(Log *log, guint number)
+{
+    if (log->segments->len == number + 1)
+        return 0;
+    int directory;
+    DISK_TRY(disk_open(log_disk(log), log->path, O_RDONLY, &directory));
+    DiskError error = 0;
+    while (!error && log->segments->len > number + 1)
+        error = log_drop_segment(log, log->segments->len - 1);
+    error = error ?: disk_sync_descriptor(log_disk(log), log->path, directory, fsync);
+    close(directory);
+    return error;
+}
+
 static void move_end_back(Log *log, int64_t end)
 {
     log->offsets.end = end;
@@ -48,11 +64,9 @@ static void move_end_back(Log *log, int64_t end)
     log_directory_note_truncation(log->directory);
 }
 
-/* Newest first, so that a crash leaves no hole. */
 static DiskError cut_held(Log *log, guint number, int64_t offset, const GString *aborts)
 {
-    while (log->segments->len > number + 1)
-        DISK_TRY(log_drop_segment(log, log->segments->len - 1));
+    DISK_TRY(log_drop_segments_after(log, number));
     Segment *segment = log_active_segment(log);
     DISK_TRY(segment_cut(segment, offset, log->config.index_interval_bytes, aborts));
     move_end_back(log, segment->end_offset);

@@ -49,7 +49,7 @@ SWEEP(roll_with_preallocation, write_ten_durably, roll, .preallocates = true)
 static void truncate_and_go_on(Run *run)
 {
     step_truncate(run, 6);
-    step_append(run, "ptc");
+    step_append(run, "ptcip");
     step_background(run);
     step_checkpoint(run);
 }
@@ -237,6 +237,28 @@ TEST(log_faults, a_failed_sync_takes_the_directory_offline_and_is_not_retried)
     fixture_close(&fixture);
     ck_assert_int_eq(disk_call_count(DISK_SYNC), syncs);
     ck_assert(!g_file_test(data_path(".kafka_cleanshutdown"), G_FILE_TEST_EXISTS));
+}
+
+static KafkaError try_append(Log *log)
+{
+    BatchBuilder builder = batch_builder_new(2, CODEC_NONE);
+    add_item(&builder, &(Item){0});
+    return append_built(log, &builder, 0, &(LogAppend){0});
+}
+
+TEST(log_faults, no_append_follows_a_truncation_whose_checkpoint_found_no_descriptor)
+{
+    g_auto(Fixture) fixture = fixture_new();
+    fixture_open(&fixture);
+    append_numbered(fixture.log, 3, 0);
+    ck_assert_int_eq(log_truncate(fixture.log, 1), KAFKA_NONE);
+    disk_fail((DiskFailure){1u << DISK_OPEN, 0, FOR_GOOD, EMFILE, "offset-checkpoint"});
+    log_store_checkpoint_truncations(fixture.store);
+    disk_fail((DiskFailure){0});
+
+    ck_assert_int_eq(try_append(fixture.log), KAFKA_STORAGE_ERROR);
+    log_store_checkpoint_truncations(fixture.store);
+    ck_assert_int_eq(try_append(fixture.log), KAFKA_NONE);
 }
 
 /* The syncs and renames of the calling thread, one to a line. */

@@ -75,7 +75,7 @@ typedef struct {
 enum { FOR_GOOD = INT32_MAX };
 
 void disk_fail(DiskFailure failure);
-/* Calls `interfere`, once, in the first sync of a path that holds `path_part`. No lock is held during a sync. */
+/* Calls `interfere`, once, in the first sync of a path that holds `path_part`. No lock is held during a flush. */
 void disk_interfere(const char *path_part, void (*interfere)(Fixture *), Fixture *fixture);
 bool disk_has_failed(void);
 int disk_call_count(DiskCall call);

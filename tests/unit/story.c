@@ -34,14 +34,13 @@ static void create(Run *run)
         g_clear_pointer(&fixture->log, log_unref);
 }
 
-/* Nothing is appended after a cut that is not safe from a crash yet, so the story ends there. */
 static void secure_cut(Run *run, LogDirectory *directory, KafkaError error)
 {
     log_store_checkpoint_truncations(run->fixture.store);
-    if (error == KAFKA_NONE && directory->checkpointed_truncations == directory->truncations)
+    if (error != KAFKA_NONE)
+        g_clear_pointer(&run->fixture.log, log_unref); /* a follower appends nothing until it has truncated */
+    else if (directory->checkpointed_truncations == directory->truncations)
         run->promises.before = (Ledger){0};
-    else
-        g_clear_pointer(&run->fixture.log, log_unref);
 }
 
 /* The log is about to lose what it has from the offset on. */
@@ -60,6 +59,7 @@ void step_start(Run *run)
 {
     if (!fixture_try_load(&run->fixture))
         return;
+    run->promises.may_have_twin |= log_store_has_offline_directory(run->fixture.store);
     create(run);
     Log *log = run->fixture.log;
     if (!log)

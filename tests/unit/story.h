@@ -8,7 +8,8 @@
 
 typedef struct {
     Ledger now;
-    Ledger before; /* what a crash may still bring back of a truncation or a deletion; no topic id if nothing */
+    Ledger before;         /* what a crash may still bring back of a truncation or a deletion; no topic id if nothing */
+    int32_t may_have_twin; /* it was served while a copy may have lain in a failed directory: the operator chooses */
 } Promises;
 
 typedef struct {

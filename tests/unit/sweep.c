@@ -33,7 +33,8 @@ static const struct {
     {{1u << DISK_WRITE | 1u << DISK_MAKE_DIRECTORY, .times = 1, .error = ENOSPC}, true},
     {{1u << DISK_WRITE | 1u << DISK_MAKE_DIRECTORY, .times = FOR_GOOD, .error = ENOSPC}, true},
     {{1u << DISK_RENAME, .times = 1, .error = ENOSPC}},
-    {{1u << DISK_OPEN, .times = 3, .error = EMFILE}, true},
+    {{1u << DISK_OPEN, .times = 2, .error = EMFILE}, true},
+    {{1u << DISK_OPEN, .times = FOR_GOOD, .error = EMFILE}, true},
 };
 
 /* Files that a story has left, and what it had promised by then. */
@@ -171,7 +172,7 @@ static char *finish_move(const Outcome *outcome, Fixture *fixture)
 static char *examine_store(const Outcome *outcome, Fixture *fixture)
 {
     if (!fixture_try_load(fixture) || log_store_has_offline_directory(fixture->store))
-        return g_strdup("the store does not open");
+        return !fixture->store && outcome->promises.may_have_twin ? NULL : g_strdup("the store does not open");
     fixture->log = log_store_find(fixture->store, ORDERS);
     char *fault = find_broken_promise(outcome, fixture->log) ?: finish_move(outcome, fixture);
     if (fault)
