@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/logging.h"
 
 typedef struct {
     Property property; /* first, so that a Property leads back to its Entry */
@@ -229,6 +230,14 @@ static char *decode(Str text, GError **error)
     return g_string_free(decoded, false);
 }
 
+/* When PEM text lacks its backslashes, or only its first line is made a comment, the rest becomes names. Those are
+ * shown in messages, so a private key would be. */
+static bool starts_with_base64(const char *line)
+{
+    enum { LONGER_THAN_ANY_WORD = 40 };
+    return strspn(line, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/") >= LONGER_THAN_ANY_WORD;
+}
+
 Properties *properties_parse(Str text, GError **error)
 {
     g_autofree char *decoded = decode(text, error);
@@ -246,7 +255,12 @@ Properties *properties_parse(Str text, GError **error)
         for (; ends_in_escape(line); line = without_trailing_blanks(take_line(&cursor)), lines_read++)
             g_string_append_len(joined, line.data, line.size - 1);
         g_string_append_len(joined, line.data, line.size);
-        if (!add_entry(properties, joined->str, first_line)) {
+        if (starts_with_base64(joined->str)) {
+            LOG_LIMITED(LEVEL_WARN,
+                        "Line %d of a property file looks like a part of a key or certificate, and is ignored. To "
+                        "continue a value, end each line with a backslash",
+                        first_line);
+        } else if (!add_entry(properties, joined->str, first_line)) {
             fail(error, ERROR_MALFORMED, CAUSE("line %d has a \\u escape that stands for no character", first_line),
                  REMEDY("Write four hexadecimal digits after \\u, or double the backslash."));
             return NULL;

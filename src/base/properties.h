@@ -42,6 +42,7 @@ const Property *properties_next(const Properties *properties, const Property *pr
          property = properties_next(properties, property))
 
 /* Text that is valid UTF-8 is read as that, and any other as ISO-8859-1; names and values come out in UTF-8.
- * Unlike Java, this drops a byte-order mark and the blanks at the end of each line. NULL on error. */
+ * Unlike Java, this drops a byte-order mark, the blanks at the end of each line, and stray lines of PEM text. NULL on
+ * error. */
 Properties *properties_parse(Str text, GError **error);
 Properties *properties_load(const char *path, GError **error);

@@ -19,7 +19,7 @@ static void apply_layer(BrokerConfig *config, const Properties *layer, DynamicLa
             (which == DYNAMIC_ALL_BROKERS && setting_is_for_one_broker(property->name)) ||
             setting_parse(&config->arena, setting, SCOPE_BROKER, property->value, &value))
             continue;
-        properties_set(config->written, property->name, property->value);
+        properties_set(config->written, property->name, value.text);
         if (g_str_equal(property->name, setting->name))
             setting_store(setting, setting->broker_field, config, value);
     }

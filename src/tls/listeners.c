@@ -18,7 +18,7 @@ typedef struct {
 
 struct TlsListeners {
     Mutex lock;
-    GHashTable *entries; /* by the listener's name */
+    GHashTable *entries; /* by key_of() */
 };
 
 typedef struct {
@@ -55,24 +55,37 @@ static bool uses_tls(const Endpoint *endpoint)
     return endpoint && security_protocol_has_tls(endpoint->protocol);
 }
 
+/* With and without SASL, the same settings ask different things of a client, so the two never share a context. */
+static char *key_of(const Endpoint *endpoint)
+{
+    return g_strdup_printf("%d %s", endpoint->protocol, endpoint->listener);
+}
+
+/* Under the lock. */
+static Entry *find_entry(const TlsListeners *listeners, const Endpoint *endpoint)
+{
+    g_autofree char *key = key_of(endpoint);
+    return g_hash_table_lookup(listeners->entries, key);
+}
+
 TlsContext *tls_listeners_context(TlsListeners *listeners, const Endpoint *endpoint)
 {
     if (!uses_tls(endpoint))
         return NULL;
     LOCK_SCOPE(&listeners->lock);
-    Entry *entry = g_hash_table_lookup(listeners->entries, endpoint->listener);
+    Entry *entry = find_entry(listeners, endpoint);
     if (!entry) {
         entry = g_memdup2(&(Entry){tls_context_new()}, sizeof *entry);
-        g_hash_table_insert(listeners->entries, g_strdup(endpoint->listener), entry);
+        g_hash_table_insert(listeners->entries, key_of(endpoint), entry);
     }
     return entry->context;
 }
 
 /* A copy, which is empty for a listener that is not known. */
-static Entry look_up(TlsListeners *listeners, const char *name)
+static Entry look_up(TlsListeners *listeners, const Endpoint *endpoint)
 {
     LOCK_SCOPE(&listeners->lock);
-    const Entry *entry = g_hash_table_lookup(listeners->entries, name);
+    const Entry *entry = find_entry(listeners, endpoint);
     return entry ? *entry : (Entry){0};
 }
 
@@ -115,7 +128,7 @@ static bool prepare(TlsListeners *listeners, const BrokerConfig *config, const P
         if (!uses_tls(endpoint))
             continue;
         ScopedSettings settings = {{config->written}, endpoint->listener};
-        Entry entry = look_up(listeners, endpoint->listener);
+        Entry entry = look_up(listeners, endpoint);
         Change change = {endpoint, fingerprint_of(&settings, dynamic)};
         if (entry.is_configured && memcmp(&entry.fingerprint, &change.fingerprint, sizeof(Fingerprint)) == 0)
             continue;
@@ -141,12 +154,14 @@ static void note_what_is_configured(TlsListeners *listeners, const BrokerConfig 
 {
     LOCK_SCOPE(&listeners->lock);
     FOR_EACH (change, changes)
-        ((Entry *)g_hash_table_lookup(listeners->entries, change->endpoint->listener))->fingerprint =
-            change->fingerprint;
+        find_entry(listeners, change->endpoint)->fingerprint = change->fingerprint;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, listeners->entries);
-    for (void *name, *entry; g_hash_table_iter_next(&iterator, &name, &entry);)
-        ((Entry *)entry)->is_configured = uses_tls(endpoints_find(config->listeners, name));
+    for (void *entry; g_hash_table_iter_next(&iterator, NULL, &entry);)
+        ((Entry *)entry)->is_configured = false;
+    FOR_EACH (endpoint, config->listeners)
+        if (uses_tls(endpoint))
+            find_entry(listeners, endpoint)->is_configured = true;
 }
 
 bool tls_listeners_apply(TlsListeners *listeners, const BrokerConfig *config, const Properties *dynamic, GError **error)

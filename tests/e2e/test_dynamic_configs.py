@@ -49,13 +49,6 @@ def accepts(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def store_for_broker(cluster, name, settings):
-    """As another broker or an old tool would, with no check."""
-    cluster.write_znode(f"/config/brokers/{name}", {"version": 1, "config": settings})
-    notice = f'{{"version":2,"entity_path":"brokers/{name}"}}'.encode()
-    cluster.znodes.create("/config/changes/config_change_", notice, sequence=True)
-
-
 def test_a_topic_reports_each_value_with_kafkas_spelling_its_source_and_its_type(cluster):
     topic = cluster.create_topic(config={"cleanup.policy": "compact , delete", "preallocate": "FALSE"})
     configs = describe(cluster.broker, TOPIC, topic.name)
@@ -158,7 +151,7 @@ def test_a_brokers_own_value_beats_the_clusters_and_both_outlast_a_restart(make_
     cluster = make_cluster(2)
     first, second = cluster.brokers
     topic = cluster.create_topic(assignment=[[0], [1]])
-    store_for_broker(cluster, 0, {"num.io.threads": "16"})
+    cluster.set_config("brokers/0", {"num.io.threads": "16"})
 
     def errors():
         return [topic.produce(batch([b"x" * 200]), partition).error_code for partition in (0, 1)]
@@ -331,7 +324,7 @@ def test_a_listener_does_not_leave_a_port_that_stays_advertised(make_cluster):
 def test_listeners_that_cannot_work_leave_the_old_ones_serving(make_cluster):
     cluster = make_cluster()
     broker, port = cluster.broker, cluster.broker.reserve_port()
-    store_for_broker(cluster, 0, {"listeners": "nonsense", "message.max.bytes": "100"})
+    cluster.set_config("brokers/0", {"listeners": "nonsense", "message.max.bytes": "100"})
     broker.wait_for_output("are not applied: listeners=nonsense")
     wait_until(lambda: describe(broker, BROKER, 0)["message.max.bytes"].value == "100", "the other setting")
     assert describe(broker, BROKER, 0)["listeners"].value == f"PLAINTEXT://{broker.address}"
@@ -339,7 +332,7 @@ def test_listeners_that_cannot_work_leave_the_old_ones_serving(make_cluster):
     moved = {"listeners": f"PLAINTEXT://127.0.0.1:{port}"}
     with socket.create_server(("127.0.0.1", port)):
         assert "Address already in use" in try_to_alter(broker, BROKER, 0, moved).error_message
-        store_for_broker(cluster, 0, moved)
+        cluster.set_config("brokers/0", moved)
         broker.wait_for_output("are not applied: Cannot listen")
         assert broker.call("ApiVersions", 0).error_code == Error.NONE
         assert cluster.read_znode("/brokers/ids/0")["port"] == broker.port

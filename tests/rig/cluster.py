@@ -103,9 +103,13 @@ class Cluster:
 
     def set_topic_config(self, topic: str, config: Settings) -> None:
         """Replaces the topic's overrides as `kafka-configs.sh --zookeeper` does. Brokers notice a moment later."""
+        self.set_config(f"topics/{topic}", config)
+
+    def set_config(self, entity: str, config: Settings) -> None:
+        """The same for any entity, such as `brokers/0`."""
         overrides = {name: str(value) for name, value in config.items()}
-        self.write_znode(f"/config/topics/{topic}", {"version": 1, "config": overrides})
-        notice = json.dumps({"version": 2, "entity_path": f"topics/{topic}"}).encode()
+        self.write_znode(f"/config/{entity}", {"version": 1, "config": overrides})
+        notice = json.dumps({"version": 2, "entity_path": entity}).encode()
         self.znodes.create("/config/changes/config_change_", notice, sequence=True)
 
     def controller(self) -> Broker:

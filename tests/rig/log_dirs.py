@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -72,13 +71,10 @@ def set_rates(cluster: Cluster, broker: Broker, rates: Settings) -> None:
 
 
 def _replace_settings(cluster: Cluster, broker: Broker, settings: Settings) -> None:
-    config = {name: str(value) for name, value in settings.items()}
-    cluster.write_znode(f"/config/brokers/{broker.id}", {"version": 1, "config": config})
-    notice = json.dumps({"version": 2, "entity_path": f"brokers/{broker.id}"}).encode()
-    cluster.znodes.create("/config/changes/config_change_", notice, sequence=True)
+    cluster.set_config(f"brokers/{broker.id}", settings)
 
     def has_applied() -> bool:
         described = describe(broker, BROKER, broker.id)
-        return {name for name, each in described.items() if each.config_source == FROM_THIS_BROKER} == set(config)
+        return {name for name, each in described.items() if each.config_source == FROM_THIS_BROKER} == set(settings)
 
-    wait_until(has_applied, f"{broker} to apply {config}")
+    wait_until(has_applied, f"{broker} to apply {settings}")

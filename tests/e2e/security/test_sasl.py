@@ -213,6 +213,7 @@ def test_a_session_ends_on_time_unless_it_is_renewed_in_place(connect):
     assert is_served(renewing)
 
 
+@pytest.mark.threads
 def test_a_renewal_waits_for_the_answers_before_it(cluster, connect):
     topic = cluster.create_topic()
     connection = connect("BRIEF")
@@ -246,6 +247,7 @@ def test_a_renewal_needs_the_same_mechanism(connect):
     assert connection.is_closed_by_broker()
 
 
+@pytest.mark.threads
 def test_a_password_is_set_changed_and_deleted_while_the_broker_runs(cluster, connect):
     user = unique_name("a user=with,odd/signs%*")
 
@@ -268,9 +270,7 @@ def test_a_credential_that_is_spoiled_in_zookeeper_lets_nobody_in(cluster, conne
     user = unique_name("user")
 
     def store(credential):
-        cluster.write_znode(f"/config/users/{user}", {"version": 1, "config": {SCRAM: credential}})
-        notice = f'{{"version":2,"entity_path":"users/{user}"}}'.encode()
-        cluster.znodes.create("/config/changes/config_change_", notice, sequence=True)
+        cluster.set_config(f"users/{user}", {SCRAM: credential})
 
     store(ScramKeys(SCRAM, "secret").as_stored())
     wait_until(lambda: can_log_in(connect, user, "secret"), "the new user")

@@ -7,7 +7,7 @@ import ssl
 import confluent_kafka
 import pytest
 
-from rig import configs
+from rig import configs, sasl
 from rig.certificates import KEY_PASSWORD, STORE_PASSWORD, certificates
 from rig.connection import Connection
 from rig.distributions import CHECKOUT, run
@@ -187,6 +187,45 @@ def test_a_tls_listener_is_added_and_its_trust_changed_while_the_broker_runs(mak
         "Security protocol cannot be updated"
         in configs.try_to_alter(broker, configs.BROKER, broker.id, downgrade).error_message
     )
+
+
+@pytest.mark.odradek_only
+def test_a_listener_that_gives_up_sasl_asks_for_certificates(make_cluster):
+    stores = certificates()
+    settings = stores.broker_settings() | sasl.listener_settings("OUTER") | {"ssl.client.auth": "required"}
+    cluster = make_cluster(settings=settings, start=False)
+    port = cluster.broker.add_listener("OUTER", "SASL_SSL", "127.0.0.1")
+    cluster.start()
+    greet(port, stores.context()).close()
+
+    cluster.set_config("brokers/0", {"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,OUTER:SSL"})
+    cluster.broker.wait_for_output("Closing the listener OUTER")
+    greet(port, stores.context("alice")).close()
+    with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
+        greet(port, stores.context())
+
+
+@pytest.mark.odradek_only
+def test_blanks_around_a_value_in_zookeeper_do_not_count(make_cluster):
+    stores = certificates()
+    cluster = make_cluster(settings=stores.broker_settings(), start=False)
+    port = cluster.broker.add_listener("OUTER", "SSL", "127.0.0.1")
+    padded = {"ssl.client.auth": "requested ", "ssl.truststore.location": f" {file_of('truststore.jks')}\n"}
+    cluster.write_znode("/config/brokers/0", {"version": 1, "config": for_listener("OUTER", padded)})
+    cluster.start()
+    greet(port, stores.context()).close()
+
+
+@pytest.mark.odradek_only
+@pytest.mark.parametrize(("first", "line_break"), [("ssl.keystore.key=", "\n"), ("#ssl.keystore.key=", "\\n\\\n")])
+def test_a_key_whose_lines_have_come_apart_stays_out_of_the_log(subject, tmp_path, first, line_break):
+    lines = file_of("alice.key").read_text().splitlines()
+    (path := tmp_path / "server.properties").write_text(first + line_break.join(lines))
+    refused = subject.run("kafka-server-start", path, check=False)
+
+    output = refused.stdout + refused.stderr
+    assert "looks like a part of a key or certificate" in output
+    assert not any(line[:40] in output for line in lines if len(line) == 64)
 
 
 @pytest.mark.odradek_only
