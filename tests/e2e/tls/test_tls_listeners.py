@@ -20,8 +20,6 @@ from rig.tls import add_listeners, greet, is_shown, secure, session_of
 from rig.topic import fetch_request, produce_request
 from rig.waiting import wait_until
 
-pytestmark = pytest.mark.threads
-
 ANYONE = {"ssl.client.auth": "none"}
 OLD_SUITE = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"
 RULES = r"RULE:^CN=(alice),O=(\\w+)$/$1@$2/U, RULE:^CN=b(.*?),.*$/\\/B$1/L"
@@ -218,6 +216,7 @@ def test_a_record_that_was_tampered_with_ends_the_connection(cluster):
         assert_logged(cluster, f"{peer_of(connection)}: TLS failed")
 
 
+@pytest.mark.threads
 def test_pipelined_writes_of_every_size_come_back_whole(cluster):
     topic = cluster.create_topic()
     values = [os.urandom(size) for size in [1, 16_300, 16_384, 70, 900_000, 245_760, 3] * 3 + [5] * 200]
@@ -229,6 +228,7 @@ def test_pipelined_writes_of_every_size_come_back_whole(cluster):
     assert topic.values() == values
 
 
+@pytest.mark.threads
 def test_a_request_that_came_behind_a_waiting_fetch_is_answered_after_it(cluster):
     topic = cluster.create_topic()
     with cluster.broker.connect() as connection:
@@ -251,6 +251,7 @@ def is_open_at_broker(port, client_port):
 
 
 @pytest.mark.odradek_only
+@pytest.mark.threads
 def test_hanging_up_ends_a_waiting_fetch(cluster):
     topic = cluster.create_topic()
     with cluster.broker.connect() as connection:
