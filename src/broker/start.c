@@ -20,6 +20,7 @@
 #include "cluster/offer.h"
 #include "cluster/peer_pool.h"
 #include "config/authorizer_settings.h"
+#include "config/listeners.h"
 #include "config/server_file.h"
 #include "config/topic_config.h"
 #include "controller/controller.h"
@@ -55,7 +56,11 @@ static bool read_dynamic_config(Broker *broker, GError **error)
     broker->config_follower = config_follower_new(services->zookeeper, services->broker_id, services->dynamic_config);
     services->await_settings = config_follower_await;
     services->config_follower = broker->config_follower;
-    return config_follower_load(broker->config_follower, error);
+    if (!config_follower_load(broker->config_follower, error))
+        return false;
+    g_auto(Arena) arena = {0};
+    listeners_warn_of_stray_settings(dynamic_config_current(services->dynamic_config, &arena));
+    return true;
 }
 
 static bool load_acls(Broker *broker, GError **error)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "config/connection_limits.h"
 #include "config/overlay.h"
+#include "config/scoped.h"
 #include "config/setting_reach.h"
 #include "config/stored_passwords.h"
 
@@ -36,7 +37,7 @@ static bool refuse_any(const Properties *news, bool (*is_refused)(const char *na
 
 static bool check_value(Arena *arena, const Property *property, GError **error)
 {
-    const Setting *setting = setting_find(SCOPE_BROKER, property->name) ?: setting_find_for_listener(property->name);
+    const Setting *setting = setting_named_by(property->name);
     if (!setting)
         return true;
     SettingValue value;
@@ -144,11 +145,17 @@ static bool check_protocols_stay(const BrokerConfig *current, const BrokerConfig
     return true;
 }
 
-static bool is_sasl_setting_of(const char *name, const Endpoint *listener)
+/* `name` is that of a line which differs between the two. */
+static bool changes_login(const char *name, const Endpoint *listener, const BrokerConfig *current,
+                          const BrokerConfig *wanted)
 {
-    const Setting *setting = setting_find_for_listener(name);
-    g_autofree char *prefix = g_strdup_printf("listener.name.%s.", listener->listener);
-    return setting && setting_varies_by_mechanism(setting) && g_ascii_strncasecmp(name, prefix, strlen(prefix)) == 0;
+    const Setting *setting = setting_named_by(name);
+    if (!setting || !setting_varies_by_mechanism(setting) || !security_protocol_has_sasl(listener->protocol))
+        return false;
+    if (!g_str_equal(name, setting->name))
+        return setting_is_for_listener(name, listener->listener);
+    return g_strcmp0(scoped_text(&(ScopedSettings){{current->written}, listener->listener}, name),
+                     scoped_text(&(ScopedSettings){{wanted->written}, listener->listener}, name)) != 0;
 }
 
 /* A listener reads the settings of SASL only when it opens. */
@@ -160,11 +167,11 @@ static bool check_logins_stay(const BrokerConfig *current, const BrokerConfig *w
         properties_set(changed, property->name, "");
     FOR_EACH (listener, wanted->listeners)
         FOR_EACH_PROPERTY (property, endpoints_find(current->listeners, listener->listener) ? changed : NULL)
-            if (is_sasl_setting_of(property->name, listener))
+            if (changes_login(property->name, listener, current, wanted))
                 return REFUSE(error,
-                              "Configs cannot be updated dynamically for existing listener ListenerName(%s), restart "
-                              "broker or create a new listener for update",
-                              listener->listener);
+                              "Configs cannot be updated dynamically for existing listener ListenerName(%s), which has "
+                              "read %.255s: restart broker or create a new listener for update",
+                              listener->listener, property->name);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/loggers.h"
 #include "config/precedence.h"
+#include "config/setting_reach.h"
 
 /* Three names of one setting (ms, minutes, hours), each in four layers, and a topic's override. */
 enum { MAX_NAMES = 3, MAX_SYNONYMS = MAX_NAMES * 4 + 1 };
@@ -15,7 +16,7 @@ typedef struct {
 /* Kafka describes a name that is not in its table as it does a secret, since it may be one. */
 static const Setting *find_described(const char *name)
 {
-    const Setting *setting = setting_find(SCOPE_BROKER, name) ?: setting_find_for_listener(name);
+    const Setting *setting = setting_named_by(name);
     return setting && !setting->is_foreign ? setting : NULL;
 }
 

@@ -2,7 +2,9 @@
 
 #include <arpa/inet.h>
 
+#include "base/logging.h"
 #include "config/server_file.h"
+#include "config/setting_reach.h"
 
 #define PROTOCOL_MAP "listener.security.protocol.map"
 
@@ -190,4 +192,25 @@ bool listeners_resolve(BrokerConfig *config, GError **error)
            check_ports(config, error) &&
            read_endpoints(config, protocols, advertised, &config->advertised_listeners, error) &&
            check_advertised(config, advertised.setting, error) && resolve_roles(config, error);
+}
+
+static bool is_for_any_listener(const BrokerConfig *config, const char *name)
+{
+    FOR_EACH (endpoint, config->listeners)
+        if (setting_is_for_listener(name, endpoint->listener))
+            return true;
+    return false;
+}
+
+void listeners_warn_of_stray_settings(const BrokerConfig *config)
+{
+    FOR_EACH_PROPERTY (line, config->written) {
+        const Setting *setting = setting_find_for_listener(line->name);
+        if (!setting || setting->effect != WORKS || !setting_varies_by_listener(setting))
+            continue;
+        const char *reason =
+            is_for_any_listener(config, line->name) ? setting_why_not_dynamic(line->name) : "there is no such listener";
+        if (reason)
+            LOG_WARN("%s has no effect: %s", line->name, reason);
+    }
 }

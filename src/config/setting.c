@@ -70,7 +70,9 @@ const char *setting_why_not_dynamic(const char *name)
     if (setting->effect != WORKS)
         return setting_why_unused(setting);
     if (!g_str_equal(name, setting->name))
-        return setting_varies_by_listener(setting) ? NULL : "it cannot be set for a single listener";
+        return !setting_varies_by_listener(setting) ? "it cannot be set for a single listener"
+               : strpbrk(name, G_CSET_A_2_Z)        ? "its prefix must be in lower case, here as in Kafka"
+                                                    : NULL;
     if (setting_lacks_listener(name))
         return "in ZooKeeper it needs the prefix listener.name.<listener>.";
     return setting->is_dynamic || setting->is_throttle ? NULL : "Odradek reads it only from the broker's file";

@@ -26,6 +26,12 @@ const Setting *setting_named_by(const char *name)
     return setting_find(SCOPE_BROKER, name) ?: setting_find_for_listener(name);
 }
 
+bool setting_is_for_listener(const char *name, const char *listener)
+{
+    g_autofree char *prefix = g_strdup_printf("listener.name.%s.", listener);
+    return g_ascii_strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
 bool setting_lacks_listener(const char *name)
 {
     return setting_find(SCOPE_BROKER, name) &&

@@ -9,6 +9,8 @@ bool setting_varies_by_mechanism(const Setting *setting);
 
 /* These take a whole name, with any prefix. The first finds the setting that it gives a value to, or NULL. */
 const Setting *setting_named_by(const char *name);
+/* Whether it starts with that listener's prefix. */
+bool setting_is_for_listener(const char *name, const char *listener);
 /* In ZooKeeper, Kafka takes a key store or a trust store only with a listener's prefix. */
 bool setting_lacks_listener(const char *name);
 /* Whether the znode for all brokers may not hold it. */

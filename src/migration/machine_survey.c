@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "config/server_file.h"
+#include "config/setting_reach.h"
 #include "migration/partition_survey.h"
 #include "migration/survey.h"
 #include "storage/log_identity.h"
@@ -101,7 +102,7 @@ static bool read_contents(Survey *survey, SurveyedDirectory *directory, GError *
 /* Kafka has had two of its own, and takes one for each listener too. */
 static bool names_custom_principal_builder(const Property *property)
 {
-    const Setting *setting = setting_find(SCOPE_BROKER, property->name) ?: setting_find_for_listener(property->name);
+    const Setting *setting = setting_named_by(property->name);
     return setting && g_strcmp0(setting->name, "principal.builder.class") == 0 && *property->value &&
            !g_str_equal(property->value, setting->default_text) &&
            !g_str_equal(property->value, "org.apache.kafka.common.security.auth.DefaultPrincipalBuilder");

@@ -19,15 +19,15 @@ static GStrv split_outside_brackets(const char *text, char separator)
     return g_strv_builder_end(parts);
 }
 
-static bool read_pair(const char *pair, Properties *added, GError **error)
+/* An error shows only the name in `culprit`, since what follows may be a password. */
+static bool read_pair(const char *pair, const char *culprit, Properties *added, GError **error)
 {
     g_auto(GStrv) sides = split_outside_brackets(pair, '=');
-    /* What follows the name may be a password. */
     if (g_strv_length(sides) != 2)
-        return fail(
-            error, ERROR_CONFIG,
-            CAUSE("Invalid entity config \"%s\": all configs to be added must be in the format \"key=val\"", sides[0]),
-            REMEDY("Put a value that has commas in brackets, as in cleanup.policy=[compact,delete]."));
+        return fail(error, ERROR_CONFIG,
+                    CAUSE("Invalid entity config \"%.*s\": all configs to be added must be in the format \"key=val\"",
+                          (int)strcspn(culprit, "="), culprit),
+                    REMEDY("Put a value that has commas in brackets, as in cleanup.policy=[compact,delete]."));
     g_auto(GStrv) pieces = g_strsplit_set(sides[1], "[]", -1);
     g_autofree char *value = g_strjoinv("", pieces);
     properties_set(added, g_strstrip(sides[0]), g_strstrip(value));
@@ -44,7 +44,8 @@ static Properties *read_additions(const Options *options, GError **error)
     g_auto(GStrv) pairs = split_outside_brackets(options_get(options, "add-config"), ',');
     for (char **pair = pairs; *pair; pair++) {
         bool follows_last_comma = pair > pairs && !**pair && !pair[1];
-        if (!follows_last_comma && !read_pair(*pair, added, error))
+        bool is_rest_of_value = pair > pairs && !strchr(*pair, '=');
+        if (!follows_last_comma && !read_pair(*pair, is_rest_of_value ? pair[-1] : *pair, added, error))
             return NULL;
     }
     return g_steal_pointer(&added);

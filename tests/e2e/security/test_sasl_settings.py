@@ -230,6 +230,43 @@ def test_a_sasl_listener_is_added_while_the_broker_runs_and_keeps_its_settings(m
         assert connection.call("ListGroups", 0).error_code == Error.NONE
 
 
+def test_a_change_without_a_prefix_is_refused_if_an_open_listener_would_miss_it(make_cluster):
+    broker = make_cluster(1, sasl.broker_settings()).broker
+    for name, value in [
+        ("sasl.mechanism.inter.broker.protocol", "SCRAM-SHA-256"),
+        ("sasl.kerberos.principal.to.local.rules", "RULE:[1:$1]"),
+    ]:
+        refused = try_to_alter(broker, BROKER, 0, {name: value})
+        assert refused.error_code == Error.INVALID_REQUEST
+        assert f"existing listener ListenerName(SASL_PLAINTEXT), which has read {name}" in refused.error_message
+
+    alter(broker, BROKER, 0, {"sasl.enabled.mechanisms": "SCRAM-SHA-256"})  # The listener has its own.
+    broker.restart()
+    assert broker.call("ListGroups", 0).error_code == Error.NONE
+
+
+def test_a_prefix_that_reaches_no_listener_is_named(make_cluster):
+    strays = {
+        "listener.name.SASL_PLAINTEXT.connections.max.reauth.ms": "must be in lower case",
+        f"{OWN}.PLAIN.connections.max.reauth.ms": "must be in lower case",
+        "listener.name.sasl.connections.max.reauth.ms": "there is no such listener",
+    }
+    broker = make_cluster(1, sasl.broker_settings() | dict.fromkeys(strays, 1000)).broker
+    warnings = dict(re.findall(r"WARN (listener\.name\.\S+) has no effect: (.*)", broker.output()))
+
+    assert warnings.keys() == strays.keys()
+    assert all(cause in warnings[name] for name, cause in strays.items())
+    refused = try_to_alter(broker, BROKER, 0, {"listener.name.SASL_PLAINTEXT.max.connections": 5})
+    assert "must be in lower case" in refused.error_message
+
+
+def test_a_password_that_a_comma_splits_is_not_quoted(subject):
+    arguments = ["--bootstrap-server", "127.0.0.1:1", "--alter", "--broker", "0"]
+    refused = subject.run("kafka-configs", *arguments, "--add-config", "ssl.key.password=a,b-secret", check=False)
+    assert 'Invalid entity config "ssl.key.password"' in refused.stderr
+    assert "-secret" not in refused.stderr
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(("release", "mechanism"), [("3.9", "SCRAM-SHA-256"), ("0.10.2", "PLAIN")])
 def test_odradek_and_kafka_log_in_to_each_other(make_cluster, make_zookeeper, subject, tmp_path, release, mechanism):
