@@ -83,9 +83,20 @@ static bool decode_entry(Arena *arena, const json_t *object, AclEntry *entry, GE
            MALFORMED(error, "the permission \"%s\" or the operation \"%s\" is not known", permission, operation);
 }
 
+/* Before 1.0.1, Kafka did not escape the backslashes that the name in a certificate can have. */
+static json_t *parse_acls(Str data, GError **error)
+{
+    json_t *root = znode_parse(data, NULL);
+    if (root)
+        return root;
+    g_autoptr(GString) escaped = g_string_new_len(data.data, (gssize)data.size);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    return znode_parse((Str){escaped->str, escaped->len}, error);
+}
+
 bool znode_decode_acls(Arena *arena, Str data, AclEntryArray *entries, GError **error)
 {
-    g_autoptr(json_t) root = znode_parse(data, error);
+    g_autoptr(json_t) root = parse_acls(data, error);
     if (!root || !check_version(root, error))
         return false;
     const json_t *list = json_object_get(root, "acls");

@@ -58,6 +58,15 @@ def test_with_allow_everyone_only_a_resource_that_no_acl_applies_to_is_open(make
 
 
 @pytest.mark.odradek_only
+def test_a_backslash_that_an_old_kafka_stored_unescaped_is_read(make_cluster):
+    cluster = make_cluster(1, acls.SETTINGS, start=False)
+    right = replace(SEES_ORDERS, principal=r"User:CN=Doe\, Jo")
+    cluster.write_znode(right.path, right.as_znode().replace(b"\\\\", b"\\"))
+    cluster.start()
+    assert acls.listed(cluster.broker.call("DescribeAcls", **EVERYTHING)) == {right}
+
+
+@pytest.mark.odradek_only
 def test_what_old_and_new_tools_write_applies_at_the_notice_and_after_a_restart(make_cluster):
     cluster = make_cluster(1, acls.SETTINGS | {"authorizer.class.name": "kafka.security.auth.SimpleAclAuthorizer"})
 
