@@ -88,6 +88,17 @@ def move_controller(cluster: Cluster, successor: Broker) -> None:
     )
 
 
+def turns(cluster: Cluster) -> Iterator[Broker]:
+    """The first newcomer obeys the old kind, the second replaces the controller, and the last to go obeys the new."""
+    controller = cluster.controller()
+    first, last = (broker for broker in cluster.brokers if broker is not controller)
+    yield first
+    yield controller
+    if cluster.controller() is last:
+        move_controller(cluster, first)
+    yield last
+
+
 def take_down(cluster: Cluster, broker: Broker, by_force: bool) -> None:
     if by_force:
         kill(cluster, broker)

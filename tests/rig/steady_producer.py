@@ -30,7 +30,9 @@ QUICK_RETRIES: dict[str, Any] = {
 class SteadyProducer:
     """Writes with acks=all for the length of a `with` block, and fails it unless every record was acknowledged."""
 
-    def __init__(self, topic: Topic, idempotent: bool = True, is_gentle: bool = False) -> None:
+    def __init__(
+        self, topic: Topic, idempotent: bool = True, is_gentle: bool = False, security: dict[str, Any] | None = None
+    ) -> None:
         """A gentle one suits Java brokers. It sends few requests, and one at a time.
 
         With more in flight they log a gap when they refuse one just before they lead, and 0.11 refuses some retries.
@@ -54,6 +56,7 @@ class SteadyProducer:
                 "request.timeout.ms": 2000,
                 "socket.timeout.ms": 2000,
                 "socket.connection.setup.timeout.ms": 2000,
+                **(security or {}),
             }
         )
 

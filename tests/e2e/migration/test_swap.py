@@ -9,22 +9,11 @@ from rig.java_errors import java_errors
 from rig.records import CONTROL
 from rig.releases import RELEASES
 from rig.replicas import wait_until_identical
-from rig.rolling import bring_back, move_controller, offer_of, partitions, restore_preferred_leaders, take_down
+from rig.rolling import bring_back, offer_of, partitions, restore_preferred_leaders, take_down, turns
 from rig.steady_consumer import SteadyConsumer
 from rig.steady_producer import SteadyProducer
 from rig.tenants import PARTITIONS, ROTATIONS, Bookmarks, Housekeeping, Overrides, Table, Transactions
 from rig.waiting import wait_until
-
-
-def turns(cluster):
-    """The first newcomer obeys the old kind, the second replaces the controller, and the last to go obeys the new."""
-    controller = cluster.controller()
-    first, last = (broker for broker in cluster.brokers if broker is not controller)
-    yield first
-    yield controller
-    if cluster.controller() is last:
-        move_controller(cluster, first)
-    yield last
 
 
 def shape_of(value):
