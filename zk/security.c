@@ -63,15 +63,15 @@ static bool refuse_revocation(Reader reader, const char *setting, const char *fl
 
 static bool read_tls(Reader reader, ZkTls *tls, GError **error)
 {
-    *tls = (ZkTls){
+    tls->choices = (TlsClientChoices){
         .keys = read_store(reader, "key"),
         .trust = read_store(reader, "trust"),
         .protocols = text_of(reader, SSL_SETTING("enabled.protocols"), SSL_SETTING("enabledProtocols"))
                          ?: text_of(reader, SSL_SETTING("protocol"), SSL_SETTING("protocol")) ?: "TLSv1.2",
         .ciphers = text_of(reader, SSL_SETTING("cipher.suites"), SSL_SETTING("ciphersuites")),
     };
-    if (g_ascii_strcasecmp(tls->protocols, "TLS") == 0)
-        tls->protocols = "TLSv1.2,TLSv1.3";
+    if (g_ascii_strcasecmp(tls->choices.protocols, "TLS") == 0)
+        tls->choices.protocols = "TLSv1.2,TLSv1.3";
     return read_host_check(reader, &tls->checks_host, error) &&
            refuse_revocation(reader, SSL_SETTING("crl.enable"), SSL_SETTING("crl"), error) &&
            refuse_revocation(reader, SSL_SETTING("ocsp.enable"), SSL_SETTING("ocsp"), error);

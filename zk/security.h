@@ -2,12 +2,11 @@
 #pragma once
 
 #include "secrets/kerberos.h"
-#include "secrets/key_store.h"
+#include "secrets/tls_client.h"
 #include "zk/session.h"
 
 typedef struct {
-    StoreSource keys, trust;         /* each has no path if it is not set */
-    const char *protocols, *ciphers; /* lists of Java's names; the second may be NULL */
+    TlsClientChoices choices;
     bool checks_host;
 } ZkTls;
 
@@ -42,7 +41,7 @@ bool zk_security_read(Arena *arena, const Properties *settings, ZkNodeAccess acc
 
 static inline bool zk_security_has_identity(const ZkSecurity *security)
 {
-    return security->login.kind != ZK_LOGIN_NONE || (security->uses_tls && security->tls.keys.path);
+    return security->login.kind != ZK_LOGIN_NONE || (security->uses_tls && security->tls.choices.keys.path);
 }
 
 /* Hears why TLS or SASL has given no connection so far. A refusal is about a certificate or a login. */

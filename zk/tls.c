@@ -3,47 +3,18 @@
 #include <errno.h>
 #include <openssl/x509v3.h>
 
-#include "secrets/tls_names.h"
 #include "zk/address.h"
-
-static bool present_key(SSL_CTX *context, const StoreSource *source, GError **error)
-{
-    g_autoptr(KeyStore) store = key_store_load(source, error);
-    if (!store)
-        return false;
-    const KeyEntry *entry = &store->keys.items[0];
-    g_autoptr(Certificates) issuers = X509_chain_up_ref(entry->chain);
-    X509_free(sk_X509_shift(issuers));
-    return SSL_CTX_use_cert_and_key(context, sk_X509_value(entry->chain, 0), entry->key, issuers, true) ||
-           fail(error, ERROR_CONFIG, CAUSE("Cannot use the key in %s: %s", source->path, openssl_take_error()),
-                NO_REMEDY);
-}
-
-static bool choose_trust(SSL_CTX *context, const StoreSource *source, GError **error)
-{
-    g_autoptr(KeyStore) store = source->path ? trust_store_load(source, error) : NULL;
-    if (source->path && !(store && trust_store_check(store, source, error)))
-        return false;
-    tls_trust(context, store);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, tls_verify_as_java);
-    return true;
-}
 
 static SSL_CTX *context_new(const ZkTls *settings, GError **error)
 {
-    g_autoptr(SSL_CTX) context = SSL_CTX_new(TLS_client_method());
+    SSL_CTX *context = tls_client_context_new(&settings->choices, error);
     if (!context) {
-        fail(error, ERROR_CONFIG, CAUSE("Cannot start OpenSSL: %s", openssl_take_error()), NO_REMEDY);
+        g_prefix_error(error, "TLS to ZooKeeper (zookeeper.ssl.*): ");
         return NULL;
     }
     /* The library uses SSL_write() as it would send(). */
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-    if (tls_choose_algorithms(context, settings->protocols, settings->ciphers, error) &&
-        choose_trust(context, &settings->trust, error) &&
-        (!settings->keys.path || present_key(context, &settings->keys, error)))
-        return g_steal_pointer(&context);
-    g_prefix_error(error, "TLS to ZooKeeper (zookeeper.ssl.*): ");
-    return NULL;
+    return context;
 }
 
 bool zk_tls_check(const ZkTls *settings, GError **error)

@@ -83,12 +83,20 @@ static bool await_stream(const Transfer *transfer)
                  transfer->deadline_ms);
 }
 
+enum { UNAUTHORIZED = 401, TIMEOUT = 408, UPGRADE_REQUIRED = 426, TOO_MANY_REQUESTS = 429, FIRST_SERVER_FAULT = 500 };
+
+static char *remedy_for(long status)
+{
+    if (status == UPGRADE_REQUIRED)
+        return REMEDY("Have the issuer's proxy accept HTTP/1.0, or keep a copy in a file and name that.");
+    return status == UNAUTHORIZED ? REMEDY("Check clientId and clientSecret in the JAAS entry.") : NO_REMEDY;
+}
+
 static bool fail_with_status(long status, GError **error)
 {
-    enum { UNAUTHORIZED = 401, TIMEOUT = 408, TOO_MANY_REQUESTS = 429, FIRST_SERVER_FAULT = 500 };
     bool may_pass = status >= FIRST_SERVER_FAULT || status == TIMEOUT || status == TOO_MANY_REQUESTS;
     return fail(error, may_pass ? ERROR_NETWORK : ERROR_CONFIG, CAUSE("it answered with status %ld", status),
-                status == UNAUTHORIZED ? REMEDY("Check clientId and clientSecret in the JAAS entry.") : NO_REMEDY);
+                remedy_for(status));
 }
 
 static bool fail_as_too_large(GError **error)

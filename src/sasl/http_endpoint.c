@@ -1,7 +1,8 @@
 #include "sasl/http_endpoint.h"
 
 #include "base/error.h"
-#include "secrets/tls_names.h"
+#include "secrets/jvm_options.h"
+#include "secrets/tls_client.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10000 };
 
@@ -19,45 +20,18 @@ static StoreSource store_in(JaasSection jaas, const char *kind, Arena *arena)
 #undef STORE_OPTION
 }
 
-static bool trust_issuer(SSL_CTX *tls, StoreSource source, GError **error)
-{
-    g_autoptr(KeyStore) store = NULL;
-    if (source.path || source.inline_certificates) {
-        store = trust_store_load(&source, error);
-        if (!store || !trust_store_check(store, &source, error))
-            return false;
-    }
-    tls_trust(tls, store);
-    SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, tls_verify_as_java);
-    return true;
-}
-
-static bool present_key(SSL_CTX *tls, StoreSource source, GError **error)
-{
-    if (!source.path && !source.inline_key)
-        return true;
-    g_autoptr(KeyStore) store = key_store_load(&source, error);
-    if (!store)
-        return false;
-    const KeyEntry *entry = &store->keys.items[0];
-    bool is_usable = SSL_CTX_use_cert_and_key(tls, sk_X509_value(entry->chain, 0), entry->key, NULL, true) == 1;
-    for (int i = 1; is_usable && i < sk_X509_num(entry->chain); i++)
-        is_usable = SSL_CTX_add1_chain_cert(tls, sk_X509_value(entry->chain, i)) == 1;
-    return is_usable ||
-           fail(error, ERROR_CONFIG, CAUSE("The key store in the JAAS entry cannot be used: %s", openssl_take_error()),
-                NO_REMEDY);
-}
-
 static bool set_up_tls(Arena *arena, HttpEndpoint *endpoint, JaasSection jaas, GError **error)
 {
-    SSL_CTX *tls = endpoint->tls = SSL_CTX_new(TLS_client_method());
-    arena_defer(arena, (GDestroyNotify)SSL_CTX_free, tls);
+    TlsClientChoices choices = {store_in(jaas, "keystore", arena), store_in(jaas, "truststore", arena),
+                                jaas_option(jaas, NULL, "ssl.enabled.protocols"),
+                                jaas_option(jaas, NULL, "ssl.cipher.suites")};
+    endpoint->tls = tls_client_context_new(&choices, error);
+    if (!endpoint->tls)
+        return false;
+    arena_defer(arena, (GDestroyNotify)SSL_CTX_free, endpoint->tls);
     /* Many servers end a document by hanging up. One that was cut short is not JSON. */
-    SSL_CTX_set_options(tls, SSL_OP_IGNORE_UNEXPECTED_EOF);
-    return tls_choose_algorithms(tls, jaas_option(jaas, NULL, "ssl.enabled.protocols"),
-                                 jaas_option(jaas, NULL, "ssl.cipher.suites"), error) &&
-           trust_issuer(tls, store_in(jaas, "truststore", arena), error) &&
-           present_key(tls, store_in(jaas, "keystore", arena), error);
+    SSL_CTX_set_options(endpoint->tls, SSL_OP_IGNORE_UNEXPECTED_EOF);
+    return true;
 }
 
 static int64_t timeout_in(const ScopedSettings *settings, const char *name)
@@ -79,10 +53,23 @@ static void take_address(Arena *arena, HttpEndpoint *endpoint, GUri *url, int us
     endpoint->name = arena_printf(arena, "%s://%s%s", g_uri_get_scheme(url), endpoint->authority, path).data;
 }
 
+/* The flag keeps whoever may add a listener from pointing the broker at any file or host. */
+static bool is_allowed(const char *url)
+{
+    const char *list = jvm_property(ALLOWED_URLS_PROPERTY);
+    g_auto(GStrv) allowed = list ? setting_split_list(list) : NULL;
+    return !allowed || g_strv_contains((const char *const *)allowed, url);
+}
+
 HttpEndpoint *http_endpoint_new(Arena *arena, const ScopedSettings *settings, const char *name, JaasSection jaas,
                                 GError **error)
 {
     const char *text = scoped_text(settings, name);
+    if (text && !is_allowed(text)) {
+        fail(error, ERROR_CONFIG, CAUSE("%s is not among -D" ALLOWED_URLS_PROPERTY, name),
+             REMEDY("Add it there, spelt the same."));
+        return NULL;
+    }
     g_autoptr(GUri) url = text ? g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL) : NULL;
     const char *scheme = url ? g_uri_get_scheme(url) : "";
     bool has_host = url && *(g_uri_get_host(url) ?: ""), uses_tls = g_str_equal(scheme, "https");

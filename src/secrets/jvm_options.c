@@ -12,10 +12,39 @@ static const struct {
     {"EXTRA_ARGS", true},        {"_JAVA_OPTIONS", true},
 };
 
+/* Every name that is given to jvm_property(). */
+static const char *const heeded[] = {
+    JAAS_FILE_PROPERTY,
+    KRB5_FILE_PROPERTY,
+    ALLOWED_URLS_PROPERTY,
+    TRUST_STORE_PROPERTY,
+    TRUST_STORE_PROPERTY "Password",
+    TRUST_STORE_PROPERTY "Type",
+    "zookeeper.client.secure",
+    "zookeeper.sasl.client",
+    "zookeeper.sasl.client.canonicalize.hostname",
+    "zookeeper.sasl.client.username",
+    "zookeeper.sasl.clientconfig",
+    "zookeeper.server.principal",
+    "zookeeper.ssl.ciphersuites",
+    "zookeeper.ssl.crl",
+    "zookeeper.ssl.enabledProtocols",
+    "zookeeper.ssl.hostnameVerification",
+    "zookeeper.ssl.keyStore.location",
+    "zookeeper.ssl.keyStore.password",
+    "zookeeper.ssl.keyStore.type",
+    "zookeeper.ssl.ocsp",
+    "zookeeper.ssl.protocol",
+    "zookeeper.ssl.trustStore.location",
+    "zookeeper.ssl.trustStore.password",
+    "zookeeper.ssl.trustStore.type",
+    NULL,
+};
+
 static bool has_effect(const char *flag)
 {
-    return g_str_has_prefix(flag, "-D" JAAS_FILE_PROPERTY "=") || g_str_has_prefix(flag, "-D" KRB5_FILE_PROPERTY "=") ||
-           g_str_has_prefix(flag, "-Dzookeeper.");
+    g_autofree char *name = g_strndup(flag, strcspn(flag, "="));
+    return g_str_has_prefix(name, "-D") && g_strv_contains(heeded, name + strlen("-D"));
 }
 
 /* What follows '=' may be a password. */

@@ -8,6 +8,8 @@
 
 #define JAAS_FILE_PROPERTY "java.security.auth.login.config"
 #define KRB5_FILE_PROPERTY "java.security.krb5.conf"
+#define TRUST_STORE_PROPERTY "javax.net.ssl.trustStore"
+#define ALLOWED_URLS_PROPERTY "org.apache.kafka.sasl.oauthbearer.allowed.urls"
 
 /* Adds the flags of one variable to `properties`, and names those with no effect in `ignored`, which may be NULL. */
 void jvm_options_parse(const char *text, Properties *properties, GString *ignored);

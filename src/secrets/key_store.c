@@ -5,6 +5,7 @@
 #include <openssl/provider.h>
 
 #include "base/error.h"
+#include "secrets/jvm_options.h"
 #include "secrets/store_formats.h"
 
 #define CONVERT_IT "Convert it with keytool -importkeystore -deststoretype PKCS12."
@@ -109,6 +110,14 @@ static KeyStore *load(const StoreSource *source, bool opens_keys, GError **error
         return g_steal_pointer(&store);
     g_prefix_error(error, "Cannot load the %s store %s: ", opens_keys ? "key" : "trust", place_of(source));
     return NULL;
+}
+
+StoreSource trust_store_of_jvm(void)
+{
+    const char *path = jvm_property(TRUST_STORE_PROPERTY);
+    return (StoreSource){.type = jvm_property(TRUST_STORE_PROPERTY "Type"),
+                         .path = path && *path ? path : NULL,
+                         .password = jvm_property(TRUST_STORE_PROPERTY "Password")};
 }
 
 KeyStore *key_store_load(const StoreSource *source, GError **error)

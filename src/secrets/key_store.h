@@ -34,6 +34,9 @@ typedef struct {
     Certificates *trusted; /* those imported as trusted, and each key's own */
 } KeyStore;
 
+/* What a JVM trusts where the settings name no store: that of -Djavax.net.ssl.trustStore. Else it has no path. */
+StoreSource trust_store_of_jvm(void);
+
 /* Has at least one key. NULL on error. */
 KeyStore *key_store_load(const StoreSource *source, GError **error);
 /* Opens no key. It may trust nobody, which only matters to a user who has to: see trust_store_check(). */

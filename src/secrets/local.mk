@@ -14,6 +14,7 @@ libodradek_a_SOURCES += \
 	src/secrets/pkcs12.c \
 	src/secrets/renewal.h \
 	src/secrets/store_formats.c src/secrets/store_formats.h \
+	src/secrets/tls_client.c src/secrets/tls_client.h \
 	src/secrets/tls_names.c src/secrets/tls_names.h
 
 unit_test_files += tests/unit/jaas_test.c

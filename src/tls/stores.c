@@ -52,8 +52,13 @@ static bool load_trust(const ScopedSettings *settings, bool must_trust, KeyStore
         return refuse(error, "Both ssl.truststore.certificates and ssl.truststore.location are set. Keep one");
     if (source.inline_certificates && g_ascii_strcasecmp(source.type ?: "", "PEM") != 0)
         return refuse(error, "ssl.truststore.certificates is set, which needs ssl.truststore.type=PEM");
-    if (!source.inline_certificates && !source.path)
-        return !source.password || refuse(error, "ssl.truststore.password is set, but ssl.truststore.location is not");
+    if (!source.inline_certificates && !source.path) {
+        if (source.password)
+            return refuse(error, "ssl.truststore.password is set, but ssl.truststore.location is not");
+        source = trust_store_of_jvm();
+        if (!source.path || !must_trust)
+            return true;
+    }
     return (*store = trust_store_load(&source, error)) && (!must_trust || trust_store_check(*store, &source, error));
 }
 

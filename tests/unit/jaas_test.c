@@ -100,7 +100,7 @@ TEST(jvm_options, the_last_flag_wins_and_the_useless_are_named_without_values)
     for (char **name = names; *name; name++)
         if (g_str_has_prefix(*name, "KAFKA_"))
             g_unsetenv(*name);
-    g_setenv("KAFKA_HEAP_OPTS", "-Xmx1G -Dzookeeper.sasl.client=false", true);
+    g_setenv("KAFKA_HEAP_OPTS", "-Xmx1G -Dzookeeper.sasl.client=false -Dzookeeper.ssl.other=1", true);
     g_setenv(
         "KAFKA_OPTS",
         " -Dzookeeper.sasl.client=true\n-javaagent:/a.jar=7071:hush  -Dsome.password=hush -Djava.security.krb5.conf=/k",
@@ -109,6 +109,6 @@ TEST(jvm_options, the_last_flag_wins_and_the_useless_are_named_without_values)
 
     ck_assert_pstr_eq(jvm_property("zookeeper.sasl.client"), "true");
     ck_assert_pstr_eq(jvm_property(KRB5_FILE_PROPERTY), "/k");
-    ck_assert_pstr_eq(jvm_options_ignored(),
-                      "No JVM runs here, so these are ignored: -Xmx1G, -javaagent:/a.jar, -Dsome.password, JMX_PORT");
+    ck_assert_pstr_eq(jvm_options_ignored(), "No JVM runs here, so these are ignored: -Xmx1G, -Dzookeeper.ssl.other, "
+                                             "-javaagent:/a.jar, -Dsome.password, JMX_PORT");
 }

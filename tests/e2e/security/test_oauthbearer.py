@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import dataclasses
 import json
 import ssl
 import time
@@ -152,6 +153,7 @@ def test_keys_come_from_a_file_and_another_claim_may_name_the_user(make_guarded,
     assert bearer_of(port, signed(claims)) == "zoë@example.test"
     assert bearer_of(port, jwt.encode(claims, secret, "HS256", {"kid": "shared"})) == "zoë@example.test"
     assert bearer_of(port, signed(claims_of("alice"))) is None
+    assert bearer_of(port, jwt.encode(claims, secret, "HS256", {"kid": "shared"})[:-39]) is None
 
 
 @pytest.mark.odradek_only
@@ -308,3 +310,25 @@ def test_an_issuer_behind_https_must_prove_who_it_is(make_guarded, holder, refus
         else:
             cluster.start()
             assert bearer_of(port, signed(claims_of("alice"))) == "alice"
+
+
+@pytest.mark.odradek_only
+def test_kafka_opts_may_limit_the_urls(make_guarded, issuer, subject):
+    flag = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={issuer.url}/token,{issuer.url}/keys"
+    limited = dataclasses.replace(subject, environment={**subject.environment, "KAFKA_OPTS": flag})
+    cluster, port = make_guarded({f"{KEYS}.url": f"{issuer.url}/keys?other"}, [limited], start=False)
+
+    assert "is not among -Dorg.apache.kafka.sasl.oauthbearer.allowed.urls" in cluster.broker.start_and_fail()
+    assert issuer.requests == []
+
+    cluster.broker.settings[f"{KEYS}.url"] = f"{issuer.url}/keys"
+    cluster.start()
+    assert bearer_of(port, signed(claims_of("alice"))) == "alice"
+
+
+@pytest.mark.odradek_only
+def test_an_issuer_that_insists_on_http_1_1_is_explained(make_guarded, issuer):
+    issuer.outage = HTTPStatus.UPGRADE_REQUIRED
+    cluster, _ = make_guarded(start=False)
+
+    assert "accept HTTP/1.0" in cluster.broker.start_and_fail()

@@ -172,6 +172,27 @@ def test_only_the_creator_may_change_a_znode_and_others_may_read_all_but_secrets
     assert "zookeeper.ssl" not in cluster.broker.output()
 
 
+def test_kafka_acls_closes_what_it_creates_and_a_stranger_changes_nothing(make_secured, jaas, tls_file, secured):
+    tools = equipped(odradek(), jaas)
+    authorizer = {"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer", "super.users": "User:ANONYMOUS"}
+    cluster = make_secured(tools, tls_settings() | authorizer, secured.tls_address, start=False)
+    cluster.znodes.ensure_path("/")
+    way = ("--authorizer-properties", f"zookeeper.connect={cluster.zookeeper_connect}")
+    grant = ("--add", "--operation", "Read", "--topic", "orders", "--allow-principal")
+
+    tools.run("kafka-acls", *way, "--zk-tls-config-file", tls_file, *grant, "User:alice")
+    cluster.start()
+    plain = ("--authorizer-properties", f"zookeeper.connect={secured.address}{cluster.chroot}")
+    refused = odradek().run("kafka-acls", *plain, *grant, "User:mallory", check=False)
+
+    assert refused.returncode == 1
+    closed = {BY_LOGIN, BY_CERTIFICATE, READABLE}
+    assert [path for path, acl in acls_under(cluster.znodes).items() if "/kafka-acl" in path and acl != closed] == []
+    listed = odradek().run("kafka-acls", "--bootstrap-server", cluster.broker.address, "--list").stdout
+    assert "User:alice" in listed
+    assert "User:mallory" not in listed
+
+
 def test_a_login_alone_is_an_identity_and_its_section_may_have_another_name(make_secured, jaas):
     module = "org.apache.kafka.common.security.plain.PlainLoginModule"
     section = f'Mine {{\n  {module} required\n  username="kafka"\n  password="{PASSWORDS["kafka"]}";\n}};\n'
