@@ -38,6 +38,7 @@ static void admit(ControllerMachine *machine, const BrokerInfo *registration)
     greet(machine, broker, registration);
     FOR_EACH_PARTITION (partition, broker->replicas[REPLICAS_HOSTED]) {
         topics_give_spare_id(machine, partition->topic);
+        g_hash_table_add(broker->replicas[REPLICAS_UNHEARD], partition);
         model_touch(machine, partition);
         g_hash_table_add(machine->unannounced, partition); /* It has one offline replica fewer. */
     }
@@ -137,6 +138,10 @@ static bool take_result(ControllerMachine *machine, ModelBroker *broker, Str top
     if (testimony_is_given(&result->testimony))
         inquiry_hear(machine, partition, broker->info.id, &result->testimony);
     else if (partition->inquiry && broker->is_mute)
+        model_touch(machine, partition);
+    if (result->testimony.standing == STANDING_INTACT &&
+        g_hash_table_remove(broker->replicas[REPLICAS_UNHEARD], partition) &&
+        assignment_is_moving(&partition->assignment))
         model_touch(machine, partition);
     if ((result->error_code != KAFKA_STORAGE_ERROR && !holds_namesake) ||
         !g_hash_table_add(broker->replicas[REPLICAS_OFFLINE], partition))

@@ -23,4 +23,4 @@ libodradek_a_SOURCES += \
 	src/controller/term.c src/controller/term.h
 
 EXTRA_DIST += src/controller/README.md
-unit_test_files += tests/unit/verdict_test.c
+unit_test_files += tests/unit/inquiry_test.c tests/unit/verdict_test.c

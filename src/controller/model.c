@@ -189,7 +189,8 @@ void model_assign(ControllerMachine *machine, ModelPartition *partition, const A
     }
     FOR_EACH (id, assignment->replicas) {
         ModelBroker *broker = model_broker(machine, *id);
-        g_hash_table_add(broker->replicas[REPLICAS_HOSTED], partition);
+        if (g_hash_table_add(broker->replicas[REPLICAS_HOSTED], partition))
+            g_hash_table_add(broker->replicas[REPLICAS_UNHEARD], partition);
         g_hash_table_remove(broker->replicas[REPLICAS_TO_REMOVE], partition);
     }
     partition->assignment = *assignment;

@@ -74,6 +74,7 @@ typedef struct {
 typedef enum {
     REPLICAS_HOSTED,
     REPLICAS_OFFLINE,   /* in a log directory that failed */
+    REPLICAS_UNHEARD,   /* have yet to answer an order without telling of a possible loss */
     REPLICAS_UNDELETED, /* of topics that are being deleted */
     /* Orders that are still to be sent. */
     REPLICAS_TO_INSTRUCT,

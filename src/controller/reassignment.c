@@ -1,6 +1,21 @@
 /* reassignment.c - moves a partition to other replicas. No replica is dropped until the whole target is in sync. */
 #include "controller/jobs.h"
 
+/* The ISR may still name a replica that has come back with less, and has yet to say so. */
+static bool are_heard(ControllerMachine *machine, const ModelPartition *partition, const ReplicaList *ids)
+{
+    FOR_EACH (id, *ids)
+        if (g_hash_table_contains(model_broker(machine, *id)->replicas[REPLICAS_UNHEARD], partition))
+            return false;
+    return true;
+}
+
+static bool would_have_leader(ControllerMachine *machine, const ModelPartition *partition, const Assignment *plan)
+{
+    int32_t leader = elections_decide(machine, partition, plan, partition->state).leader;
+    return leader != NO_LEADER && are_heard(machine, partition, &(ReplicaList){1, {leader}});
+}
+
 static Assignment plan_or_current(ControllerMachine *machine, ModelPartition *partition)
 {
     const Assignment *requested = partition->intent.requested;
@@ -10,7 +25,7 @@ static Assignment plan_or_current(ControllerMachine *machine, ModelPartition *pa
     /* A cancellation or a new target abandons replicas that were being added. They may be the only ones in sync. */
     ReplicaList abandoned = replica_list_minus(&partition->assignment.replicas, &requested->replicas);
     bool shrinks_isr = replica_list_minus(&partition->state.isr, &abandoned).count < partition->state.isr.count;
-    if (shrinks_isr && elections_decide(machine, partition, requested, partition->state).leader == NO_LEADER) {
+    if (shrinks_isr && !would_have_leader(machine, partition, requested)) {
         reassignment_refuse(machine, partition, KAFKA_INVALID_REPLICA_ASSIGNMENT);
         return partition->assignment;
     }
@@ -28,7 +43,8 @@ Assignment reassignment_plan(ControllerMachine *machine, ModelPartition *partiti
         return plan;
     PartitionState state = elections_decide(machine, partition, &plan, partition->state);
     ReplicaList target = assignment_target(&plan);
-    bool is_in_sync = state.leader != NO_LEADER && replica_list_covers(&state.isr, &target);
+    bool is_in_sync =
+        state.leader != NO_LEADER && replica_list_covers(&state.isr, &target) && are_heard(machine, partition, &target);
     return is_in_sync && target.count > 0 ? (Assignment){.replicas = target} : plan;
 }
 

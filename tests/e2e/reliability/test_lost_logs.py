@@ -24,6 +24,14 @@ def crash(cluster, broker):
     cluster.expire_registration(broker)
 
 
+def black_out(cluster):
+    for broker in cluster.brokers:
+        broker.pause()
+    for broker in cluster.brokers:
+        crash(cluster, broker)
+        reboot(broker)
+
+
 def bring_down_in_turn(topic):
     """The follower, and then the leader, which so is the last in the ISR. Returns the leader and the follower."""
     leader, follower = (topic.cluster.brokers[number] for number in topic.state().replica_nodes)
@@ -73,11 +81,7 @@ def test_the_longest_log_leads_after_a_blackout(make_cluster, outcome):
     """All three brokers lose power, and the leader and one follower lose half of their logs"""
     cluster = make_cluster(3)
     orders = fill(cluster.create_topic(assignment=[[0, 1, 2]], config={"min.insync.replicas": 2}))
-    for broker in cluster.brokers:
-        broker.pause()
-    for broker in cluster.brokers:
-        crash(cluster, broker)
-        reboot(broker)
+    black_out(cluster)
     for broker in cluster.brokers[:2]:
         lose_half(broker, orders)
     for broker in cluster.brokers:
@@ -206,3 +210,18 @@ def test_kafka_reads_what_was_set_aside_and_starts_beside_it(make_cluster, kafka
     orders.write([b"after"])
     wait_until_healed(orders)
     assert dump_set_aside(kafka, complete) == RECORDS[1000:]
+
+
+@pytest.mark.odradek_only
+def test_a_reassignment_does_not_end_on_a_replica_that_has_yet_to_tell_of_its_loss(orders):
+    cluster = orders.cluster
+    source, target = cluster.brokers
+    black_out(cluster)
+    replace_disk(target)
+    move = {"topic": orders.name, "partition": 0, "replicas": [target.id]}
+    cluster.write_znode("/admin/reassign_partitions", {"version": 1, "partitions": [move]})
+    target.start()
+    source.start()
+
+    wait_until(lambda: not source.partition_directory(orders.name).exists(), "the move to end")
+    assert orders.values() == RECORDS
