@@ -30,10 +30,10 @@ void stall_react(void *context, bool has_stall)
         scheduler_after(broker->errands, 0, rejoin, broker);
         return;
     }
-    if (!had_stall)
-        LOG_WARN("Handing over every partition that has another replica in sync, until the disk answers again");
     if (!broker->has_asked_for_relief)
         replicas_withdraw(broker->services.replicas, WITHDRAWN_FROM_STALLED);
+    if (!had_stall)
+        LOG_WARN("Handing over every partition that has another replica in sync, until the disk answers again");
     /* Each time, since a new controller knows nothing of earlier requests. */
     if (!*lifecycle_stop_flag(broker->lifecycle) && ask_for_relief(&broker->services, &broker->epoch))
         broker->has_asked_for_relief = true;

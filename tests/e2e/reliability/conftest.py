@@ -2,6 +2,18 @@
 
 import pytest
 
+from rig.links import Link
+
+
+@pytest.fixture
+def link_to(cleanup):
+    def make(server):
+        link = Link(server)
+        cleanup.callback(link.close)
+        return link
+
+    return make
+
 
 @pytest.fixture
 def outcome(request, subject):

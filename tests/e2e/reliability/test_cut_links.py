@@ -6,23 +6,12 @@ import pytest
 
 from rig.control import kill
 from rig.errors import Error
-from rig.links import Link
 from rig.losses import replace_disk
 from rig.replicas import produce_to, wait_until_healed
 from rig.stand_ins import stored_state, wait_for_stored_isr
 from rig.waiting import wait_until
 
 SESSION_SECONDS = 3
-
-
-@pytest.fixture
-def link_to(cleanup):
-    def make(server):
-        link = Link(server)
-        cleanup.callback(link.close)
-        return link
-
-    return make
 
 
 def put_behind_link(broker, link_to):

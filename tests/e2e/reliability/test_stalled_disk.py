@@ -99,6 +99,31 @@ def test_a_stalled_controller_keeps_serving_what_nobody_else_can(make_cluster, s
 
 
 @pytest.mark.odradek_only
+def test_sound_disks_are_served_while_nobody_can_be_asked_to_take_over(make_cluster, start, zookeeper, link_to):
+    cluster = make_cluster(2, SETTINGS | {"zookeeper.session.timeout.ms": 30_000}, start=False)
+    victim, to_zookeeper = cluster.brokers[1], link_to(zookeeper.nodes[0])
+    victim.settings["log.dirs"] = ",".join(str(path) for path in directories(victim))
+    victim.settings["zookeeper.connect"] = to_zookeeper.address + cluster.chroot
+    disk = start(cluster, victim)
+    on_stalled, on_sound = (cluster.create_topic(assignment=[[1, 0]]) for _ in range(2))
+    on_sound.write([b"before"])
+    stalled = victim.partition_directory(on_stalled.name).parent
+
+    to_zookeeper.hold()
+    disk.stall(stalled)
+    with hanging_write(disk, on_stalled):
+        victim.wait_for_output("Handing over")
+        assert produce_to(victim, on_stalled, b"refused").error_code == Error.NOT_LEADER_OR_FOLLOWER
+        assert produce_to(victim, on_sound, b"served", acks=1).error_code == Error.NONE
+    assert victim.output().count("has stalled") == 1
+    assert f"{stalled} has stalled" in victim.output()
+    to_zookeeper.release()
+    disk.mend()
+
+    wait_until(lambda: on_sound.values() == [b"before", b"served"], "the record to be replicated")
+
+
+@pytest.mark.odradek_only
 def test_a_consumer_that_stops_reading_is_no_stall(make_cluster):
     cluster = make_cluster(1, SETTINGS)
     topic = cluster.create_topic()
