@@ -164,3 +164,8 @@ DiskError disk_injected_fault(Disk *disk, DiskCall call, const char *path);
 DiskError disk_read_at(Disk *disk, const char *path, int descriptor, size_t position, MutableBytes into);
 DiskError disk_write_at(Disk *disk, const char *path, int descriptor, size_t position, Bytes bytes);
 bool disk_close_idle_files(Disk *disk);
+
+static inline int64_t disk_modified_ms(const struct stat *status)
+{
+    return (int64_t)status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
+}

@@ -37,6 +37,7 @@ libodradek_a_SOURCES += \
 	src/storage/log_time.c \
 	src/storage/log_trim.c \
 	src/storage/newcomers.c src/storage/newcomers.h \
+	src/storage/offset_range.h \
 	src/storage/producers.c src/storage/producers.h \
 	src/storage/room.c src/storage/room.h \
 	src/storage/scanner.c src/storage/scanner.h \

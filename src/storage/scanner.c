@@ -1,5 +1,7 @@
 #include "storage/scanner.h"
 
+#include "storage/offset_range.h"
+
 Scanner scanner_start(CachedFile *file, size_t position, size_t limit, ScanReadSize read_size)
 {
     return (Scanner){.position = position, .file = file, .limit = limit, .read_size = read_size};
@@ -39,7 +41,10 @@ static DiskError read_header(Scanner *scanner)
     size_t left = scanner->limit - scanner->position;
     Bytes bytes;
     DISK_TRY(view(scanner, MIN(left, BATCH_HEADER_BYTES), &bytes));
-    return batch_read_header(bytes, &scanner->header) == BATCH_OK && scanner->header.size <= left ? 0 : DISK_DAMAGED;
+    BatchHeader *header = &scanner->header;
+    bool is_sound =
+        batch_read_header(bytes, header) == BATCH_OK && header->size <= left && has_possible_offsets(header);
+    return is_sound ? 0 : DISK_DAMAGED;
 }
 
 bool scanner_next(Scanner *scanner)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "storage/checkpoint.h"
+#include "storage/offset_range.h"
 #include "storage/scanner.h"
 
 enum {
@@ -19,7 +20,8 @@ char *offset_file_path(const char *directory, int64_t offset, const char *suffix
 const char *offset_file_parse(const char *name, int64_t *offset)
 {
     char digits[OFFSET_DIGITS + 1];
-    if (g_strlcpy(digits, name, sizeof digits) <= OFFSET_DIGITS || !checkpoint_parse_number(digits, INT64_MAX, offset))
+    if (g_strlcpy(digits, name, sizeof digits) <= OFFSET_DIGITS ||
+        !checkpoint_parse_number(digits, MAX_LOG_END, offset))
         return NULL;
     return name + OFFSET_DIGITS;
 }
@@ -324,6 +326,6 @@ DiskError segment_modified_ms(const Segment *segment, int64_t *time_ms)
 {
     struct stat status;
     DISK_TRY(disk_stat(segment->file.disk, segment->file.path, &status));
-    *time_ms = (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    *time_ms = disk_modified_ms(&status);
     return 0;
 }

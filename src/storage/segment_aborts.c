@@ -1,6 +1,7 @@
 /* segment_aborts.c - a segment's aborted transactions, in the order of their markers: a file, and the newest in memory.
  */
 #include "base/buffer.h"
+#include "storage/offset_range.h"
 #include "storage/segment.h"
 
 enum {
@@ -70,6 +71,9 @@ static DiskError read_saved(Segment *segment, CachedFile *file, int64_t from, si
     g_auto(Buffer) entries = {0};
     size_t size = MIN(count - first, max_count - aborts->len) * ABORT_BYTES;
     DISK_TRY(cached_file_read(file, first * ABORT_BYTES, (MutableBytes){buffer_extend(&entries, size), size}));
+    for (size_t at = 0; at < size; at += ABORT_BYTES)
+        if (!is_possible_offset(abort_decode(entries.data + at).last_offset))
+            return DISK_DAMAGED;
     decode_aborts(buffer_bytes(&entries), from, max_count, aborts);
     return 0;
 }

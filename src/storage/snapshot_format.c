@@ -2,6 +2,8 @@
 
 #include <isa-l/crc.h>
 
+#include "storage/offset_range.h"
+
 enum {
     SNAPSHOT_VERSION = 1,
     SNAPSHOT_AT_CHECKSUM = 2,
@@ -59,6 +61,9 @@ const char *snapshot_find_damage(Bytes snapshot)
         return "its size does not fit its count of producers";
     if (load_int32(snapshot.data + SNAPSHOT_AT_CHECKSUM) != snapshot_checksum(snapshot))
         return "its checksum is wrong";
+    for (size_t i = 0; i < snapshot_count(snapshot); i++)
+        if (snapshot_entry(snapshot, i).last_offset >= MAX_LOG_END)
+            return "it has an offset that no log can have";
     return NULL;
 }
 
