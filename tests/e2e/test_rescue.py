@@ -116,12 +116,37 @@ def test_a_scan_ends_where_recovery_would_and_leaves_the_files_alone(make_cluste
     assert "no broker has used them" in refusal("scan", broker.properties)
 
 
+def test_a_stray_that_retention_has_touched_does_not_replace_its_successor(make_cluster):
+    cluster = make_cluster(2, {"log.retention.check.interval.ms": 100, "log.initial.task.delay.ms": 0})
+    live, away = cluster.brokers
+    earlier = cluster.create_topic(assignment=[[away.id]])
+    earlier.write([b"earlier"])
+    away.stop()
+    cluster.znodes.delete(f"/brokers/topics/{earlier.name}", recursive=True)
+    live.restart()
+    orders = cluster.create_topic(earlier.name, assignment=[[live.id]])
+    orders.write([b"live"])
+    topic_id = orders.id()
+    away.settings["log.retention.ms"] = 1
+    away.start()
+    wait_until((away.partition_directory(orders.name) / f"{1:020}.log").exists, "retention to empty the stray")
+    away.stop()
+    live.stop()
+    lose_zookeepers_data(cluster)
+
+    plan = rescue("restore", live.properties, scan(live), scan(away), "--execute").stdout
+
+    assert f"Left out: {orders.name}-0 on broker {away.id}" in plan
+    live.start()
+    assert (orders.id(), orders.values()) == (topic_id, [b"live"])
+
+
 ID, EARLIER_ID = "AAAAAAAAAAAAAAAAAAAAAg", "AAAAAAAAAAAAAAAAAAAAAw"
 
 
 def replica(topic="orders", partition=0, **fields):
-    usual = {"topic_id": ID, "end_offset": 10, "last_epoch": 1, "high_watermark": 0, "modified_ms": 5}
-    return {"topic": topic, "partition": partition, "was_compacted": False} | usual | fields
+    usual = {"topic_id": ID, "end_offset": 10, "last_epoch": 1, "high_watermark": 0, "created_ms": 5}
+    return {"topic": topic, "partition": partition, "modified_ms": 5, "was_compacted": False} | usual | fields
 
 
 @pytest.fixture
@@ -146,7 +171,7 @@ def test_the_replica_with_the_latest_epoch_and_then_the_most_records_leads(lost)
         lost.scan(1001, replica(end_offset=99, high_watermark=30, was_compacted=True), highest_epoch=40),
         lost.scan(1002, replica(last_epoch=2, end_offset=19), highest_producer_id=2**61),
         lost.scan(1003, replica(last_epoch=2, end_offset=20, topic_id=None)),
-        lost.scan(1004, replica(last_epoch=9, topic_id=EARLIER_ID, modified_ms=4)),
+        lost.scan(1004, replica(last_epoch=9, topic_id=EARLIER_ID, created_ms=4)),
     ]
 
     plan = rescue(*lost.restore, *scans, "--execute").stdout
@@ -159,6 +184,15 @@ def test_the_replica_with_the_latest_epoch_and_then_the_most_records_leads(lost)
     assert "Left out: orders-0 on broker 1004" in plan
     assert "orders-0 was committed up to 30 by what broker 1001 noted, but its leader's log ends at 20" in plan
     assert "orders has been compacted" in plan
+
+
+def test_without_topic_ids_a_leader_that_may_be_from_an_earlier_topic_is_pointed_out(lost):
+    def plan(live_modified_ms):
+        stray, live = replica(topic_id=None, last_epoch=9), replica(topic_id=None, modified_ms=live_modified_ms)
+        return rescue(*lost.restore, lost.scan(1, stray), lost.scan(2, live)).stdout
+
+    assert "orders-0 was written to later on broker 2 than on broker 1" in plan(86_400_000)
+    assert "Warning" not in plan(60_000)
 
 
 def test_scans_that_seem_to_be_missing_are_named_and_stop_the_restore(lost):

@@ -71,12 +71,12 @@ static ScannedReplicas gather_replicas(const Plan *plan)
     return all;
 }
 
-/* Where the ids differ, the topic was deleted and made again, and the one that was written to last is the live one. */
+/* Where the ids differ, the topic was deleted and made again, and the replica that was made last is a live one. */
 static ScannedReplicas set_namesakes_apart(Arena *arena, ScannedReplicas replicas, PlannedTopic *topic)
 {
     const ScannedReplica *newest = NULL;
     FOR_EACH (replica, replicas)
-        if (!uuid_is_zero(replica->topic_id) && (!newest || replica->modified_ms > newest->modified_ms))
+        if (!uuid_is_zero(replica->topic_id) && (!newest || replica->created_ms > newest->created_ms))
             newest = replica;
     topic->id = newest ? newest->topic_id : (Uuid){0};
 

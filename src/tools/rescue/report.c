@@ -5,6 +5,8 @@
 #include "tools/rescue/plan.h"
 #include "tools/table.h"
 
+enum { MS_PER_HOUR = 3600 * 1000 };
+
 static Str list_text(Arena *arena, const ReplicaList *list)
 {
     ReplicaListText formatted = replica_list_format(list);
@@ -35,6 +37,20 @@ static void print_partitions(const Plan *plan)
     table_print(&table);
 }
 
+static void print_warnings(const ScannedReplica *replica, const ScannedReplica *best)
+{
+    if (replica->high_watermark > best->end_offset)
+        printf("Warning: %.*s-%d was committed up to %" PRId64 " by what broker %d noted, but its leader's log "
+               "ends at %" PRId64 ".\n",
+               TOPIC_PARTITION_ARGS(replica->name), replica->high_watermark, replica->broker_id, best->end_offset);
+    bool is_behind = replica->last_epoch != best->last_epoch || replica->end_offset != best->end_offset;
+    if (is_behind && uuid_is_zero(best->topic_id) &&
+        replica->modified_ms / MS_PER_HOUR > best->modified_ms / MS_PER_HOUR + 1)
+        printf("Warning: %.*s-%d was written to later on broker %d than on broker %d, whose log would replace it. If "
+               "that is left from an earlier topic of the name, remove it from its scan and from its disk.\n",
+               TOPIC_PARTITION_ARGS(replica->name), replica->broker_id, best->broker_id);
+}
+
 static void print_doubts(const PlannedTopic *topic)
 {
     FOR_EACH (replica, topic->namesakes)
@@ -42,11 +58,7 @@ static void print_doubts(const PlannedTopic *topic)
                TOPIC_PARTITION_ARGS(replica->name), replica->broker_id);
     FOR_EACH (partition, topic->partitions)
         FOR_EACH (replica, partition->found)
-            if (replica->high_watermark > partition->found.items[0].end_offset)
-                printf("Warning: %.*s-%d was committed up to %" PRId64 " by what broker %d noted, but its leader's log "
-                       "ends at %" PRId64 ".\n",
-                       TOPIC_PARTITION_ARGS(replica->name), replica->high_watermark, replica->broker_id,
-                       partition->found.items[0].end_offset);
+            print_warnings(replica, &partition->found.items[0]);
 }
 
 static bool was_compacted(const PlannedTopic *topic)

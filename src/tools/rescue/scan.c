@@ -7,7 +7,9 @@
 #include "storage/checkpoint.h"
 #include "storage/epochs.h"
 #include "storage/log_identity.h"
+#include "storage/offset_range.h"
 #include "storage/scanner.h"
+#include "storage/segment.h"
 #include "storage/snapshot_format.h"
 #include "tools/progress.h"
 
@@ -44,17 +46,35 @@ static int64_t offset_in(const Properties *checkpoint, const char *partition)
     return checkpoint_parse_number(properties_get(checkpoint, partition) ?: "0", INT64_MAX, &offset) ? offset : 0;
 }
 
-static int64_t base_offset_of(Str segment_name)
+/* The files with that suffix, by the offsets that they are named for. */
+static Int64Array offsets_of(Arena *arena, StrArray names, const char *suffix)
 {
-    return g_ascii_strtoll(segment_name.data, NULL, 10);
+    Int64Array offsets;
+    ARENA_ARRAY_RESERVE(arena, &offsets, names.count);
+    int64_t offset;
+    FOR_EACH (name, names)
+        if (g_strcmp0(offset_file_parse(name->data, &offset), suffix) == 0)
+            ARRAY_PUSH(&offsets, offset);
+    return offsets;
+}
+
+/* As recovery judges it. */
+static DiskError check_batch(Scanner *scanner, int64_t from_offset, int64_t offset_limit)
+{
+    if (scanner->header.base_offset < from_offset || scanner->header.last_offset >= offset_limit)
+        return DISK_DAMAGED;
+    Bytes batch;
+    DISK_TRY(scanner_read_batch(scanner, &batch));
+    return batch_checksum_matches(batch) ? 0 : DISK_DAMAGED;
 }
 
 /* DISK_DAMAGED where recovery would cut. */
-static DiskError read_segment(Directory *directory, const char *path, ScannedReplica *replica)
+static DiskError read_segment(Directory *directory, const char *path, int64_t offset_limit, ScannedReplica *replica)
 {
     struct stat status;
     DISK_TRY(disk_stat(&directory->disk, path, &status));
-    replica->modified_ms = MAX(replica->modified_ms, status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
+    if (status.st_size > 0) /* Retention makes empty ones, in a stray too. */
+        replica->modified_ms = MAX(replica->modified_ms, disk_modified_ms(&status));
 
     CachedFile file;
     cached_file_init(&file, &directory->disk, g_strdup(path));
@@ -63,12 +83,9 @@ static DiskError read_segment(Directory *directory, const char *path, ScannedRep
         scanner_start(&file, 0, (size_t)status.st_size, is_trusted ? SCAN_HEADERS : SCAN_EVERYTHING);
     DiskError error = 0;
     while (scanner_next(&scanner)) {
-        Bytes batch;
-        if (!is_trusted && (error = scanner_read_batch(&scanner, &batch)
-                                        ?: batch_checksum_matches(batch) ? 0
-                                                                         : DISK_DAMAGED))
+        if (!is_trusted && (error = check_batch(&scanner, replica->end_offset, offset_limit)))
             break;
-        replica->end_offset = scanner.header.last_offset + (scanner.header.last_offset < INT64_MAX);
+        replica->end_offset = scanner.header.last_offset + 1;
         replica->last_epoch = scanner.header.leader_epoch;
         directory->scan->highest_producer_id = MAX(directory->scan->highest_producer_id, scanner.header.producer_id);
     }
@@ -77,16 +94,20 @@ static DiskError read_segment(Directory *directory, const char *path, ScannedRep
 }
 
 /* From the segment where recovery would begin. */
-static DiskError read_tail(Directory *directory, const char *path, StrArray segments, int64_t recovery_point,
+static DiskError read_tail(Directory *directory, const char *path, Int64Array segments, int64_t recovery_point,
                            ScannedReplica *replica)
 {
     size_t first = 0;
-    while (first + 1 < segments.count && base_offset_of(segments.items[first + 1]) <= recovery_point)
+    while (first + 1 < segments.count && segments.items[first + 1] <= recovery_point)
         first++;
     for (size_t i = first; i < segments.count; i++) {
-        replica->end_offset = MAX(replica->end_offset, base_offset_of(segments.items[i]));
-        g_autofree char *segment = g_build_filename(path, segments.items[i].data, NULL);
-        DiskError error = read_segment(directory, segment, replica);
+        int64_t base_offset = segments.items[i], next = i + 1 < segments.count ? segments.items[i + 1] : -1;
+        g_autofree char *seam = offset_file_path(path, base_offset, SEAM_SUFFIX);
+        if (i > first && replica->end_offset < base_offset && g_file_test(seam, G_FILE_TEST_EXISTS))
+            return 0;
+        replica->end_offset = base_offset;
+        g_autofree char *segment = offset_file_path(path, base_offset, LOG_SUFFIX);
+        DiskError error = read_segment(directory, segment, segment_offset_limit(base_offset, next), replica);
         if (error)
             return error == DISK_DAMAGED ? 0 : error;
     }
@@ -107,9 +128,9 @@ static void read_epochs(Directory *directory, const char *path, ScannedReplica *
     epochs_clear(&epochs);
 }
 
-static void read_snapshot(Directory *directory, const char *path, const char *name)
+static void read_snapshot(Directory *directory, const char *path, int64_t offset)
 {
-    g_autofree char *file = g_build_filename(path, name, NULL);
+    g_autofree char *file = offset_file_path(path, offset, SNAPSHOT_SUFFIX);
     g_autoptr(GString) contents = NULL;
     if (disk_read_file(&directory->disk, file, &contents) || snapshot_find_damage(bytes_of_string(contents)))
         return;
@@ -121,14 +142,11 @@ static void read_snapshot(Directory *directory, const char *path, const char *na
     }
 }
 
-static StrArray with_suffix(Arena *arena, StrArray names, const char *suffix)
+static int64_t creation_time(Directory *directory, const char *path)
 {
-    StrArray chosen;
-    ARENA_ARRAY_RESERVE(arena, &chosen, names.count);
-    FOR_EACH (name, names)
-        if (g_str_has_suffix(name->data, suffix))
-            ARRAY_PUSH(&chosen, *name);
-    return chosen;
+    g_autofree char *file = g_build_filename(path, TOPIC_ID_FILE, NULL);
+    struct stat status;
+    return disk_stat(&directory->disk, file, &status) ? 0 : disk_modified_ms(&status);
 }
 
 static bool check_readable(const char *path, GError **error)
@@ -154,17 +172,19 @@ static bool scan_replica(Directory *directory, const char *name, GError **error)
         .topic_id = log_identity_parse_topic_id(file_excerpt(&scratch, path, TOPIC_ID_FILE, 0, KIB).data ?: ""),
         .last_epoch = NO_EPOCH,
         .high_watermark = offset_in(directory->high_watermarks, name),
+        .created_ms = creation_time(directory, path),
         .was_compacted = offset_in(directory->cleaned_offsets, name) > 0,
     };
-    StrArray files = directory_names(&scratch, path), snapshots = with_suffix(&scratch, files, ".snapshot");
+    StrArray files = directory_names(&scratch, path);
+    Int64Array snapshots = offsets_of(&scratch, files, SNAPSHOT_SUFFIX);
     int64_t recovery_point = directory->was_closed_cleanly ? INT64_MAX : offset_in(directory->recovery_points, name);
-    DiskError failure = read_tail(directory, path, with_suffix(&scratch, files, ".log"), recovery_point, &replica);
+    DiskError failure = read_tail(directory, path, offsets_of(&scratch, files, LOG_SUFFIX), recovery_point, &replica);
     if (failure)
         return fail(error, ERROR_STORAGE, CAUSE("Cannot read the log in %s: %s", path, disk_error_text(failure)),
                     REMEDY("Run this as the broker's user. If the files are damaged, move that directory away."));
     read_epochs(directory, path, &replica);
     if (snapshots.count > 0)
-        read_snapshot(directory, path, snapshots.items[snapshots.count - 1].data);
+        read_snapshot(directory, path, snapshots.items[snapshots.count - 1]);
     ARRAY_PUSH(&directory->scan->replicas, replica);
     return true;
 }

@@ -15,7 +15,8 @@ typedef struct {
     int64_t end_offset;     /* as recovery will leave it */
     int32_t last_epoch;     /* of the leader that wrote the last record, or NO_EPOCH */
     int64_t high_watermark; /* as last checkpointed, so perhaps too low */
-    int64_t modified_ms;
+    int64_t created_ms;     /* when it got its topic id, or 0 */
+    int64_t modified_ms;    /* when it got its last record, or 0 if it has none */
     bool was_compacted;
 } ScannedReplica;
 

@@ -10,11 +10,11 @@ enum { SCAN_VERSION = 1 };
 static json_t *replica_json(const ScannedReplica *replica)
 {
     UuidText id = uuid_format(replica->topic_id);
-    return json_pack("{s:s, s:i, s:s?, s:I, s:i, s:I, s:I, s:b}", "topic", replica->name.topic.data, "partition",
+    return json_pack("{s:s, s:i, s:s?, s:I, s:i, s:I, s:I, s:I, s:b}", "topic", replica->name.topic.data, "partition",
                      replica->name.partition, "topic_id", uuid_is_zero(replica->topic_id) ? NULL : id.text,
                      "end_offset", (json_int_t)replica->end_offset, "last_epoch", replica->last_epoch, "high_watermark",
-                     (json_int_t)replica->high_watermark, "modified_ms", (json_int_t)replica->modified_ms,
-                     "was_compacted", replica->was_compacted);
+                     (json_int_t)replica->high_watermark, "created_ms", (json_int_t)replica->created_ms, "modified_ms",
+                     (json_int_t)replica->modified_ms, "was_compacted", replica->was_compacted);
 }
 
 bool scan_save(const Scan *scan, const char *path, GError **error)
@@ -35,13 +35,13 @@ static bool load_replica(const JsonFile *file, json_t *object, ScannedReplica *r
 {
     const char *topic;
     json_t *id;
-    json_int_t partition, end_offset, high_watermark, modified_ms;
+    json_int_t partition, end_offset, high_watermark, created_ms, modified_ms;
     int was_compacted;
     json_error_t fault;
-    if (json_unpack_ex(object, &fault, 0, "{s:s, s:I, s:o, s:I, s:i, s:I, s:I, s:b}", "topic", &topic, "partition",
+    if (json_unpack_ex(object, &fault, 0, "{s:s, s:I, s:o, s:I, s:i, s:I, s:I, s:I, s:b}", "topic", &topic, "partition",
                        &partition, "topic_id", &id, "end_offset", &end_offset, "last_epoch", &replica->last_epoch,
-                       "high_watermark", &high_watermark, "modified_ms", &modified_ms, "was_compacted",
-                       &was_compacted) < 0)
+                       "high_watermark", &high_watermark, "created_ms", &created_ms, "modified_ms", &modified_ms,
+                       "was_compacted", &was_compacted) < 0)
         return json_file_refuse(file, object, error, CAUSE("this is not a replica: %s", fault.text), SCAN_AGAIN);
     if (!topic_name_is_legal(str_of(topic)) || partition < 0 || partition >= MAX_PARTITIONS_PER_TOPIC)
         return json_file_refuse(file, object, error, CAUSE("no partition can have this topic and number"),
@@ -51,6 +51,7 @@ static bool load_replica(const JsonFile *file, json_t *object, ScannedReplica *r
     replica->name = (TopicPartition){str_of(topic), (int32_t)partition};
     replica->end_offset = end_offset;
     replica->high_watermark = high_watermark;
+    replica->created_ms = created_ms;
     replica->modified_ms = modified_ms;
     replica->was_compacted = was_compacted;
     return true;
