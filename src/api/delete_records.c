@@ -63,9 +63,8 @@ static void await_followers(Request *req, Deletions deletions, int64_t deadline_
     FOR_EACH (deletion, deletions)
         deletion->watch.set = &watches;
     for (bool has_time = true; !are_all_settled(req, &watches, deletions) && has_time;) {
-        Wakeup *wakeup = request_wakeup(req);
-        has_time = wakeup && monotonic_ms() < deadline_ms &&
-                   (!watch_set_await(&watches, 1, wakeup) || request_sleep(req, deadline_ms));
+        has_time = monotonic_ms() < deadline_ms &&
+                   (!watch_set_await(&watches, 1, request_wakeup(req)) || request_sleep(req, deadline_ms));
         watch_set_stop_awaiting(&watches);
     }
     FOR_EACH (deletion, deletions)

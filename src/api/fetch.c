@@ -141,7 +141,7 @@ static bool wait_for_bytes(const Fetch *fetch, int64_t deadline_ms)
 {
     Wakeup *wakeup = request_wakeup(fetch->req);
     WatchSet *watches = &fetch->session->watches;
-    bool may_go_on = wakeup != NULL;
+    bool may_go_on = true;
     while (may_go_on && watch_set_await(watches, fetch->min_bytes - fetch->bytes, wakeup))
         may_go_on = request_sleep(fetch->req, MIN(deadline_ms, fetch->held_until_ms));
     watch_set_stop_awaiting(watches);

@@ -11,12 +11,14 @@
 #define MAX_COPIED_BYTES (1 * MIB)
 /* Converted records must be held in memory. The client comes back for the rest. */
 #define MAX_CONVERTED_BYTES (8 * MIB)
+enum { COPIES_WHILE_CONVERTING = 3 }; /* as stored, as converted, and in the answer */
 
 typedef struct {
     Request *req;
     const FetchRequest *in;
     size_t copy_allowance;
     size_t conversion_share; /* of each partition that has records */
+    size_t unreserved_bytes; /* that converting would take. 0 once it has begun. */
 } Answering;
 
 static KafkaError load(const Answering *answering, const FileSlice *slice, size_t size, MutableBytes *bytes)
@@ -27,8 +29,19 @@ static KafkaError load(const Answering *answering, const FileSlice *slice, size_
     return errno == ESTALE ? KAFKA_NOT_LEADER_OR_FOLLOWER : KAFKA_STORAGE_ERROR;
 }
 
-static KafkaError convert(const Answering *answering, const FetchRead *read, int8_t magic, Records *records)
+static bool may_convert(Answering *answering)
 {
+    size_t bytes = answering->unreserved_bytes;
+    answering->unreserved_bytes = 0;
+    Connection *connection = answering->req->connection;
+    bool has_memory = bytes > 0 ? connection_reserve_answer(connection, bytes, true) : connection_is_open(connection);
+    return has_memory && !request_is_out_of_time(answering->req);
+}
+
+static KafkaError convert(Answering *answering, const FetchRead *read, int8_t magic, Records *records)
+{
+    if (!may_convert(answering))
+        return KAFKA_REQUEST_TIMED_OUT;
     const FileSlice *slice = read->result.read.slice;
     /* Too little for the first batch. The start of a batch reads alike in all formats, and tells the client so. */
     if (read->result.read.first_batch_is_cut)
@@ -156,10 +169,15 @@ static void list_partition(Request *req, const Metadata *metadata, const FetchRe
 void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata, FetchSession *session,
                   FetchReads reads, FetchResponse *out)
 {
-    size_t with_records = 0;
-    FOR_EACH (read, reads)
-        with_records += read->result.read.slice != NULL;
-    Answering answering = {req, in, MAX_COPIED_BYTES, MAX_CONVERTED_BYTES / MAX(with_records, 1)};
+    size_t with_records = 0, record_bytes = 0;
+    FOR_EACH (read, reads) {
+        const FileSlice *slice = read->result.read.slice;
+        with_records += slice != NULL;
+        record_bytes += slice ? slice->size : 0;
+    }
+    Answering answering = {req, in, connection_should_be_frugal(req->connection) ? 0 : MAX_COPIED_BYTES,
+                           MAX_CONVERTED_BYTES / MAX(with_records, 1),
+                           COPIES_WHILE_CONVERTING * MIN(record_bytes, MAX_CONVERTED_BYTES)};
 
     ARENA_ARRAY_RESERVE(req->arena, &out->responses, reads.count);
     FetchPartitionResult *slots = arena_alloc_raw(req->arena, reads.count * sizeof *slots);

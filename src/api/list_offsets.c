@@ -42,6 +42,8 @@ static KafkaError look_up(Request *req, const Metadata *metadata, const ListOffs
         return KAFKA_UNSUPPORTED_VERSION;
     if (asked->max_num_offsets < 0 || !isolation_level_is_known(in->isolation_level))
         return KAFKA_UNKNOWN_SERVER_ERROR;
+    if (request_is_out_of_time(req))
+        return KAFKA_REQUEST_TIMED_OUT;
     Partition *partition;
     KafkaError error = replicas_find(req->services->replicas, metadata, name, req->arena, &partition);
     if (error != KAFKA_NONE)

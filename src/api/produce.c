@@ -52,12 +52,10 @@ static void finish(Deferral *deferral, Request *req)
     explain_errors(req, production->response);
 }
 
-static KafkaError await_commit(Request *req, Production **production, Partition *partition,
-                               const AppendResult *appended, ProducePartitionResult *result)
+static void await_commit(Request *req, Production **production, Partition *partition, const AppendResult *appended,
+                         ProducePartitionResult *result)
 {
     Wakeup *wakeup = request_wakeup(req);
-    if (!wakeup)
-        return KAFKA_REQUEST_TIMED_OUT;
     if (!*production)
         *production = ARENA_NEW(req->arena, Production);
     Uncommitted *append = ARENA_NEW(req->arena, Uncommitted);
@@ -66,7 +64,6 @@ static KafkaError await_commit(Request *req, Production **production, Partition 
     (*production)->uncommitted = append;
     (*production)->outstanding++;
     partition_await_commit(partition, &append->waiter, appended->leadership);
-    return KAFKA_NONE;
 }
 
 /* A batch of a hundred bytes can hold thousands of faulty records, so only so many are explained in one answer. */
@@ -89,7 +86,7 @@ typedef struct {
     const ProduceRequest *in;
     const Metadata *metadata;
     Production *production; /* once an append waits */
-    size_t explanations;
+    size_t count, explanations;
 } Appends;
 
 static KafkaError append_one(Appends *appends, TopicPartition name, const Records *records,
@@ -110,6 +107,11 @@ static KafkaError append_one(Appends *appends, TopicPartition name, const Record
         return KAFKA_INVALID_REQUIRED_ACKS;
     if (topic_is_internal(name.topic) && !str_equal(req->header.client_id, STR(ADMIN_CLIENT_ID)))
         return KAFKA_INVALID_TOPIC_EXCEPTION;
+    /* The first is always tried, so a request with only one never reads the clock. */
+    if (appends->count++ > 0 && request_is_out_of_time(req)) {
+        result->error_message = STR("The batches before this one took up the broker's request.timeout.ms");
+        return KAFKA_REQUEST_TIMED_OUT;
+    }
 
     Partition *partition;
     error = replicas_find(req->services->replicas, appends->metadata, name, req->arena, &partition);
@@ -127,7 +129,7 @@ static KafkaError append_one(Appends *appends, TopicPartition name, const Record
     result->log_start_offset = appended.log_start_offset;
     explain_refusal(req->arena, &appended.refusal, &appends->explanations, result);
     if (error == KAFKA_NONE && request.needs_quorum && !appended.is_committed)
-        return await_commit(req, &appends->production, partition, &appended, result);
+        await_commit(req, &appends->production, partition, &appended, result);
     return error;
 }
 

@@ -1,9 +1,6 @@
 #include "api/request.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
-#include "base/logging.h"
 
 #define MAX_ANSWER_BYTES (512 * MIB)
 
@@ -14,16 +11,13 @@ const Metadata *request_metadata(Request *req)
 
 Wakeup *request_wakeup(Request *req)
 {
-    if (!*req->wakeup && !(*req->wakeup = wakeup_new()))
-        LOG_LIMITED(LEVEL_ERROR, "A request from %s cannot wait: %s. Raise the limit on open files (ulimit -n).",
-                    connection_peer(req->connection), g_strerror(errno));
+    *req->wakeup = *req->wakeup ?: wakeup_new_for_client();
     return *req->wakeup;
 }
 
 bool request_sleep(Request *req, int64_t deadline_ms)
 {
-    return monotonic_ms() < deadline_ms && request_wakeup(req) &&
-           connection_sleep(req->connection, *req->wakeup, deadline_ms);
+    return monotonic_ms() < deadline_ms && connection_sleep(req->connection, request_wakeup(req), deadline_ms);
 }
 
 static Wakeup *wakeup_of(void *req)
@@ -39,6 +33,13 @@ static bool sleep_in(void *req, int64_t deadline_ms)
 Sleeper request_sleeper(Request *req)
 {
     return (Sleeper){wakeup_of, sleep_in, req};
+}
+
+bool request_is_out_of_time(Request *req)
+{
+    int64_t now_ms = monotonic_ms();
+    req->work_deadline_ms = req->work_deadline_ms ?: now_ms + req->services->config->request_timeout_ms;
+    return now_ms > req->work_deadline_ms || connection_server_is_stopping(req->connection);
 }
 
 bool request_answer_fits(Request *req, size_t *total_bytes, size_t more_bytes)

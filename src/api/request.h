@@ -72,14 +72,14 @@ struct Request {
     Deferral *deferral;
     int64_t paused_until_ms; /* or 0: see throttling.h */
 
-    Wakeup **wakeup; /* private: see request_wakeup() */
+    Wakeup **wakeup;          /* private: see request_wakeup() */
+    int64_t work_deadline_ms; /* private: see request_is_out_of_time() */
 };
 
 /* The current snapshot. It lasts as long as the request, so the answer may point into it. */
 const Metadata *request_metadata(Request *req);
 
-/* What others signal to end this request's wait. Borrowed. NULL if the process is out of descriptors, and then the
- * request should not wait. */
+/* What others signal to end this request's wait. Borrowed. */
 Wakeup *request_wakeup(Request *req);
 
 /* Sleeps until request_wakeup() is signalled, though it may return early: check, then sleep.
@@ -88,6 +88,10 @@ bool request_sleep(Request *req, int64_t deadline_ms);
 
 /* Those two, for code that knows no requests. */
 Sleeper request_sleeper(Request *req);
+
+/* To ask before each piece of work that a request can have done at length. True once request.timeout.ms has passed
+ * since the first call, or the broker is stopping. */
+bool request_is_out_of_time(Request *req);
 
 /* A request may name one large thing any number of times. This counts an answer's bytes, and once they are too many,
  * returns false and has the connection closed. */

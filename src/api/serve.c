@@ -13,6 +13,8 @@
 
 enum { MAX_UNANSWERED_REQUESTS = 64 };
 #define MAX_UNSENT_BYTES (64 * KIB)
+/* Reserved for a listing until its size is known. */
+#define GUESSED_LISTING_BYTES (256 * KIB)
 /* Of a request's arena, which holds no records: it takes thousands of partitions to get here. */
 #define MAX_PIPELINED_BYTES (1 * MIB)
 
@@ -92,9 +94,33 @@ static void answer(Pipeline *pipeline, const Request *req, const void *response)
     }
     put_answer(pipeline, req, response);
     const Frames *output = connection_output(pipeline->connection);
-    /* Slices live in the arena, which is about to be reset. */
-    if (output->splices.size > 0 || output->bytes.size > MAX_UNSENT_BYTES)
+    /* Slices live in the arena, which is about to be reset. Without any, it need not wait for a slow reader. */
+    if (output->splices.size > 0) {
         connection_flush(pipeline->connection);
+    } else if (output->bytes.size > MAX_UNSENT_BYTES) {
+        arena_reset(&pipeline->arena);
+        connection_flush(pipeline->connection);
+    }
+}
+
+/* Whether a few bytes can ask for megabytes. */
+static bool is_listing(int16_t key)
+{
+    switch (key) {
+    case API_METADATA:
+    case API_OFFSET_FETCH:
+    case API_LIST_GROUPS:
+    case API_LIST_TRANSACTIONS:
+    case API_DESCRIBE_ACLS:
+    case API_DESCRIBE_CONFIGS:
+    case API_DESCRIBE_GROUPS:
+    case API_DESCRIBE_LOG_DIRS:
+    case API_DESCRIBE_PRODUCERS:
+    case API_DESCRIBE_TRANSACTIONS:
+        return true;
+    default:
+        return false;
+    }
 }
 
 /* Returns the response struct, or sets `closes_because`. */
@@ -122,6 +148,10 @@ static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBy
         req->closes_because = arena_printf(req->arena, "%s is served at versions 0 to %d, not %d", api->name,
                                            api->last_version, req->header.version)
                                   .data;
+        return NULL;
+    }
+    if (is_listing(key) && !connection_reserve_answer(pipeline->connection, GUESSED_LISTING_BYTES, false)) {
+        req->has_no_answer = true;
         return NULL;
     }
     const void *in = decode_request(&req->header, frame, req->arena, &error);
@@ -164,8 +194,8 @@ static void serve_frame(Pipeline *pipeline, MutableBytes frame)
 static void pause_reading(Pipeline *pipeline)
 {
     drain(pipeline, 0);
-    pipeline->wakeup = pipeline->wakeup ?: wakeup_new();
-    while (pipeline->wakeup && monotonic_ms() < pipeline->paused_until_ms &&
+    pipeline->wakeup = pipeline->wakeup ?: wakeup_new_for_client();
+    while (monotonic_ms() < pipeline->paused_until_ms &&
            connection_sleep(pipeline->connection, pipeline->wakeup, pipeline->paused_until_ms))
         continue;
     pipeline->paused_until_ms = 0;

@@ -49,11 +49,10 @@ static void hang_up(Login *login, const char *cause)
 static void refuse(Login *login, const void *response, const char *cause)
 {
     const Session *session = login->session;
-    Wakeup *wakeup = wakeup_new();
+    g_autoptr(Wakeup) wakeup = wakeup_new_for_client();
     int64_t deadline_ms = deadline_after(session->listener->failure_delay_ms);
-    while (wakeup && monotonic_ms() < deadline_ms && connection_sleep(session->connection, wakeup, deadline_ms))
+    while (monotonic_ms() < deadline_ms && connection_sleep(session->connection, wakeup, deadline_ms))
         continue;
-    g_clear_pointer(&wakeup, wakeup_unref);
     if (response)
         answer(login, response);
     hang_up(login, cause);

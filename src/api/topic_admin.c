@@ -59,7 +59,7 @@ static PendingChanges still_pending(MetadataCache *cache, PendingChanges changes
 void request_await_changes(Request *req, PendingChanges changes, int32_t timeout_ms)
 {
     MetadataCache *cache = req->services->metadata;
-    if (changes.count && timeout_ms > 0 && request_wakeup(req)) {
+    if (changes.count && timeout_ms > 0) {
         int64_t deadline_ms = deadline_after(timeout_ms);
         MetadataWatch watch;
         metadata_cache_watch(cache, &watch, request_wakeup(req));

@@ -36,13 +36,8 @@ static void merge_by_producer(TxnMarkerResultArray *results, Arena *arena)
 void handle_write_txn_markers(Request *req, const WriteTxnMarkersRequest *in, WriteTxnMarkersResponse *out)
 {
     const Services *services = req->services;
-    Wakeup *wakeup = request_wakeup(req);
-    if (!wakeup) {
-        req->closes_because = "the process has no descriptor left with which to wait for markers";
-        return;
-    }
     MarkerTarget target = {services->replicas, services->metadata, services->groups};
-    MarkerWrite *write = markers_append(&target, in, req->arena, wakeup, out);
+    MarkerWrite *write = markers_append(&target, in, req->arena, request_wakeup(req), out);
     int64_t deadline_ms = deadline_after(services->config->request_timeout_ms);
     while (!markers_are_settled(write) && request_sleep(req, deadline_ms))
         continue;

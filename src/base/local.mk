@@ -3,6 +3,7 @@ libodradek_a_SOURCES += \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/bytes.h \
 	src/base/clock.h \
+	src/base/descriptors.h \
 	src/base/error.c src/base/error.h \
 	src/base/file_slice.h \
 	src/base/invariant.c src/base/invariant.h \

@@ -15,6 +15,8 @@ typedef struct Wakeup Wakeup;
 
 /* NULL, with errno, when the process is out of descriptors. */
 Wakeup *wakeup_new(void);
+/* Never NULL. When descriptors are scarce it does without: a signal is then as quick, but a socket is noticed late. */
+Wakeup *wakeup_new_for_client(void);
 Wakeup *wakeup_ref(Wakeup *wakeup);
 void wakeup_unref(Wakeup *wakeup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wakeup, wakeup_unref)

@@ -41,7 +41,7 @@ static bool converse(const GroupCaller *caller, Visit *visit, Group *group, Str 
         follow_up(shard, caller, group_id, (GroupEvent){GROUP_STORED, .call = call, .outcome = error});
     }
     while (!is_answered(shard, call))
-        if (!call->wakeup || !caller->sleeper.sleep(caller->sleeper.context, NO_DEADLINE))
+        if (!caller->sleeper.sleep(caller->sleeper.context, NO_DEADLINE))
             return follow_up(shard, caller, group_id, (GroupEvent){GROUP_ABANDONED, .call = call});
     return true;
 }

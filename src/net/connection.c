@@ -14,11 +14,14 @@ enum {
     /* A busy connection waits inside recv(), which saves a poll() for each request. After this long it counts as idle,
      * and gives its buffers back. */
     LINGER_MS = 500,
-    /* A large frame holds budget that others need, so it may not pause for as long as an idle connection. */
-    LARGE_FRAME_STALL_MS = 30000,
+    /* A client that holds memory is to move 32 KB a second. It may fall behind by only so much, however it trickles. */
+    PACE_BYTES_PER_MS = 32,
+    MAX_LAG_IN_FRAME_MS = 30000,
+    MAX_LAG_IN_THE_WAY_MS = 2000,
     TLS_HANDSHAKE_MS = 30000,
 };
 #define KEPT_OUTPUT_BYTES (16 * KIB)
+#define UNCLAIMED_ANSWER_BYTES (8 * KIB)
 #define TRUNCATED_UNDER_SEND "the log was truncated while it was being sent"
 
 struct Connection {
@@ -33,8 +36,11 @@ struct Connection {
     size_t max_frame_bytes; /* without a restriction */
     int64_t max_idle_ms;
     int64_t restricted_until_ms;
+    int64_t on_pace_until_ms; /* means something only while it holds memory */
+    const atomic_bool *server_is_stopping;
     Inbox inbox;
     Frames output;
+    Claim output_claim;
 };
 
 static int64_t linger_ms(const Connection *connection)
@@ -58,11 +64,14 @@ Connection *connection_new(int socket, const struct sockaddr_storage *peer, cons
         .max_frame_bytes = limits->max_frame_bytes,
         .max_idle_ms = limits->max_idle_ms,
         .restricted_until_ms = NO_DEADLINE,
-        .inbox = {.max_frame_bytes = limits->max_frame_bytes, .budget = limits->budget},
+        .server_is_stopping = limits->server_is_stopping,
+        .inbox = {.max_frame_bytes = limits->max_frame_bytes,
+                  .shared_claim = {limits->budgets.read_ahead},
+                  .large_claim = {limits->budgets.requests}},
+        .output_claim = {limits->budgets.answers},
     };
     socket_set_timeout(socket, SO_RCVTIMEO, linger_ms(connection));
-    /* Some consumers read their socket only between batches of work, so a write may stall for as long as a read. */
-    socket_set_timeout(socket, SO_SNDTIMEO, limits->max_idle_ms);
+    socket_set_timeout(socket, SO_SNDTIMEO, linger_ms(connection));
     return connection;
 }
 
@@ -72,6 +81,7 @@ void connection_free(Connection *connection)
     tls_release_thread();
     inbox_release(&connection->inbox);
     frames_release(&connection->output);
+    claim_settle(&connection->output_claim);
     str_free(&connection->principal);
     g_free(connection);
 }
@@ -106,6 +116,11 @@ void connection_identify(Connection *connection, Str principal, bool used_token)
 bool connection_is_open(const Connection *connection)
 {
     return connection->is_open;
+}
+
+bool connection_server_is_stopping(const Connection *connection)
+{
+    return *connection->server_is_stopping;
 }
 
 void connection_close(Connection *connection)
@@ -150,7 +165,6 @@ void connection_restrict(Connection *connection, size_t max_frame_bytes, int64_t
 {
     connection->inbox.max_frame_bytes = MIN(max_frame_bytes, connection->max_frame_bytes);
     connection->restricted_until_ms = deadline_ms;
-    socket_set_timeout(connection->socket, SO_SNDTIMEO, MIN(deadline_ms - monotonic_ms(), connection->max_idle_ms));
 }
 
 void connection_lift_restriction(Connection *connection)
@@ -194,10 +208,69 @@ void connection_finish_frame(Connection *connection)
     inbox_finish_frame(&connection->inbox);
 }
 
+static bool holds_memory(const Connection *connection)
+{
+    return connection->inbox.large.data || connection->output_claim.bytes > 0;
+}
+
+/* Counts the bytes that have just moved, if any, and closes the connection if that leaves it too far behind. */
+static void check_pace(Connection *connection, size_t moved_bytes)
+{
+    if (!holds_memory(connection))
+        return;
+    int64_t now_ms = monotonic_ms();
+    connection->on_pace_until_ms =
+        MIN(now_ms, connection->on_pace_until_ms + (int64_t)(moved_bytes / PACE_BYTES_PER_MS));
+    int64_t lag_ms = now_ms - connection->on_pace_until_ms;
+    if (lag_ms <= MAX_LAG_IN_THE_WAY_MS)
+        return;
+    if (claim_is_in_the_way(&connection->inbox.large_claim) || claim_is_in_the_way(&connection->output_claim))
+        close_and_log(connection, "it has stalled for 2 s with memory that others need (queued.max.request.bytes)");
+    else if (lag_ms > MAX_LAG_IN_FRAME_MS && inbox_awaits_large_frame(&connection->inbox))
+        close_and_log(connection, "its frame has fallen 30 s behind the least pace, of 32 KB a second");
+}
+
+/* Whoever holds memory must look up now and then, to see whether others need it. */
+static int64_t next_look_ms(const Connection *connection, int64_t deadline_ms)
+{
+    return holds_memory(connection) ? MIN(deadline_ms, deadline_after(LINGER_MS)) : deadline_ms;
+}
+
+/* Follows a call that has lingered in vain. False if the client stays idle for too long, which is left to the caller.
+ */
+static bool await_client(Connection *connection, short event)
+{
+    int64_t deadline_ms =
+        MIN(deadline_after(connection->max_idle_ms - linger_ms(connection)), connection->restricted_until_ms);
+    struct pollfd watched = {.fd = connection->socket, .events = event};
+    while (connection->is_open && poll(&watched, 1, poll_timeout_until(next_look_ms(connection, deadline_ms))) <= 0) {
+        check_pace(connection, 0);
+        if (monotonic_ms() < deadline_ms)
+            continue;
+        if (is_restricted(connection))
+            close_and_log(connection, "it did not authenticate in time");
+        return false;
+    }
+    return true;
+}
+
+/* The wait for memory is not the client's doing, so its pace counts from here. */
+static void end_wait_for_memory(Connection *connection, bool is_granted)
+{
+    connection->on_pace_until_ms = monotonic_ms();
+    if (!is_granted && connection_server_is_stopping(connection))
+        connection_close(connection);
+    else if (!is_granted)
+        close_and_log(connection, "it has waited 30 s for memory (queued.max.request.bytes)");
+}
+
 /* False if nothing came in time. */
 static bool try_receive(Connection *connection, int flags)
 {
+    size_t capacity = connection->inbox.large.capacity;
     MutableBytes room = inbox_room(&connection->inbox);
+    if (room.size == 0 || connection->inbox.large.capacity != capacity)
+        end_wait_for_memory(connection, room.size > 0);
     ssize_t size = room.size == 0    ? 0
                    : connection->tls ? tls_receive(connection->tls, room, flags)
                                      : recv(connection->socket, room.data, room.size, flags);
@@ -208,29 +281,20 @@ static bool try_receive(Connection *connection, int flags)
         close_and_log(connection, tls_failure(connection->tls)->message);
     else if (failure != EAGAIN && failure != EINTR)
         connection_close(connection);
+    check_pace(connection, MAX(size, 0));
     return failure != EAGAIN;
 }
 
 static void wait_while_idle(Connection *connection)
 {
-    bool holds_large_frame = connection->inbox.large.data != NULL;
     if (inbox_is_empty(&connection->inbox))
         inbox_release(&connection->inbox);
     frames_release(&connection->output);
-
-    int64_t limit_ms = holds_large_frame ? MIN(LARGE_FRAME_STALL_MS, connection->max_idle_ms) : connection->max_idle_ms;
-    int64_t deadline_ms = MIN(deadline_after(limit_ms - linger_ms(connection)), connection->restricted_until_ms);
-    struct pollfd watched = {.fd = connection->socket, .events = POLLIN};
-    while (poll(&watched, 1, poll_timeout_until(deadline_ms)) <= 0) {
-        if (monotonic_ms() < deadline_ms)
-            continue;
-        if (is_restricted(connection))
-            close_and_log(connection, "it did not authenticate in time");
-        else if (!inbox_is_empty(&connection->inbox))
-            close_and_log(connection, "the rest of a frame did not arrive in time");
-        connection_close(connection);
+    if (await_client(connection, POLLIN))
         return;
-    }
+    if (!inbox_is_empty(&connection->inbox))
+        close_and_log(connection, "the rest of a frame did not arrive within connections.max.idle.ms");
+    connection_close(connection);
 }
 
 void connection_receive(Connection *connection)
@@ -244,13 +308,34 @@ void connection_receive(Connection *connection)
 void connection_receive_or_wake(Connection *connection, Wakeup *wakeup, int64_t deadline_ms)
 {
     bool has_input = connection->tls && tls_has_input(connection->tls);
-    if (connection->is_open && (has_input || wakeup_sleep(wakeup, connection->socket, POLLIN, deadline_ms)))
+    if (!connection->is_open)
+        return;
+    if (has_input || wakeup_sleep(wakeup, connection->socket, POLLIN, next_look_ms(connection, deadline_ms)))
         try_receive(connection, MSG_DONTWAIT);
+    else
+        check_pace(connection, 0);
 }
 
 bool connection_sleep(Connection *connection, Wakeup *wakeup, int64_t deadline_ms)
 {
-    return connection->is_open && !wakeup_sleep(wakeup, connection->socket, POLLRDHUP, deadline_ms);
+    if (!connection->is_open ||
+        wakeup_sleep(wakeup, connection->socket, POLLRDHUP, next_look_ms(connection, deadline_ms)))
+        return false;
+    check_pace(connection, 0);
+    return connection->is_open;
+}
+
+bool connection_reserve_answer(Connection *connection, size_t bytes, bool gives_way)
+{
+    Demand demand = {bytes, bytes, gives_way, deadline_after(MEMORY_WAIT_MS)};
+    if (connection->is_open)
+        end_wait_for_memory(connection, claim_raise(&connection->output_claim, demand));
+    return connection->is_open;
+}
+
+bool connection_should_be_frugal(const Connection *connection)
+{
+    return claim_should_be_frugal(&connection->output_claim);
 }
 
 Frames *connection_output(Connection *connection)
@@ -258,15 +343,24 @@ Frames *connection_output(Connection *connection)
     return &connection->output;
 }
 
+/* Some consumers read their socket only between batches of work, so a write may stall for as long as a read. */
+static void wait_for_reader(Connection *connection)
+{
+    if (!await_client(connection, POLLOUT))
+        close_and_log(connection, "it read nothing of its answer for connections.max.idle.ms");
+}
+
 /* Returns how many bytes went, given the result of a call that sends. */
 static size_t account_for_send(Connection *connection, ssize_t result)
 {
-    if (result > 0)
+    if (result > 0) {
+        check_pace(connection, result);
         return result;
+    }
     if (result == 0 || errno == ESTALE)
         close_and_log(connection, TRUNCATED_UNDER_SEND);
     else if (errno == EAGAIN)
-        close_and_log(connection, "it read nothing of its answer for connections.max.idle.ms");
+        wait_for_reader(connection);
     else if (errno == EPIPE || errno == ECONNRESET)
         connection_close(connection);
     else if (errno != EINTR)
@@ -329,8 +423,19 @@ static void send_slice(Connection *connection, const FileSlice *slice)
         from += account_for_send(connection, slice->send(slice, connection->socket, from));
 }
 
+static void claim_output(Connection *connection)
+{
+    /* What slices were encoded from stays until they have been sent. */
+    size_t bytes = connection->output.bytes.size * (connection->output.splices.size > 0 ? 2 : 1);
+    claim_set(&connection->output_claim, bytes > UNCLAIMED_ANSWER_BYTES ? bytes : 0);
+    /* An answer starts afresh, unless a frame is half way in. */
+    if (bytes > 0 && holds_memory(connection) && !inbox_awaits_large_frame(&connection->inbox))
+        connection->on_pace_until_ms = monotonic_ms();
+}
+
 void connection_flush(Connection *connection)
 {
+    claim_output(connection);
     Frames *output = &connection->output;
     const Splice *splices = (const Splice *)output->splices.data;
     size_t from = 0;
@@ -346,4 +451,5 @@ void connection_flush(Connection *connection)
     output->bytes.size = output->splices.size = 0;
     if (output->bytes.capacity > KEPT_OUTPUT_BYTES)
         frames_release(output);
+    claim_settle(&connection->output_claim);
 }

@@ -1,13 +1,14 @@
 /* connection.h - one client's socket: frames in, frames out.
  *
  * Calls block, which stalls nobody but this client. Any failure closes the connection: from then on there are no more
- * frames, and output is dropped.
+ * frames, and output is dropped. So does holding memory that others wait for while the client falls behind.
  *
  * Ownership  The server's. It lives until the ServeConnection function returns.
  * Threads    The connection's own, and no other.
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/socket.h>
 
 #include "base/wakeup.h"
@@ -18,10 +19,16 @@
 typedef struct Connection Connection;
 struct TlsContext;
 
+/* Each may be NULL. */
+typedef struct {
+    Budget *read_ahead, *requests, *answers;
+} Budgets;
+
 typedef struct {
     size_t max_frame_bytes;
     int64_t max_idle_ms;
-    Budget *budget; /* or NULL */
+    Budgets budgets;
+    const atomic_bool *server_is_stopping;
 } ConnectionLimits;
 
 /* Borrows the socket and the name. */
@@ -45,6 +52,7 @@ const Caller *connection_caller(const Connection *connection);
 void connection_identify(Connection *connection, Str principal, bool used_token);
 
 bool connection_is_open(const Connection *connection);
+bool connection_server_is_stopping(const Connection *connection);
 /* Sends what has been answered so far, closes, and logs the peer and the cause. */
 void connection_refuse(Connection *connection, const char *cause_format, ...) G_GNUC_PRINTF(2, 3);
 void connection_close(Connection *connection);
@@ -60,6 +68,12 @@ void connection_receive_or_wake(Connection *connection, Wakeup *wakeup, int64_t 
 
 /* Waits for a signal or the deadline, and reads nothing. False if the client has hung up or the server is stopping. */
 bool connection_sleep(Connection *connection, Wakeup *wakeup, int64_t deadline_ms);
+
+/* Comes before making an answer that may be long, and waits while too many lie unread. It holds until the next flush.
+ * False if the connection is closed. */
+bool connection_reserve_answer(Connection *connection, size_t bytes, bool gives_way);
+/* Whether so many lie unread that an answer should take no more memory than it must. */
+bool connection_should_be_frugal(const Connection *connection);
 
 /* Answers are encoded here, and leave with the next flush. A slice in them must live until then. */
 Frames *connection_output(Connection *connection);

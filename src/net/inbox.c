@@ -1,12 +1,16 @@
 #include "net/inbox.h"
 
+#include "base/clock.h"
 #include "base/pool.h"
 
 enum {
     LENGTH_BYTES = 4,
-    GROWTH_FACTOR = 32, /* a large buffer is at most this many times what has arrived, rounded up to a pool size */
+    GROWTH_FACTOR = 32, /* of a large buffer, over what has arrived */
 };
+#define UNCLAIMED_BUFFER_BYTES (4 * KIB)
 #define SHARED_BUFFER_LIMIT (128 * KIB)
+/* Twice the most that clients send unless they are told otherwise. */
+#define LARGEST_USUAL_FRAME (2 * MIB)
 
 static MutableBytes unread(const Inbox *inbox)
 {
@@ -43,8 +47,7 @@ InboxStatus inbox_peek_frame(const Inbox *inbox, MutableBytes *frame)
 static void release_large(Inbox *inbox)
 {
     buffer_release(&inbox->large);
-    if (inbox->claim.bytes)
-        budget_settle(inbox->budget, &inbox->claim);
+    claim_settle(&inbox->large_claim);
 }
 
 void inbox_finish_frame(Inbox *inbox)
@@ -58,8 +61,11 @@ void inbox_finish_frame(Inbox *inbox)
 /* `arrived` is the start of the frame, in either buffer. */
 static bool grow_large(Inbox *inbox, MutableBytes arrived, size_t frame_bytes)
 {
-    size_t capacity = pool_block_size(MIN(frame_bytes, arrived.size * GROWTH_FACTOR));
-    if (inbox->budget && !budget_raise(inbox->budget, &inbox->claim, capacity))
+    /* A step to just short of the end would have nearly all of the frame held twice while it is moved. */
+    size_t step = arrived.size * GROWTH_FACTOR;
+    size_t capacity = pool_block_size(2 * step < frame_bytes ? step : frame_bytes);
+    Demand demand = {capacity, frame_bytes, frame_bytes > LARGEST_USUAL_FRAME, deadline_after(MEMORY_WAIT_MS)};
+    if (!claim_raise(&inbox->large_claim, demand))
         return false;
     buffer_grow(&inbox->large, capacity);
     if (inbox->large.size == 0) {
@@ -69,6 +75,15 @@ static bool grow_large(Inbox *inbox, MutableBytes arrived, size_t frame_bytes)
     return true;
 }
 
+static void try_to_grow_shared(Inbox *inbox)
+{
+    size_t capacity = 2 * inbox->shared.capacity;
+    if (capacity <= UNCLAIMED_BUFFER_BYTES ||
+        (capacity <= SHARED_BUFFER_LIMIT && claim_try_raise(&inbox->shared_claim, capacity)))
+        buffer_grow(&inbox->shared, capacity);
+}
+
+/* Empty if one frame fills the buffer. */
 static MutableBytes room_in_shared(Inbox *inbox)
 {
     MutableBytes rest = unread(inbox);
@@ -76,8 +91,8 @@ static MutableBytes room_in_shared(Inbox *inbox)
         memmove(inbox->shared.data, rest.data, rest.size);
     inbox->shared.size = rest.size;
     inbox->taken = 0;
-    if (!inbox->shared.data || (inbox->was_filled && inbox->shared.capacity < SHARED_BUFFER_LIMIT))
-        buffer_grow(&inbox->shared, 2 * inbox->shared.capacity);
+    if (!inbox->shared.data || inbox->was_filled)
+        try_to_grow_shared(inbox);
     inbox->was_filled = false;
     return (MutableBytes){inbox->shared.data + inbox->shared.size, inbox->shared.capacity - inbox->shared.size};
 }
@@ -87,14 +102,14 @@ MutableBytes inbox_room(Inbox *inbox)
     int32_t length = 0;
     inbox_claimed_length(inbox, &length);
     size_t frame_bytes = LENGTH_BYTES + (size_t)length;
-    MutableBytes arrived = unread(inbox);
-
-    bool needs_more = inbox->large.data ? inbox->large.size == inbox->large.capacity
-                                        : frame_bytes > SHARED_BUFFER_LIMIT && arrived.size * 4 > SHARED_BUFFER_LIMIT;
-    if (needs_more && !grow_large(inbox, arrived, frame_bytes))
+    bool outgrows_shared = frame_bytes > SHARED_BUFFER_LIMIT && unread(inbox).size * 4 > SHARED_BUFFER_LIMIT;
+    if (!inbox->large.data && !outgrows_shared) {
+        MutableBytes room = room_in_shared(inbox);
+        if (room.size > 0)
+            return room;
+    }
+    if (inbox->large.size == inbox->large.capacity && !grow_large(inbox, unread(inbox), frame_bytes))
         return (MutableBytes){0};
-    if (!inbox->large.data)
-        return room_in_shared(inbox);
     /* Never past the frame's end, so that nothing is left to move when the buffer goes back. */
     return (MutableBytes){inbox->large.data + inbox->large.size,
                           MIN(frame_bytes, inbox->large.capacity) - inbox->large.size};
@@ -114,6 +129,7 @@ void inbox_release(Inbox *inbox)
 {
     release_large(inbox);
     buffer_release(&inbox->shared);
+    claim_settle(&inbox->shared_claim);
     inbox->taken = 0;
     inbox->was_filled = false;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/lock.h"
@@ -14,6 +15,7 @@
 #include "net/socket.h"
 
 enum { ACCEPT_RETRY_MS = 100 };
+#define READ_AHEAD_BUDGET (32 * MIB)
 
 /* The connections of a listener, or of the whole server. Under the server's lock. */
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct {
 
 struct Server {
     ServerOptions options;
-    Budget *budget;
+    Budgets budgets;
     AddressLimits *address_limits;
 
     Mutex setup_lock;
@@ -61,17 +63,18 @@ struct Server {
     Condition connection_ended; /* or a limit has changed, or a listener is closing */
     ListLink accepted;
     Usage usage;
-    bool stopping; /* set with both locks held */
+    atomic_bool stopping; /* set with both locks held */
 };
 
 Server *server_new(const ServerOptions *options)
 {
+    size_t memory =
+        options->max_queued_request_bytes > 0 ? (size_t)options->max_queued_request_bytes : DEFAULT_REQUEST_BUDGET;
     Server *server = g_new(Server, 1);
     *server = (Server){
         .options = *options,
         .listeners = g_ptr_array_new(),
-        .budget = budget_new(options->max_queued_request_bytes > 0 ? (size_t)options->max_queued_request_bytes
-                                                                   : DEFAULT_REQUEST_BUDGET),
+        .budgets = {budget_new(READ_AHEAD_BUDGET), budget_new(memory), budget_new(memory)},
         .address_limits = address_limits_new(options->rate_windows),
         .usage = UNLIMITED_USAGE,
         .setup_lock = MUTEX_INIT(LOCK_CONTROL),
@@ -112,12 +115,12 @@ static void *run_connection(void *argument)
 {
     Accepted *accepted = argument;
     Server *server = accepted->listener->server;
-    pthread_detach(pthread_self());
 
     ConnectionLimits limits = {
         .max_frame_bytes = server->options.max_request_bytes,
         .max_idle_ms = server->options.max_idle_ms < 0 ? INT64_MAX : server->options.max_idle_ms,
-        .budget = accepted->listener->is_reserved ? NULL : server->budget,
+        .budgets = accepted->listener->is_reserved ? (Budgets){0} : server->budgets,
+        .server_is_stopping = &server->stopping,
     };
     Connection *connection = connection_new(accepted->socket, &accepted->peer, accepted->listener->name, &limits);
     connection_begin(connection, accepted->listener->protocol, accepted->listener->tls);
@@ -190,6 +193,14 @@ static bool wait_for_room(Listener *listener)
     return !listener->is_closed;
 }
 
+static void log_shortage(const Listener *listener, const char *action, int failure)
+{
+    LOG_LIMITED(LEVEL_ERROR,
+                "Cannot %s a connection to %s: %s. Raise the limits on open files and processes (ulimit -n, -u), or "
+                "lower max.connections.",
+                action, listener->description, g_strerror(failure));
+}
+
 /* False if the listener is closing. */
 static bool pause_after_failure(const Listener *listener, const char *action, int failure)
 {
@@ -197,10 +208,7 @@ static bool pause_after_failure(const Listener *listener, const char *action, in
     LOCK_SCOPE(&server->lock);
     if (server->stopping || listener->is_closed)
         return false;
-    LOG_LIMITED(LEVEL_ERROR,
-                "Cannot %s a connection to %s: %s. Raise the limits on open files and processes (ulimit -n, -u), or "
-                "lower max.connections.",
-                action, listener->description, g_strerror(failure));
+    log_shortage(listener, action, failure);
     condition_wait(&server->connection_ended, &server->lock, deadline_after(ACCEPT_RETRY_MS));
     return true;
 }
@@ -213,6 +221,12 @@ static bool accept_one(Listener *listener, DroppedSockets *dropped)
         accept4(listener->socket, (struct sockaddr *)&pending.peer, &(socklen_t){sizeof pending.peer}, SOCK_CLOEXEC);
     if (pending.socket < 0)
         return errno == ECONNABORTED || errno == EINTR || pause_after_failure(listener, "accept", errno);
+    if (!descriptor_is_within(pending.socket,
+                              listener->is_reserved ? DESCRIPTORS_FOR_BROKERS : DESCRIPTORS_FOR_CLIENTS)) {
+        log_shortage(listener, "keep", EMFILE);
+        close(pending.socket);
+        return true;
+    }
     pending.host = socket_host_format(&pending.peer);
     if (!address_may_enter(listener->server, &pending, dropped))
         return true;
@@ -223,9 +237,8 @@ static bool accept_one(Listener *listener, DroppedSockets *dropped)
     }
 
     Accepted *accepted = g_memdup2(&pending, sizeof pending);
-    pthread_t thread;
-    int failure = admit(listener->server, accepted) ? thread_try_start(&thread, "connection", run_connection, accepted)
-                                                    : ECANCELED;
+    int failure =
+        admit(listener->server, accepted) ? thread_start_expendable("connection", run_connection, accepted) : ECANCELED;
     if (!failure)
         return true;
     dismiss(listener->server, accepted);
@@ -393,7 +406,8 @@ void server_stop(Server *server)
 {
     mutex_lock(&server->setup_lock);
     interrupt_connections(server);
-    budget_close(server->budget);
+    budget_close(server->budgets.requests);
+    budget_close(server->budgets.answers);
     while (server->listeners->len > 0)
         close_listener(server->listeners->pdata[0]);
     mutex_unlock(&server->setup_lock);
@@ -407,7 +421,9 @@ void server_free(Server *server)
 {
     server_stop(server);
     g_ptr_array_unref(server->listeners);
-    budget_free(server->budget);
+    budget_free(server->budgets.read_ahead);
+    budget_free(server->budgets.requests);
+    budget_free(server->budgets.answers);
     address_limits_free(server->address_limits);
     arena_release(&server->arena);
     g_free(server);

@@ -18,18 +18,18 @@ typedef struct {
     int32_t send_buffer_bytes, receive_buffer_bytes; /* -1: the kernel's choice */
     int32_t backlog;
     int32_t max_request_bytes;
-    int64_t max_queued_request_bytes; /* not positive: DEFAULT_REQUEST_BUDGET */
+    int64_t max_queued_request_bytes; /* and as much for answers. Not positive: DEFAULT_REQUEST_BUDGET */
     int64_t max_idle_ms;              /* negative: no limit */
     RateWindows rate_windows;
 } ServerOptions;
 
-#define DEFAULT_REQUEST_BUDGET (256 * MIB)
+#define DEFAULT_REQUEST_BUDGET (128 * MIB)
 
 Server *server_new(const ServerOptions *options);
 
 /* Claims the address, and returns its port, which matters if the endpoint's is 0; -1 on failure. Clients are refused
  * until server_start(). A reserved listener, for traffic between brokers, is exempt from the server's limits on
- * connections and on request memory, but not from its own or an address's. `tls` is borrowed, or NULL. */
+ * connections and on memory, but not from its own or an address's. `tls` is borrowed, or NULL. */
 int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, struct TlsContext *tls, GError **error);
 /* Tries each wanted address and gives it up again; only its host, if its port is among those that are bound. */
 bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error);

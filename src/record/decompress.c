@@ -1,5 +1,5 @@
 /* Each codec decodes all of its input in one go, straight into the slot's buffer, or says that this is too small; the
- * buffer then doubles and the codec starts again. Streaming would copy everything through a window instead. */
+ * buffer then grows and the codec starts again. Streaming would copy everything through a window instead. */
 #include "record/decompress.h"
 
 #include <isa-l/igzip_lib.h>
@@ -14,7 +14,7 @@
 #include "base/lock.h"
 #include "record/framing.h"
 
-enum { SLOT_COUNT = 8, EXPECTED_RATIO = 8 };
+enum { SLOT_COUNT = 8, EXPECTED_RATIO = 8, LARGE_SLOT_GROWTH = 8 };
 #define SMALLEST_BUFFER (128 * KIB)
 #define LARGEST_KEPT_BUFFER (2 * MIB)
 
@@ -28,6 +28,8 @@ struct Decompressor {
 static Mutex lock = {PTHREAD_MUTEX_INITIALIZER, LOCK_POOL};
 static Condition released = {PTHREAD_COND_INITIALIZER};
 static Decompressor slots[SLOT_COUNT];
+static Condition large_released = {PTHREAD_COND_INITIALIZER};
+static Decompressor large_slot;
 
 Decompressor *decompressor_acquire(void)
 {
@@ -43,13 +45,22 @@ Decompressor *decompressor_acquire(void)
     }
 }
 
+Decompressor *decompressor_acquire_large(void)
+{
+    LOCK_SCOPE(&lock);
+    while (large_slot.is_taken)
+        condition_wait(&large_released, &lock, NO_DEADLINE);
+    large_slot.is_taken = true;
+    return &large_slot;
+}
+
 void decompressor_release(Decompressor *decompressor)
 {
     if (decompressor->output.capacity > LARGEST_KEPT_BUFFER)
         buffer_release(&decompressor->output);
     LOCK_SCOPE(&lock);
     decompressor->is_taken = false;
-    condition_signal(&released);
+    condition_signal(decompressor == &large_slot ? &large_released : &released);
 }
 
 static uint8_t *end_of(const Buffer *output)
@@ -59,7 +70,7 @@ static uint8_t *end_of(const Buffer *output)
 
 static size_t room_in(const Buffer *output)
 {
-    return MIN(output->capacity, MAX_DECOMPRESSED_BYTES) - output->size;
+    return output->capacity - output->size;
 }
 
 /* Takes the first `size` bytes off `input`. NULL if it is shorter. */
@@ -243,13 +254,16 @@ static DecompressStatus decode(Decompressor *decompressor, Codec codec, int8_t m
 DecompressStatus decompress(Decompressor *decompressor, Codec codec, int8_t magic, Bytes packed, Bytes *plain)
 {
     Buffer *output = &decompressor->output;
-    for (size_t wanted = MAX(packed.size * EXPECTED_RATIO, SMALLEST_BUFFER);; wanted = 2 * output->capacity) {
+    bool is_large = decompressor == &large_slot;
+    size_t limit = is_large ? MAX_DECOMPRESSED_BYTES : USUAL_SLOT_BYTES, growth = is_large ? LARGE_SLOT_GROWTH : 2;
+    size_t wanted = MAX(packed.size * EXPECTED_RATIO, is_large ? 2 * USUAL_SLOT_BYTES : SMALLEST_BUFFER);
+    for (;; wanted = growth * output->capacity) {
         output->size = 0;
-        wanted = MIN(wanted, MAX_DECOMPRESSED_BYTES);
+        wanted = MIN(wanted, limit);
         if (output->capacity < wanted)
             buffer_grow(output, wanted);
         DecompressStatus status = decode(decompressor, codec, magic, packed);
-        if (status != DECOMPRESS_TOO_LARGE || output->capacity >= MAX_DECOMPRESSED_BYTES) {
+        if (status != DECOMPRESS_TOO_LARGE || output->capacity >= limit) {
             *plain = buffer_bytes(output);
             return status;
         }

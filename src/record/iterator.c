@@ -12,11 +12,22 @@ static bool stop(RecordIterator *iterator, RecordsStatus status)
     return false;
 }
 
+static DecompressStatus decompress_in_fitting_slot(RecordIterator *iterator, Bytes payload, Bytes *plain)
+{
+    const BatchHeader *header = &iterator->header;
+    iterator->decompressor = decompressor_acquire();
+    DecompressStatus status = decompress(iterator->decompressor, header->codec, header->magic, payload, plain);
+    if (status != DECOMPRESS_TOO_LARGE)
+        return status;
+    decompressor_release(iterator->decompressor);
+    iterator->decompressor = decompressor_acquire_large();
+    return decompress(iterator->decompressor, header->codec, header->magic, payload, plain);
+}
+
 static bool decompress_payload(RecordIterator *iterator, Bytes payload)
 {
     Bytes plain;
-    iterator->decompressor = decompressor_acquire();
-    switch (decompress(iterator->decompressor, iterator->header.codec, iterator->header.magic, payload, &plain)) {
+    switch (decompress_in_fitting_slot(iterator, payload, &plain)) {
     case DECOMPRESS_OK:
         break;
     case DECOMPRESS_CORRUPT:

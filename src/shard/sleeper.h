@@ -4,7 +4,7 @@
 #include "base/wakeup.h"
 
 typedef struct {
-    /* What others signal to end the wait. Borrowed. NULL if there is none to be had, and then nobody should wait. */
+    /* What others signal to end the wait. Borrowed. */
     Wakeup *(*wakeup)(void *context);
     /* May return early: check, then sleep. False when waiting is over, at the monotonic deadline or before. */
     bool (*sleep)(void *context, int64_t deadline_ms);

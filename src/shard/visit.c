@@ -68,8 +68,6 @@ KafkaError write_await(const Write *write, const Sleeper *sleeper, int64_t timeo
         return write->error;
     atomic_int outstanding = 1;
     CommitWaiter waiter = {write->end_offset, &outstanding, sleeper->wakeup(sleeper->context)};
-    if (!waiter.wakeup)
-        return KAFKA_REQUEST_TIMED_OUT;
     int64_t deadline_ms = deadline_after(timeout_ms);
     partition_await_commit(write->partition, &waiter, write->leadership);
     while (outstanding > 0 && sleeper->sleep(sleeper->context, deadline_ms))

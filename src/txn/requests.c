@@ -33,9 +33,10 @@ static KafkaError attempt_step(const TxnCaller *caller, Str id, const TxnEvent *
                          .is_decided = actions.record && transaction_is_prepared(transaction)};
     if (!actions.record && actions.answer == KAFKA_NONE)
         visit_rely_on(&visit, transaction->end_offset, caller->arena);
-    if (waiter && actions.answer == KAFKA_CONCURRENT_TRANSACTIONS && visit.write.error == KAFKA_NONE &&
-        (waiter->wakeup = caller->sleeper.wakeup(caller->sleeper.context)))
+    if (waiter && actions.answer == KAFKA_CONCURRENT_TRANSACTIONS && visit.write.error == KAFKA_NONE) {
+        waiter->wakeup = caller->sleeper.wakeup(caller->sleeper.context);
         list_append(&transaction->waiters, &waiter->link);
+    }
 
     if (!known && transaction->latest.state == TXN_DEAD)
         transaction_free(transaction);

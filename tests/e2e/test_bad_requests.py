@@ -5,7 +5,6 @@ import random
 import re
 import struct
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -59,11 +58,6 @@ def is_refused(broker, data):
         return "{}:{}".format(*connection.socket.getsockname())
 
 
-def memory_mib(broker, kind):
-    status = Path(f"/proc/{broker.process.pid}/status").read_text()
-    return int(re.search(rf"{kind}:\s*(\d+) kB", status)[1]) // 1024
-
-
 def test_a_malformed_frame_closes_its_connection_with_one_line_that_names_peer_and_cause(make_cluster):
     broker = make_cluster().broker
     with broker.connect() as bystander:
@@ -103,12 +97,12 @@ def test_a_length_reserves_no_memory_for_bytes_that_have_not_come(make_cluster, 
     connections = [cleanup.enter_context(broker.connect()) for _ in range(20)]
     for connection in connections:
         connection.call("ApiVersions", 0)
-    before = memory_mib(broker, "VmSize")
+    before = broker.memory_mib("VmSize")
     for connection in connections:
         connection.socket.sendall(connection.encode("ApiVersions", 0) + struct.pack(">i", 100 * MIB) + bytes(1000))
         connection.receive()
     assert connections[-1].stays_silent(0.2)
-    assert memory_mib(broker, "VmSize") - before < 50
+    assert broker.memory_mib("VmSize") - before < 50
 
 
 def test_every_request_cut_short_is_refused(cluster):
@@ -225,10 +219,10 @@ def test_a_small_request_cannot_have_countless_faulty_records_explained(cluster)
 def test_batches_that_grow_when_stored_do_not_pile_up_in_memory(make_cluster):
     cluster = make_cluster()
     topic = cluster.create_topic(config={"compression.type": "uncompressed"})
-    before = memory_mib(cluster.broker, "VmHWM")
+    before = cluster.broker.memory_mib("VmHWM")
     answers = produce_repeatedly(topic, batch([bytes(900_000)], "zstd"), 100)
     assert [answer.base_offset for answer in answers] == list(range(100))
-    assert memory_mib(cluster.broker, "VmHWM") - before < 40
+    assert cluster.broker.memory_mib("VmHWM") - before < 40
 
 
 def test_a_small_request_cannot_have_countless_segments_listed(cluster):

@@ -93,6 +93,17 @@ class Server:
     def wait_for_output(self, text: str) -> None:
         self.wait_until(lambda: text in self.output(), f"to print {text!r}")
 
+    def memory_mib(self, kind: str) -> int:
+        """`kind` is a line of /proc/PID/status, such as VmHWM."""
+        return int(self._read_proc("status").split(f"{kind}:")[1].split()[0]) // 1024
+
+    def is_sanitized(self) -> bool:
+        return "san.so" in self._read_proc("maps")
+
+    def _read_proc(self, name: str) -> str:
+        assert self.process
+        return Path(f"/proc/{self.process.pid}/{name}").read_text()
+
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 

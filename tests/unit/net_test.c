@@ -1,5 +1,4 @@
-#include <stdatomic.h>
-
+#include "base/clock.h"
 #include "base/thread.h"
 #include "net/inbox.h"
 #include "tests/unit/unit.h"
@@ -76,47 +75,74 @@ TEST(net, memory_follows_the_bytes_that_arrive_and_not_the_length_claimed)
     inbox_release(&inbox);
 }
 
-typedef struct {
-    Budget *budget;
-    Claim claim;
-    atomic_bool was_granted;
-} Claimant;
-
-static void *claim_ten(void *argument)
+TEST(net, a_frame_comes_out_whole_when_there_is_no_memory_to_read_ahead)
 {
-    Claimant *claimant = argument;
-    claimant->was_granted = budget_raise(claimant->budget, &claimant->claim, 10);
+    g_auto(Buffer) stream = {0};
+    append_frame(&stream, 50 * KIB, 7);
+    Inbox inbox = {.max_frame_bytes = MIB, .shared_claim = {budget_new(0)}};
+    for (size_t sent = 0; sent < stream.size;)
+        sent += deliver(&inbox, stream.data + sent, stream.size - sent);
+    MutableBytes frame;
+    ck_assert_int_eq(inbox_peek_frame(&inbox, &frame), INBOX_FRAME);
+    ck_assert_mem_eq(frame.data, stream.data + 4, 50 * KIB);
+    ck_assert_uint_eq(inbox.shared.capacity, 4 * KIB);
+    inbox_release(&inbox);
+    budget_free(inbox.shared_claim.budget);
+}
+
+static bool raise_now(Claim *claim, size_t bytes, bool gives_way)
+{
+    return claim_raise(claim, (Demand){bytes, bytes, gives_way, .deadline_ms = 0});
+}
+
+/* Two claims spend the budget and overdraw it, and a third waits for it on a thread of its own. */
+typedef struct {
+    Claim within, beyond, waiting;
+    pthread_t thread;
+    bool was_granted;
+} Shortage;
+
+static void *wait_for_much(void *argument)
+{
+    Shortage *shortage = argument;
+    shortage->was_granted = claim_raise(&shortage->waiting, (Demand){60, 60, true, NO_DEADLINE});
     return NULL;
 }
 
-/* Spends the budget, and lets one claim overdraw it. */
-static Budget *overdrawn_budget(Claim *within, Claim *beyond)
+static Budget *begin_shortage(Shortage *shortage)
 {
     Budget *budget = budget_new(100);
-    ck_assert(budget_raise(budget, within, 100));
-    ck_assert(budget_raise(budget, beyond, 50));
-    ck_assert(budget_raise(budget, beyond, 500));
+    *shortage = (Shortage){{budget}, {budget}, {budget}};
+    ck_assert(raise_now(&shortage->within, 50, true));
+    ck_assert(raise_now(&shortage->beyond, 1, true));
+    ck_assert(raise_now(&shortage->beyond, 500, true));
+    ck_assert(!claim_is_in_the_way(&shortage->beyond));
+    shortage->thread = thread_start("claimant", wait_for_much, shortage);
+    while (!claim_is_in_the_way(&shortage->beyond))
+        g_thread_yield();
     return budget;
 }
 
 TEST(net, a_claim_that_waits_for_the_budget_is_granted_when_another_is_settled)
 {
-    Claim within = {0}, beyond = {0};
-    Claimant third = {overdrawn_budget(&within, &beyond)};
-    pthread_t thread = thread_start("claimant", claim_ten, &third);
-    budget_settle(third.budget, &beyond);
-    pthread_join(thread, NULL);
-    ck_assert(third.was_granted);
-    budget_free(third.budget);
+    Shortage shortage;
+    Budget *budget = begin_shortage(&shortage);
+    claim_settle(&shortage.beyond);
+    pthread_join(shortage.thread, NULL);
+    ck_assert(shortage.was_granted);
+    budget_free(budget);
 }
 
-TEST(net, only_one_claim_may_overdraw_and_closing_refuses_the_next)
+TEST(net, claims_that_give_way_leave_half_of_the_budget_and_closing_refuses_them)
 {
-    Claim within = {0}, beyond = {0};
-    Claimant third = {overdrawn_budget(&within, &beyond)};
-    pthread_t thread = thread_start("claimant", claim_ten, &third);
-    budget_close(third.budget);
-    pthread_join(thread, NULL);
-    ck_assert(!third.was_granted);
-    budget_free(third.budget);
+    Shortage shortage;
+    Budget *budget = begin_shortage(&shortage);
+    Claim usual = {budget};
+    ck_assert(!raise_now(&usual, 1, true));
+    ck_assert(raise_now(&usual, 50, false));
+    ck_assert(!raise_now(&usual, 51, false));
+    budget_close(budget);
+    pthread_join(shortage.thread, NULL);
+    ck_assert(!shortage.was_granted);
+    budget_free(budget);
 }
