@@ -12,6 +12,11 @@ enum {
     MAX_HOLD_MS = 250, /* so that a change to the throttle is noticed */
 };
 
+typedef struct {
+    PartitionId id;
+    char topic[];
+} Dropped;
+
 static guint hash_id(gconstpointer id)
 {
     return str_hash((Str){id, sizeof(PartitionId)});
@@ -26,7 +31,8 @@ void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config)
 {
     *plan = (FetchPlan){.config = config,
                         .by_name = g_hash_table_new(topic_partition_key_hash, topic_partition_key_equal),
-                        .by_id = g_hash_table_new(hash_id, equal_ids)};
+                        .by_id = g_hash_table_new(hash_id, equal_ids),
+                        .dropped = g_ptr_array_new_with_free_func(g_free)};
     list_init(&plan->rotation);
     list_init(&plan->changed);
     list_init(&plan->set_aside);
@@ -56,8 +62,19 @@ static void set_aside(FetchPlan *plan, Followed *followed, bool is_set_aside)
     set_membership(&plan->set_aside, &plan->set_aside_count, &followed->in_set_aside, is_set_aside);
 }
 
+static void note_dropped(FetchPlan *plan, const Followed *followed)
+{
+    Str topic = followed->partition->name.topic;
+    Dropped *dropped = g_malloc0(sizeof *dropped + topic.size + 1);
+    dropped->id = followed->id;
+    memcpy(dropped->topic, topic.data, topic.size);
+    g_ptr_array_add(plan->dropped, dropped);
+}
+
 static void drop(FetchPlan *plan, Followed *followed)
 {
+    if (followed->is_in_session && plan->session_epoch != 0)
+        note_dropped(plan, followed);
     set_changed(plan, followed, false);
     set_aside(plan, followed, false);
     list_unlink(&followed->in_rotation);
@@ -75,6 +92,7 @@ void fetch_plan_clear(FetchPlan *plan)
         drop(plan, followed);
     g_hash_table_unref(plan->by_name);
     g_hash_table_unref(plan->by_id);
+    g_ptr_array_unref(plan->dropped);
 }
 
 static bool needs_truncation(const FetchPlan *plan, Partition *partition, Following following, const Followed *known)
@@ -96,7 +114,8 @@ void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id)
     /* A deleted partition must not take a newer namesake with it. */
     if (known && (known->partition == partition || following.leader == leader_id))
         drop(plan, known);
-    fetch_plan_lost_session(plan);
+    if (list_is_empty(&plan->rotation))
+        fetch_plan_lost_session(plan);
     if (following.leader != leader_id)
         return;
 
@@ -259,13 +278,45 @@ static void look_for_moved_starts(FetchPlan *plan)
             set_changed(plan, followed, true);
 }
 
+/* A leader forgets after it has added, and would not repeat a high watermark that it told in the former role. So a
+ * partition that is followed anew must wait for the next request. Those are returned, and no longer count as changed.
+ */
+static GPtrArray *forget_dropped(FetchPlan *plan, Arena *arena, FetchRequest *request)
+{
+    GPtrArray *postponed = plan->dropped->len ? g_ptr_array_new() : NULL;
+    for (guint i = 0; i < plan->dropped->len; i++) {
+        const Dropped *dropped = plan->dropped->pdata[i];
+        Str topic = str_of(arena_cstr(arena, str_of(dropped->topic)));
+        int32_t *index = arena_copy(arena, &dropped->id.index, sizeof *index);
+        ARRAY_PUSH(&request->forgotten_topics_data, (FetchForgottenTopic){topic, dropped->id.topic_id, {index, 1}});
+        Followed *successor = fetch_plan_find(plan, topic, (Uuid){0}, *index);
+        if (successor) {
+            set_changed(plan, successor, false);
+            g_ptr_array_add(postponed, successor);
+            request->max_wait_ms = 0;
+        }
+    }
+    g_ptr_array_set_size(plan->dropped, 0);
+    return postponed;
+}
+
+static int16_t fetch_version(const FetchPlan *plan)
+{
+    bool all_have_ids = g_hash_table_size(plan->by_id) == g_hash_table_size(plan->by_name);
+    return all_have_ids ? plan->config->ibp->fetch : MIN(plan->config->ibp->fetch, LAST_VERSION_WITH_NAMES);
+}
+
 int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
 {
-    size_t followed_count = g_hash_table_size(plan->by_name);
-    if (plan->set_aside_count == followed_count) {
+    if (plan->set_aside_count == g_hash_table_size(plan->by_name)) {
         fetch_plan_lost_session(plan);
         return -1;
     }
+    /* A session goes by names or by ids for all its life. */
+    int16_t version = fetch_version(plan);
+    if (version != plan->session_version)
+        fetch_plan_lost_session(plan);
+    plan->session_version = version;
     if (plan->session_epoch == 0)
         start_session(plan);
     else
@@ -277,7 +328,8 @@ int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
     request->session_id = plan->session_id;
     request->session_epoch = plan->session_epoch;
     ARENA_ARRAY_RESERVE(arena, &request->topics, plan->changed_count);
-    ARENA_ARRAY_RESERVE(arena, &request->forgotten_topics_data, plan->changed_count);
+    ARENA_ARRAY_RESERVE(arena, &request->forgotten_topics_data, plan->changed_count + plan->dropped->len);
+    g_autoptr(GPtrArray) postponed = forget_dropped(plan, arena, request);
     FetchPartition *slots = ARENA_NEW_ARRAY(arena, FetchPartition, plan->changed_count);
     LIST_FOR_EACH (Followed, followed, &plan->changed, in_changed) {
         bool is_wanted = !list_is_linked(&followed->in_set_aside) && ask_for(plan, followed, request, slots);
@@ -290,9 +342,9 @@ int16_t fetch_plan_request(FetchPlan *plan, Arena *arena, FetchRequest *request)
         followed->is_in_session = is_wanted;
         set_changed(plan, followed, false);
     }
-
-    bool all_have_ids = g_hash_table_size(plan->by_id) == followed_count;
-    return all_have_ids ? plan->config->ibp->fetch : MIN(plan->config->ibp->fetch, LAST_VERSION_WITH_NAMES);
+    for (guint i = 0; postponed && i < postponed->len; i++)
+        set_changed(plan, postponed->pdata[i], true);
+    return version;
 }
 
 void fetch_plan_answered(FetchPlan *plan, int32_t session_id)
@@ -304,6 +356,7 @@ void fetch_plan_answered(FetchPlan *plan, int32_t session_id)
 
 void fetch_plan_lost_session(FetchPlan *plan)
 {
+    g_ptr_array_set_size(plan->dropped, 0);
     plan->was_answered = false;
     plan->session_epoch = 0; /* the id stays, so that the leader closes the old session */
 }

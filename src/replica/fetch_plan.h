@@ -42,8 +42,10 @@ typedef struct {
     ListLink changed;   /* since the last request */
     ListLink set_aside; /* not being fetched */
     ListLink behind;    /* short of the leader's high watermark, and so out of sync */
+    GPtrArray *dropped; /* those that the session holds, and the next request is to forget */
     size_t changed_count, set_aside_count;
     int32_t session_id, session_epoch;
+    int16_t session_version;
     bool was_answered;    /* since the session was last lost */
     int64_t next_look_ms; /* for logs whose start has moved */
 } FetchPlan;
@@ -51,7 +53,7 @@ typedef struct {
 void fetch_plan_init(FetchPlan *plan, const BrokerConfig *config);
 void fetch_plan_clear(FetchPlan *plan);
 
-/* Adds, replaces or removes the partition, by whether it now follows `leader_id`. */
+/* Adds, replaces or removes the partition, by whether it now follows `leader_id`. The session goes on. */
 void fetch_plan_review(FetchPlan *plan, Partition *partition, int32_t leader_id);
 
 /* Until its next review, this partition and so all the others are fetched by name. */

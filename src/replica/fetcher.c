@@ -6,6 +6,10 @@
 
 #define MAX_ANSWER_BYTES (1024 * MIB)
 
+/* Breaking off a long poll for an order costs the connection and the session, whose renewal names every partition.
+ * Orders come in runs, so for a while after each the polls are short enough to be waited for. */
+enum { SHORT_POLL_MS = 25, SHORT_POLLS_FOR_MS = 1000 };
+
 struct Fetcher {
     const ReplicasOptions *options;
     int32_t leader_id;
@@ -21,6 +25,7 @@ struct Fetcher {
     /* The thread's. */
     FetchPlan plan;
     Arena arena;
+    int64_t short_polls_until_ms;
     int failures;   /* calls in a row */
     bool is_idling; /* in a pause or a long poll */
 };
@@ -77,6 +82,8 @@ static bool review_notes(Fetcher *fetcher)
     partitions = g_steal_pointer(&fetcher->to_review);
     mutex_unlock(&fetcher->lock);
 
+    if (partitions)
+        fetcher->short_polls_until_ms = deadline_after(SHORT_POLLS_FOR_MS);
     for (guint i = 0; partitions && i < partitions->len; i++)
         fetch_plan_review(&fetcher->plan, partitions->pdata[i], fetcher->leader_id);
     return !stopping;
@@ -150,13 +157,15 @@ static bool fetch_once(Fetcher *fetcher, int64_t next_retry_ms, GError **error)
         .max_bytes = config->replica_fetch_response_max_bytes);
     if (next_retry_ms != NO_DEADLINE)
         request.max_wait_ms = MIN(request.max_wait_ms, poll_timeout_until(next_retry_ms));
+    if (monotonic_ms() < fetcher->short_polls_until_ms)
+        request.max_wait_ms = MIN(request.max_wait_ms, SHORT_POLL_MS);
     int16_t version = fetch_plan_request(&fetcher->plan, &fetcher->arena, &request);
     if (version < 0) {
         pause_until(fetcher, next_retry_ms);
         return true;
     }
 
-    fetcher->is_idling = request.max_wait_ms > 0;
+    fetcher->is_idling = request.max_wait_ms > SHORT_POLL_MS;
     const FetchResponse *response =
         client_call(fetcher->client, API_FETCH, version, &request, deadline_after(config->replica_socket_timeout_ms),
                     &fetcher->arena, error);

@@ -86,6 +86,49 @@ TEST(fetch_plan, within_a_session_a_request_names_only_what_has_changed)
     assert_names(next_request(follower), "-0");
 }
 
+static void give_order(Follower *follower, int32_t index, int32_t leader, int32_t epoch)
+{
+    partition_step_down(follower->partitions[index], ROLE_FOLLOWER, leader, epoch);
+    fetch_plan_review(&follower->plan, follower->partitions[index], LEADER);
+    if (leader == LEADER)
+        fetch_plan_advance(&follower->plan, followed(follower, index), NEEDS_RECORDS);
+}
+
+TEST(fetch_plan, partitions_leave_and_join_a_session_without_the_others_being_named)
+{
+    g_autoptr(Follower) follower = follower_new();
+    next_request(follower);
+
+    give_order(follower, 1, OTHER_LEADER, 1);
+    assert_names(next_request(follower), "-1");
+    give_order(follower, 1, LEADER, 2);
+    assert_names(next_request(follower), "+1@0");
+    assert_names(next_request(follower), "");
+}
+
+TEST(fetch_plan, a_partition_in_a_new_epoch_is_forgotten_first_and_then_added_at_once)
+{
+    g_autoptr(Follower) follower = follower_new();
+    next_request(follower);
+
+    give_order(follower, 1, LEADER, 1);
+    give_order(follower, 1, LEADER, 2);
+    FetchRequest forgetting = next_request(follower);
+    assert_names(forgetting, "-1");
+    ck_assert_int_eq(forgetting.max_wait_ms, 0);
+    assert_names(next_request(follower), "+1@0");
+}
+
+TEST(fetch_plan, a_new_session_forgets_nothing)
+{
+    g_autoptr(Follower) follower = follower_new();
+    next_request(follower);
+
+    give_order(follower, 1, LEADER, 1);
+    fetch_plan_lost_session(&follower->plan);
+    assert_names(next_request(follower), "+0@0+2@0+1@0");
+}
+
 TEST(fetch_plan, a_deposed_leader_is_not_told_of_its_successors_records)
 {
     g_autoptr(Follower) follower = follower_new();
