@@ -74,19 +74,34 @@ static DiskError search_segment(AbortSearch *search, Segment *segment)
     return 0;
 }
 
+/* The first segment from `first` on that may have aborts, or else the active one. Those that it passes remember where
+ * it ended, or each read of an old segment would look at all the later ones. */
+static guint skip_to_aborts(Log *log, guint first)
+{
+    int64_t known_below = log_segment(log, first)->no_aborts_below;
+    guint unknown = known_below ? MAX(first, log_segment_number(log, known_below)) : first;
+    guint found = unknown;
+    while (found + 1 < log->segments->len && !log_segment(log, found)->may_have_aborts)
+        found++;
+    for (guint passed = unknown; passed < found; passed++)
+        log_segment(log, passed)->no_aborts_below = log_segment(log, found)->base_offset;
+    log_segment(log, first)->no_aborts_below = log_segment(log, found)->base_offset;
+    return found;
+}
+
 DiskError log_list_aborts(Log *log, int64_t start, int64_t *end, Arena *arena, FetchAbortedTransactionArray *listed)
 {
-    guint number = log_segment_number(log, start);
-    while (number < log->segments->len && !log_segment(log, number)->may_have_aborts)
-        number++;
-    if (number == log->segments->len)
+    guint number = skip_to_aborts(log, log_segment_number(log, start));
+    if (!log_segment(log, number)->may_have_aborts)
         return 0;
 
     g_autoptr(GArray) block = g_array_new(false, false, sizeof(AbortedTransaction));
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(FetchAbortedTransaction));
     AbortSearch search = {start, *end, block, found};
-    for (; number < log->segments->len && !search.is_complete; number++)
+    for (; number < log->segments->len && !search.is_complete; number++) {
+        number = skip_to_aborts(log, number);
         DISK_TRY(search_segment(&search, log_segment(log, number)));
+    }
     *end = search.end;
     if (found->len > 0)
         *listed = (FetchAbortedTransactionArray){arena_copy(arena, found->data, found->len * sizeof *listed->items),

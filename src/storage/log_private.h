@@ -139,7 +139,7 @@ DiskError log_refresh_producers(Log *log);
 /* The same, for the start of a request: the log must also be usable. */
 KafkaError log_require_producers(Log *log);
 /* Several batches can be appended and yet unanswered at a stop, and a snapshot holds only the last. If `header` may
- * repeat one of the others, reads them from the log; at most once for each producer. */
+ * repeat one of the others, reads them from the log; at most once for each stretch of it. */
 DiskError log_recall_producer(Log *log, const BatchHeader *header);
 /* For a load, and the first `count` segments, which are sealed. No list of aborts means no aborts, unless the offset
  * index is missing too: then someone has removed the indexes, and aborted records would pass for committed ones. */

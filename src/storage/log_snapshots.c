@@ -133,14 +133,17 @@ KafkaError log_require_producers(Log *log)
 
 DiskError log_recall_producer(Log *log, const BatchHeader *header)
 {
-    int64_t until = producers_forgotten_below(&log->producers, header);
-    if (G_LIKELY(until < 0))
+    int64_t forgotten_below = producers_forgotten_below(&log->producers, header);
+    if (G_LIKELY(forgotten_below < 0))
         return 0;
-    Producers earlier = {0};
-    DiskError error = replay(log, until - RECALLED_OFFSETS, until, &earlier);
+    /* Producers retry together, so one replay serves all that stopped in the same stretch of the log. */
+    int64_t start = forgotten_below - forgotten_below % RECALLED_OFFSETS;
+    int64_t end = start + RECALLED_OFFSETS;
+    Producers replayed = {0};
+    DiskError error = replay(log, start - RECALLED_OFFSETS, end, &replayed);
     if (!error)
-        producers_recall(&log->producers, header->producer_id, &earlier);
-    producers_clear(&earlier);
+        producers_recall(&log->producers, start, end, &replayed);
+    producers_clear(&replayed);
     return error;
 }
 

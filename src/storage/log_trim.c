@@ -53,6 +53,8 @@ DiskError log_drop_segments_after(Log *log, guint number)
 static void move_end_back(Log *log, int64_t end)
 {
     log->offsets.end = end;
+    for (guint i = 0; i < log->segments->len; i++)
+        log_segment(log, i)->no_aborts_below = 0;
     log->offsets.start = MIN(log->offsets.start, end);
     log_move_high_watermark(log, log->offsets.high_watermark);
     log->recovery_point = MIN(log->recovery_point, end);

@@ -112,6 +112,12 @@ const ProducedBatch *producers_find_duplicate(const Producers *producers, const 
     return NULL;
 }
 
+static int64_t oldest_remembered(const Producer *producer)
+{
+    const ProducedBatch *oldest = &producer->batches[producer->batch_count - 1];
+    return oldest->last_offset - oldest->offset_delta;
+}
+
 int64_t producers_forgotten_below(const Producers *producers, const BatchHeader *header)
 {
     const Producer *producer = find(producers, header->producer_id);
@@ -119,19 +125,26 @@ int64_t producers_forgotten_below(const Producers *producers, const BatchHeader 
         producer->batch_count == REMEMBERED_BATCHES ||
         header->base_sequence == sequence_after(producer->batches[0].last_sequence, 1))
         return -1;
-    const ProducedBatch *oldest = &producer->batches[producer->batch_count - 1];
-    return oldest->last_offset - oldest->offset_delta;
+    return oldest_remembered(producer);
 }
 
-void producers_recall(Producers *producers, int64_t id, const Producers *earlier)
+static void recall(Producer *producer, const Producer *replayed)
 {
-    Producer *producer = find(producers, id);
-    const Producer *before = find(earlier, id);
     producer->is_abridged = false;
-    if (!before || before->epoch != producer->epoch)
+    if (!replayed || replayed->epoch != producer->epoch)
         return;
-    for (int i = 0; i < before->batch_count && producer->batch_count < REMEMBERED_BATCHES; i++)
-        producer->batches[producer->batch_count++] = before->batches[i];
+    for (int i = 0; i < replayed->batch_count && producer->batch_count < REMEMBERED_BATCHES; i++)
+        if (replayed->batches[i].last_offset < oldest_remembered(producer))
+            producer->batches[producer->batch_count++] = replayed->batches[i];
+}
+
+void producers_recall(Producers *producers, int64_t start, int64_t end, const Producers *replayed)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, producers->by_id);
+    for (Producer *producer; g_hash_table_iter_next(&each, (void **)&producer, NULL);)
+        if (producer->is_abridged && oldest_remembered(producer) >= start && oldest_remembered(producer) < end)
+            recall(producer, find(replayed, producer->id));
 }
 
 static KafkaError check_sequence(const Producer *producer, const BatchHeader *header, const char *partition_name,

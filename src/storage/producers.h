@@ -35,8 +35,9 @@ const ProducedBatch *producers_find_duplicate(const Producers *producers, const 
 
 /* If `header` may repeat a batch that a snapshot left out, the offset below which that batch lies; otherwise -1. */
 int64_t producers_forgotten_below(const Producers *producers, const BatchHeader *header);
-/* Gives that producer back such batches. `earlier` is the state of the log below that offset. */
-void producers_recall(Producers *producers, int64_t id, const Producers *earlier);
+/* Gives such batches back to every producer for which that offset is from `start` and below `end`. `replayed` is the
+ * state of the log below `end`. */
+void producers_recall(Producers *producers, int64_t start, int64_t end, const Producers *replayed);
 
 /* Whether a leader may append the batch. A refusal sets `message`, in the arena. */
 KafkaError producers_check(const Producers *producers, const BatchHeader *header, const char *partition_name,

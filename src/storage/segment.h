@@ -48,6 +48,7 @@ typedef struct {
     Index offsets, times;
     GByteArray *unsaved_aborts;
     int64_t saved_aborts_end; /* if not 0, the file has no marker from there on: a reader at the tail need not look */
+    int64_t no_aborts_below;  /* a reader found none from this segment up to the one that holds this offset */
     bool may_have_aborts, aborts_are_unsynced;
     atomic_uint cuts; /* a reader that sees this change cannot trust what it read */
     unsigned index_builds;

@@ -77,6 +77,24 @@ TEST(log_isolation, a_truncation_takes_back_an_abort_and_opens_its_transaction_a
     assert_reader_learns(fixture.log, 0, "4 7@0");
 }
 
+TEST(log_isolation, segments_that_had_no_aborts_are_searched_again_once_a_truncation_has_reopened_one)
+{
+    g_auto(Fixture) fixture = fixture_new();
+    fixture_open(&fixture);
+    write_in_transaction(fixture.log, 7);
+    seal_active_segment(fixture.log);
+    write_in_transaction(fixture.log, 7);
+    write_marker(fixture.log, 7, COMMIT);
+    seal_active_segment(fixture.log);
+    assert_reader_learns(fixture.log, 0, "3");
+    ck_assert_int_eq(log_segment(fixture.log, 0)->no_aborts_below, 3);
+
+    ck_assert_int_eq(log_truncate(fixture.log, 2), KAFKA_NONE);
+    write_marker(fixture.log, 7, ABORT);
+    seal_active_segment(fixture.log);
+    assert_reader_learns(fixture.log, 0, "3 7@0");
+}
+
 TEST(log_isolation, a_transaction_whose_first_records_are_deleted_holds_back_the_rest_until_it_ends)
 {
     g_auto(Fixture) fixture = fixture_new();
@@ -117,4 +135,34 @@ TEST(log_isolation, a_replay_keeps_only_the_transactions_whose_markers_are_not_r
     ck_assert_int_eq(log_stable_offset(fixture.log, &stable_offset), KAFKA_NONE);
     ck_assert_int_eq(stable_offset, END - 4);
     ck_assert_uint_eq(fixture.log->producers.ended->len, 1);
+}
+
+static LogAppend produce(Log *log, int64_t producer_id, int32_t sequence)
+{
+    BatchBuilder builder = from_producer(producer_id, sequence, false);
+    add_item(&builder, &(Item){.timestamp = wall_ms()});
+    LogAppend appended;
+    ck_assert_int_eq(append_built(log, &builder, 0, &appended), KAFKA_NONE);
+    return appended;
+}
+
+TEST(log_isolation, after_a_stop_one_replay_recalls_the_batches_of_all_producers)
+{
+    enum { PRODUCERS = 3, BATCHES = 4 };
+    g_auto(Fixture) fixture = fixture_new();
+    fixture_open(&fixture);
+    for (int i = 0; i < PRODUCERS * BATCHES; i++)
+        produce(fixture.log, i % PRODUCERS, i / PRODUCERS);
+    fixture_close(&fixture);
+    fixture_open(&fixture);
+    ck_assert(!produce(fixture.log, 1, BATCHES).is_duplicate);
+
+    ck_assert(produce(fixture.log, 0, 0).is_duplicate);
+    for (int i = 0; i < PRODUCERS * BATCHES; i++) {
+        BatchHeader retry = {.producer_id = i % PRODUCERS, .base_sequence = i / PRODUCERS};
+        ck_assert_int_eq(producers_forgotten_below(&fixture.log->producers, &retry), -1);
+        LogAppend appended = produce(fixture.log, retry.producer_id, retry.base_sequence);
+        ck_assert(appended.is_duplicate);
+        ck_assert_int_eq(appended.first_offset, i);
+    }
 }
