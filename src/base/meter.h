@@ -29,7 +29,7 @@ static inline Rate rate_over_windows(double per_second, RateWindows windows)
 
 /* Zeroed, it is new. */
 typedef struct {
-    bool is_running;
+    bool is_running, was_in_debt;
     double credit;
     int64_t updated_ms;
 } Meter;
@@ -37,12 +37,13 @@ typedef struct {
 /* Returns the delay, to the next millisecond. An amount of 0 only asks. At a rate of 0, a debt's delay is INT32_MAX. */
 int32_t meter_charge(Meter *meter, Rate rate, double amount, int64_t now_ms);
 
-/* Meters by name, within a bound on memory. The one that was used longest ago makes room, and is forgotten. */
+/* Meters by name, within a bound on memory. The one that was used longest ago makes room, and is forgotten. So is one
+ * that has been idle for a minute and was never in debt, or names that are used once would fill the table. */
 typedef struct MeterTable MeterTable;
 
 MeterTable *meter_table_new(size_t max_bytes);
 void meter_table_free(MeterTable *table);
 
 /* The meter is valid until the next call. */
-Meter *meter_table_get(MeterTable *table, Str name);
+Meter *meter_table_get(MeterTable *table, Str name, int64_t now_ms);
 void meter_table_clear(MeterTable *table);

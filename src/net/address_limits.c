@@ -82,9 +82,10 @@ int32_t address_limits_pace(AddressLimits *limits, const char *address)
     int32_t per_second = number_for(limits->rates, address, limits->default_rate);
     if (per_second == RATE_NOT_SET)
         return 0;
-    Meter *meter = meter_table_get(limits->meters, str_of(address));
+    int64_t now_ms = monotonic_ms();
+    Meter *meter = meter_table_get(limits->meters, str_of(address), now_ms);
     Meter charged = *meter;
-    int32_t delay_ms = meter_charge(&charged, rate_over_windows(per_second, limits->windows), 1, monotonic_ms());
+    int32_t delay_ms = meter_charge(&charged, rate_over_windows(per_second, limits->windows), 1, now_ms);
     if (delay_ms == 0)
         *meter = charged;
     else

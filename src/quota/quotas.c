@@ -183,7 +183,7 @@ static bool charge(Quotas *quotas, QuotaKind kind, QuotaClient client, double am
     if (!find_quota(quotas, kind, &client, &value))
         return true;
     Rate rate = rate_of(quotas, kind, value);
-    Meter *meter = meter_table_get(quotas->meters, name_of(quotas, kind, client.user, client.client_id));
+    Meter *meter = meter_table_get(quotas->meters, name_of(quotas, kind, client.user, client.client_id), client.now_ms);
     /* Another thread may have read the clock later, and got here first. */
     int64_t now_ms = MAX(client.now_ms, meter->updated_ms);
     bool is_refused = refuses_debtors && meter_charge(meter, rate, 0, now_ms) > 0;

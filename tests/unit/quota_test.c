@@ -99,18 +99,33 @@ TEST(quota, a_pause_for_request_time_is_short_and_its_debt_is_bounded)
 TEST(quota, a_flood_of_names_pushes_out_only_the_meters_that_are_not_in_use)
 {
     MeterTable *table = meter_table_new(64 * KIB);
-    meter_table_get(table, STR("idle"))->is_running = true;
-    meter_table_get(table, STR("busy"))->is_running = true;
+    meter_table_get(table, STR("idle"), 0)->is_running = true;
+    meter_table_get(table, STR("busy"), 0)->is_running = true;
     for (int i = 0; i < 10000; i++) {
-        meter_table_get(table, (Str){(const char *)&i, sizeof i});
-        ck_assert(meter_table_get(table, STR("busy"))->is_running);
+        meter_table_get(table, (Str){(const char *)&i, sizeof i}, 0);
+        ck_assert(meter_table_get(table, STR("busy"), 0)->is_running);
     }
-    ck_assert(!meter_table_get(table, STR("idle"))->is_running);
+    ck_assert(!meter_table_get(table, STR("idle"), 0)->is_running);
 
     static const char long_names[2][32 * KIB] = {"a", "b"};
-    meter_table_get(table, (Str){long_names[0], sizeof long_names[0]})->is_running = true;
-    meter_table_get(table, (Str){long_names[1], sizeof long_names[1]});
-    ck_assert(!meter_table_get(table, (Str){long_names[0], sizeof long_names[0]})->is_running);
+    meter_table_get(table, (Str){long_names[0], sizeof long_names[0]}, 0)->is_running = true;
+    meter_table_get(table, (Str){long_names[1], sizeof long_names[1]}, 0);
+    ck_assert(!meter_table_get(table, (Str){long_names[0], sizeof long_names[0]}, 0)->is_running);
+    meter_table_free(table);
+}
+
+TEST(quota, an_idle_meter_is_forgotten_unless_it_was_ever_in_debt)
+{
+    MeterTable *table = meter_table_new(MIB);
+    Rate rate = {100, 10, 1};
+    meter_charge(meter_table_get(table, STR("modest"), 0), rate, 100, 0);
+    meter_charge(meter_table_get(table, STR("bursty"), 0), rate, 101, 0);
+    meter_charge(meter_table_get(table, STR("recent"), 1), rate, 100, 1);
+
+    meter_table_get(table, STR("newcomer"), 60000);
+    ck_assert(meter_table_get(table, STR("recent"), 60000)->is_running);
+    ck_assert(meter_table_get(table, STR("bursty"), 60000)->is_running);
+    ck_assert(!meter_table_get(table, STR("modest"), 60000)->is_running);
     meter_table_free(table);
 }
 
