@@ -11,14 +11,12 @@ import tempfile
 from collections.abc import Generator
 from pathlib import Path
 
-from bench.brokers import untuned_kafka
-from bench.driver import BUILD
+from bench.brokers import optimised_odradek, untuned_kafka
 from bench.floor import measure_floor
 from bench.plan import FULL_ROUND_SECONDS, FULL_ROUNDS, Figures, Plan
 from bench.report import report, spelled
 from bench.scenes import DESCRIPTOR_LIMIT, SCENES
 from bench.targets import TARGETS
-from rig.distributions import CHECKOUT, Distribution
 
 SUBJECTS = ["odradek", "kafka", "floor"]
 QUICK_ROUND_SECONDS = 0.2
@@ -29,6 +27,7 @@ def command_line() -> argparse.ArgumentParser:
         prog="bin/run-bench",
         description="Measures Odradek beside Apache Kafka 3.9.1. Rows go to standard error as they come, and a "
         "Markdown table to standard output at the end. Data is written under $TMPDIR, up to 2 GB at a time.",
+        epilog="`bin/run-bench growth` and `bin/run-bench soak` measure Odradek alone. Each has a --help of its own.",
     )
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"{', '.join(SCENES)}; by default, all")
     parser.add_argument("--rows", action="append", metavar="TEXT", help="only rows that contain this; may be repeated")
@@ -67,7 +66,7 @@ def plan_of(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> P
 def measure(plan: Plan, scene: str, subject: str) -> Generator[Figures, None, None]:
     with tempfile.TemporaryDirectory(prefix="odradek-bench-") as home:
         if subject == "odradek":
-            yield from SCENES[scene](plan, Path(home), Distribution(CHECKOUT, {"ODRADEK_BUILD": str(BUILD)}))
+            yield from SCENES[scene](plan, Path(home), optimised_odradek())
         elif subject == "kafka":
             yield from SCENES[scene](plan, Path(home), untuned_kafka())
         elif scene == "single":

@@ -12,12 +12,12 @@ from pathlib import Path
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from bench.driver import Driver
+from bench.driver import BUILD, Driver
 from bench.plan import PATIENCE_SECONDS, Figures, Plan, poll, seconds_of
 from rig.broker import Broker
 from rig.certificates import certificates
 from rig.cluster import Cluster, unique_name
-from rig.distributions import Distribution, apache_kafka
+from rig.distributions import CHECKOUT, Distribution, apache_kafka
 from rig.server import Settings
 from rig.tls import secure
 from rig.topic import LATEST, list_offsets_request
@@ -35,6 +35,10 @@ BROKER_SETTINGS = {
 ZOOKEEPER_SETTINGS = {"tickTime": 500, "forceSync": None, "preAllocSize": None}
 
 JAVA_PRODUCER_RECORDS = 8_000_000
+
+
+def optimised_odradek() -> Distribution:
+    return Distribution(CHECKOUT, {"ODRADEK_BUILD": str(BUILD)})
 
 
 def untuned_kafka() -> Distribution:
@@ -146,6 +150,18 @@ class ClusterDriver(Driver):
 
 
 @contextlib.contextmanager
+def stopped_cluster(home: Path, distributions: list[Distribution], settings: Settings | None) -> Iterator[Cluster]:
+    """Only its ZooKeeper runs."""
+    with contextlib.closing(ZooKeeper(home)) as zookeeper:
+        for node in zookeeper.nodes:
+            node.settings = {**node.settings, **ZOOKEEPER_SETTINGS}
+        zookeeper.start()
+        all_settings = {**BROKER_SETTINGS, **(settings or {})}
+        with contextlib.closing(Cluster(home, zookeeper, distributions, all_settings)) as cluster:
+            yield cluster
+
+
+@contextlib.contextmanager
 def running_cluster(
     plan: Plan,
     home: Path,
@@ -154,13 +170,7 @@ def running_cluster(
     launch_prefix: tuple[str, ...] = (),
     has_tls: bool = False,
 ) -> Iterator[ClusterDriver]:
-    with contextlib.ExitStack() as cleanup:
-        zookeeper = cleanup.enter_context(contextlib.closing(ZooKeeper(home)))
-        for node in zookeeper.nodes:
-            node.settings = {**node.settings, **ZOOKEEPER_SETTINGS}
-        zookeeper.start()
-        cluster = Cluster(home, zookeeper, distributions, {**BROKER_SETTINGS, **(settings or {})})
-        cleanup.callback(cluster.close)
+    with stopped_cluster(home, distributions, settings) as cluster:
         if has_tls:
             secure(cluster, {"ssl.client.auth": "none"})
         yield ClusterDriver(plan, cluster, launch_prefix)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import json
 import math
 import os
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -31,6 +33,15 @@ def megabytes(server: Server, field: str = "VmRSS") -> float:
     return int(read_proc(server, "status").partition(f"{field}:")[2].split()[0]) / 1024
 
 
+def cpu_seconds(server: Server) -> float:
+    """To the nanosecond, where /proc counts hundredths of a second."""
+    assert server.process
+    clock = ctypes.c_int()
+    error = ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock))
+    assert error == 0, os.strerror(error)
+    return time.clock_gettime(clock.value)
+
+
 class Driver(ABC):
     """Puts load on the first of some servers, and counts the CPU time of all."""
 
@@ -48,8 +59,7 @@ class Driver(ABC):
         """Raises unless the logs hold exactly that many records."""
 
     def cpu_seconds(self) -> float:
-        ticks = [read_proc(server, "stat").rpartition(")")[2].split()[11:13] for server in self.servers]
-        return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
+        return sum(map(cpu_seconds, self.servers))
 
     def _command(self, mode: str, *arguments: object) -> list[str]:
         flags = ["--tls"] if self.has_tls else []

@@ -8,4 +8,4 @@ EXTRA_DIST += bin/run-bench tests/bench/requirements.txt \
 	tests/bench/__init__.py tests/bench/__main__.py tests/bench/brokers.py tests/bench/compaction.py \
 	tests/bench/commands.py tests/bench/driver.py tests/bench/floor.py tests/bench/groups.py \
 	tests/bench/loads.py tests/bench/plan.py tests/bench/report.py tests/bench/scenes.py tests/bench/targets.py \
-	tests/bench/transactions.py
+	tests/bench/transactions.py tests/bench/crowds.py tests/bench/growth.py tests/bench/soak.py tests/bench/visitors.py

@@ -32,13 +32,17 @@ def table_line(row: str, target: float, results: Results) -> list[str]:
     return [row, spelled(kafka), spelled(odradek), times(ours), f"{target}x", verdict, spelled(floor), times(floors)]
 
 
-def table(plan: Plan, scene: str, results: Results) -> str:
+def markdown_table(headings: list[str], lines: list[list[str]]) -> str:
     """A column with nothing in it is left out."""
-    headings = ["Row", "Kafka 3.9.1", "Odradek", "Advantage", "Target", "Met", "Floor", "Floor's advantage"]
-    lines = [table_line(row, target, results) for row, target in TARGETS[scene].items() if row in plan.rows]
     columns = [index for index in range(len(headings)) if any(line[index] for line in lines)]
     rule = ["---"] + ["---:"] * (len(headings) - 1)
     return "\n".join(f"| {' | '.join(line[index] for index in columns)} |" for line in (headings, rule, *lines))
+
+
+def table(plan: Plan, scene: str, results: Results) -> str:
+    headings = ["Row", "Kafka 3.9.1", "Odradek", "Advantage", "Target", "Met", "Floor", "Floor's advantage"]
+    lines = [table_line(row, target, results) for row, target in TARGETS[scene].items() if row in plan.rows]
+    return markdown_table(headings, lines)
 
 
 def first_line(*command: str | Path) -> str:
