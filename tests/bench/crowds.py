@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from bench.plan import PATIENCE_SECONDS
 from rig import acls
@@ -41,8 +41,8 @@ class Crowd(ABC):
     name: str
     usual_count: int
     brokers = 1
-    settings: Settings = {}
-    topic_config: Settings = {}
+    settings: ClassVar[Settings] = {}
+    topic_config: ClassVar[Settings] = {}
     user = "admin"  # who sends the ordinary request
 
     def __init__(self, cluster: Cluster, count: int) -> None:
@@ -107,7 +107,7 @@ class Partitions(Replicated):
 
 class Segments(Crowd):
     name, usual_count = "segments", 1000
-    topic_config: Settings = {"segment.bytes": 256}
+    topic_config: ClassVar[Settings] = {"segment.bytes": 256}
 
     def create(self) -> None:
         """The first and the last hold an aborted transaction."""
@@ -174,7 +174,7 @@ class Producers(Crowd):
 
 class Acls(Crowd):
     name, usual_count = "ACLs", 1000
-    settings: Settings = acls.SETTINGS
+    settings = acls.SETTINGS
     user = "alice"
 
     def create(self) -> None:

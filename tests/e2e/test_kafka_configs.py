@@ -171,7 +171,9 @@ def test_zookeeper_alone_takes_settings_that_a_broker_then_starts_with(make_clus
     added = stored("--alter --broker-defaults --add-config message.max.bytes=100,num.io.threads=16")
     assert added.stdout == DEPRECATION + "Completed updating config for entity: default brokers.\n"
     assert "num.io.threads is stored, but has no effect" in added.stderr
-    assert "secret must be specified" in stored("--alter --broker 0 --add-config ssl.key.password=a", check=False).stderr
+    assert (
+        "secret must be specified" in stored("--alter --broker 0 --add-config ssl.key.password=a", check=False).stderr
+    )
 
     cluster.start()
     name = cluster.create_topic().name
