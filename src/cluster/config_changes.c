@@ -1,6 +1,7 @@
 #include "cluster/config_changes.h"
 
 #include "cluster/topic_changes.h"
+#include "config/setting_reach.h"
 #include "config/stored_passwords.h"
 #include "zk/paths.h"
 
@@ -32,7 +33,7 @@ static Refusal edit_list(Arena *arena, SettingScope scope, Properties *config, c
         return REFUSE(arena, KAFKA_INVALID_CONFIG, "Config value %s is not allowed for config key: %s",
                       appends ? "append" : "subtract", name);
 
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) list = g_string_new(NULL);
     if (!appends) {
         append_unseen(list, seen, items);
@@ -77,6 +78,8 @@ Refusal config_edits_encode_passwords(Arena *arena, const Properties *encoder, C
         g_autoptr(GError) error = NULL;
         g_autofree char *password = storable(edit->value);
         edit->value = str_of(stored_password_encode(arena, encoder, password, &error));
+        if (error && setting_lacks_listener(name))
+            return REFUSE(arena, KAFKA_INVALID_REQUEST, LISTENER_IS_LACKING ": Set(%s)", name);
         if (error)
             return REFUSE(arena, KAFKA_INVALID_CONFIG, "Cannot store %.255s: %s", name, error->message);
     }

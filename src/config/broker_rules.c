@@ -55,9 +55,7 @@ bool broker_settings_check(DynamicLayer which, const Properties *before, const P
     g_auto(Arena) arena = {0};
     g_autoptr(Properties) news = news_in(after, before);
     if (!refuse_any(news, is_read_only, "Cannot update these configs dynamically", error) ||
-        !refuse_any(news, setting_lacks_listener,
-                    "These security configs can be dynamically updated only per-listener using the listener prefix",
-                    error))
+        !refuse_any(news, setting_lacks_listener, LISTENER_IS_LACKING, error))
         return false;
     FOR_EACH_PROPERTY (property, news) {
         if (which == DYNAMIC_ALL_BROKERS && is_stored_as_password(property->name))

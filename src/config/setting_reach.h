@@ -13,5 +13,7 @@ const Setting *setting_named_by(const char *name);
 bool setting_is_for_listener(const char *name, const char *listener);
 /* In ZooKeeper, Kafka takes a key store or a trust store only with a listener's prefix. */
 bool setting_lacks_listener(const char *name);
+#define LISTENER_IS_LACKING \
+    "These security configs can be dynamically updated only per-listener using the listener prefix"
 /* Whether the znode for all brokers may not hold it. */
 bool setting_is_for_one_broker(const char *name);
