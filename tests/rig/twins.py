@@ -111,6 +111,10 @@ class Twins:
         for connection in self._connections:
             connection.close()
 
+    def reconnect(self) -> None:
+        self.close()
+        self._connections = [cluster.broker.connect(user=self._user) for cluster in self.clusters]
+
     def as_user(self, user: str) -> Twins:
         """Another conversation, which shares this one's ids and list of differences. Close it too."""
         other = copy.copy(self)

@@ -26,6 +26,9 @@ def clusters(tmp_path_factory, zookeeper, kafka, subject):
             cleanup.callback(cluster.close)
             cluster.broker.settings["log.dirs"] = f"{cluster.broker.home}/one,{cluster.broker.home}/two"
             cluster.broker.launch()
+        # On empty disks, Odradek would take a partition that it lacks and ZooKeeper does not know for one that it lost.
+        made[1].broker.wait_ready()
+        made[1].broker.restart()
         for cluster in made:
             cluster.broker.wait_ready()
             cluster.create_topic()

@@ -155,6 +155,7 @@ def test_end_txn(twins, pair, version, commits):
 
     assert end("before any transaction", commits) == Error.INVALID_TXN_STATE
     pair.add(topic, 0, 1)
+    twins.reconnect()  # or the decision would pass for a late copy
     for case, claim in pair.false_claims().items():
         assert end(case, commits, claim) != Error.NONE
     assert end("the decision", commits) == Error.NONE

@@ -46,7 +46,8 @@ class Reader:
             if block.startswith("# server.properties"):
                 self.broker.settings |= dict(line.split("=", 1) for line in block.replace("\\\n", "").splitlines()[1:])
                 self.broker.stop()
-                self.broker.start()
+                self.broker.launch()
+                self.broker.wait_for_output("Kafka Server started")
             elif block.startswith("# "):
                 (self.folder / block.split()[1]).write_text(block)
             else:

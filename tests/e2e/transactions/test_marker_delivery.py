@@ -103,7 +103,7 @@ def test_no_marker_goes_before_the_decision_is_replicated_even_if_its_client_has
         fields = producer.claim | {"topics": [{"name": topic.name, "partitions": [0]}]}
         connection.send("AddPartitionsToTxn", 3, **{f"v3_and_below_{name}": value for name, value in fields.items()})
         replicate(connection, 2)
-        producer.write(topic, b"paid")
+        assert producer.try_write(topic, b"paid") == Error.NONE
         connection.send("EndTxn", committed=True, **producer.claim)
         producer.wait_for("PrepareCommit")
         assert connection.stays_silent(0.3)
