@@ -72,7 +72,7 @@ static int look_up(const char *host, GPtrArray *addresses)
 ZkServers *zk_address_resolve(const ZkAddress *address, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) hosts = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, g_free);
     int result = 0;
     FOR_EACH (server, address->servers) {
         g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);

@@ -314,7 +314,7 @@ ZkSession *zk_session_new(const ZkSettings *settings)
         .changed = CONDITION_INIT,
         .chroot = "",
         .links = g_ptr_array_new_with_free_func(g_free),
-        .topic_watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .topic_watches = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL),
         .watchers = g_ptr_array_new_with_free_func(g_free),
     };
     session->settings.connect = arena_cstr(&session->arena, str_of(settings->connect));

@@ -24,7 +24,7 @@ static ZkStatus write_all(Zk zk, ZkWriteArray writes, ZkStatus harmless)
 static GArray *with_ancestors(Arena *arena, const char *const *paths, size_t count)
 {
     GArray *nodes = g_array_new(FALSE, FALSE, sizeof(ZkNode));
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(text_key_hash, g_str_equal);
     for (size_t i = 0; i < count; i++) {
         for (const char *end = paths[i]; *end;) {
             end = strchrnul(end + 1, '/');

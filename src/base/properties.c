@@ -27,7 +27,7 @@ static void entry_free(void *data)
 Properties *properties_new(void)
 {
     Properties *properties = g_new0(Properties, 1);
-    properties->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
+    properties->by_name = g_hash_table_new_full(text_key_hash, g_str_equal, NULL, entry_free);
     return properties;
 }
 
@@ -48,8 +48,9 @@ static void set_with_line(Properties *properties, const char *name, const char *
         g_hash_table_insert(properties->by_name, (char *)entry->property.name, entry);
         g_queue_push_tail_link(&properties->order, &entry->link);
     }
-    g_autofree char *replaced = (char *)entry->property.value;
+    char *replaced = (char *)entry->property.value;
     entry->property.value = g_strdup(value);
+    g_free(replaced);
     entry->property.line = line;
 }
 

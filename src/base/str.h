@@ -43,7 +43,15 @@ static inline char *str_dup(Str str)
 Str str_copy(Str str);
 void str_free(Str *owned);
 
+/* Keeps a client from choosing keys that all collide. It must come before any table is filled. Without it, tables have
+ * the same order in every run, which the simulators rely on. */
+void hashes_randomize(void);
+
 guint str_hash(Str str);
+
+/* In place of g_str_hash() and g_int64_hash(), whose collisions are easy to find. */
+guint text_key_hash(gconstpointer key);
+guint int64_key_hash(gconstpointer key);
 
 /* For a GHashTable whose keys are `const Str *`. */
 guint str_key_hash(gconstpointer key);

@@ -11,7 +11,7 @@ struct EntityFollower {
 
 static GHashTable *paths_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
 }
 
 EntityFollower *entity_follower_new(ZkSession *session, EntityReader *reader, void *context)

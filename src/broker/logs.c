@@ -90,7 +90,7 @@ bool logs_load(Broker *broker, GError **error)
     ZkStatus status = zk_read_configs(zk_of(broker->services.zookeeper), &arena, ZK_ENTITY_TOPICS, names, &configs);
     if (!zk_check(status, "read", ZK_CONFIG "/" ZK_ENTITY_TOPICS, error))
         return false;
-    g_autoptr(GHashTable) overrides = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) overrides = g_hash_table_new(text_key_hash, g_str_equal);
     FOR_EACH (topic, configs)
         g_hash_table_insert(overrides, (char *)topic->name.data, topic->config);
 

@@ -84,6 +84,7 @@ static bool run(const Arguments *arguments, Lifecycle *lifecycle)
 
 int main(int argc, char **argv)
 {
+    hashes_randomize();
     command_line_conceal(argv);
     prepare_process();
     g_autoptr(GError) error = NULL;

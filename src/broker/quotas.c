@@ -62,7 +62,7 @@ bool quotas_load(Broker *broker, GError **error)
 
 static GHashTable *resolve_overrides(Arena *arena, const char *text)
 {
-    GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *counts = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
     HostLimits overrides;
     host_limits_parse(arena, text, &overrides);
     FOR_EACH (override, overrides) {

@@ -67,7 +67,7 @@ static Refusal read_collision_names(TopicEditor *editor)
     ZkStatus status = zk_list(editor->zk, &scratch, ZK_TOPICS, &names);
     if (status != ZK_OK && status != ZK_NO_NODE)
         return refusal_from_zk(editor->arena, status);
-    editor->collision_names = g_hash_table_new(g_str_hash, g_str_equal);
+    editor->collision_names = g_hash_table_new(text_key_hash, g_str_equal);
     arena_defer(editor->arena, (GDestroyNotify)g_hash_table_unref, editor->collision_names);
     FOR_EACH (name, names)
         remember_name(editor, *name);

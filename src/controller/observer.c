@@ -26,7 +26,7 @@ void changes_add(Changes *changes, const char *path)
     if (!topic.data)
         return;
     if (!changes->topics)
-        changes->topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        changes->topics = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
     g_hash_table_add(changes->topics, str_dup(topic));
 }
 

@@ -33,7 +33,7 @@ Term *term_new(const ControllerOptions *options, Zk watching, const ZkElection *
         .fenced = zk_fenced(zk_watching(watching, NULL), election->epoch_version),
         .machine = controller_machine_new(&settings),
         .channels = channels_new(channel_settings),
-        .watched_topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .watched_topics = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL),
         .balance_deadline_ms = options->balances_leaders ? deadline_after(FIRST_BALANCE_MS) : NO_DEADLINE,
         .retry_deadline_ms = NO_DEADLINE,
     };

@@ -77,13 +77,8 @@ static TopicPartitionArray names_in(OffsetFetchTopicArray topics, Arena *arena)
     FOR_EACH (topic, topics)
         FOR_EACH (index, topic->partition_indexes)
             ARRAY_PUSH(&names, (TopicPartition){topic->name, *index});
-    qsort(names.items, names.count, sizeof *names.items, topic_partition_compare);
-
-    TopicPartitionArray distinct = {names.items};
-    FOR_EACH (name, names)
-        if (distinct.count == 0 || topic_partition_compare(name, &distinct.items[distinct.count - 1]) != 0)
-            ARRAY_PUSH(&distinct, *name);
-    return distinct;
+    topic_partitions_normalize(&names);
+    return names;
 }
 
 /* Sorted, since one request may look up millions under the shard's lock. */

@@ -11,8 +11,6 @@
 
 enum { NO_EXPIRY = -1 };
 
-typedef ARRAY_OF(TopicPartition) TopicPartitionArray;
-
 typedef struct {
     struct TopicOffsets *topics; /* by name */
     uint32_t topic_count, topic_capacity;

@@ -17,7 +17,7 @@ struct AddressLimits {
 
 static GHashTable *numbers_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
 }
 
 static int32_t number_for(GHashTable *numbers, const char *address, int32_t otherwise)

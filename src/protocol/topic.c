@@ -35,3 +35,15 @@ int topic_partition_compare(const void *a, const void *b)
     return str_compare(first->topic, second->topic)
                ?: (first->partition > second->partition) - (first->partition < second->partition);
 }
+
+void topic_partitions_normalize(TopicPartitionArray *list)
+{
+    if (list->count == 0)
+        return;
+    qsort(list->items, list->count, sizeof *list->items, topic_partition_compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++)
+        if (topic_partition_compare(&list->items[i], &list->items[kept - 1]) != 0)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}

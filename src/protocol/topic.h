@@ -22,12 +22,15 @@ typedef struct {
     Str topic;
     int32_t partition;
 } TopicPartition;
+typedef ARRAY_OF(TopicPartition) TopicPartitionArray;
 
 /* For printf: printf("%.*s-%d", TOPIC_PARTITION_ARGS(name)). */
 #define TOPIC_PARTITION_ARGS(name) STR_ARGS((name).topic), (name).partition
 
 /* By topic and then partition, for qsort(). It also takes structs that start with a TopicPartition. */
 int topic_partition_compare(const void *a, const void *b);
+/* Sorts in place, and drops repetitions. */
+void topic_partitions_normalize(TopicPartitionArray *list);
 
 /* For a GHashTable whose keys are `const TopicPartition *`. */
 guint topic_partition_key_hash(gconstpointer key);

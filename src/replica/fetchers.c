@@ -13,7 +13,7 @@ Fetchers *fetchers_new(const ReplicasOptions *options)
 {
     Fetchers *fetchers = g_new(Fetchers, 1);
     *fetchers = (Fetchers){options, options->config->num_replica_fetchers,
-                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
+                           g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, (GDestroyNotify)fetcher_free)};
     return fetchers;
 }
 

@@ -65,7 +65,7 @@ static SaslListener *new_listener(const Authentication *authentication, ScopedSe
 
 static GHashTable *new_table(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)sasl_listener_unref);
+    return g_hash_table_new_full(text_key_hash, g_str_equal, g_free, (GDestroyNotify)sasl_listener_unref);
 }
 
 Authentication *authentication_new(ScramDirectory users, ScramDirectory tokens)

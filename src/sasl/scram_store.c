@@ -13,7 +13,7 @@ ScramStore *scram_store_new(void)
     ScramStore *store = g_new(ScramStore, 1);
     *store = (ScramStore){MUTEX_INIT(LOCK_LEAF)};
     FOR_EACH_SCRAM_HASH (hash)
-        store->credentials[hash] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        store->credentials[hash] = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, g_free);
     return store;
 }
 

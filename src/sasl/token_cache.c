@@ -30,7 +30,7 @@ static void free_entry(void *pointer)
 
 static GHashTable *new_table(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry);
+    return g_hash_table_new_full(text_key_hash, g_str_equal, g_free, free_entry);
 }
 
 TokenCache *token_cache_new(const char *secret_key)

@@ -30,7 +30,7 @@ LogDirectory *log_directory_new(LogServices *services, const char *path)
         .identity = properties_new(),
         .deleted_paths = g_ptr_array_new_with_free_func(g_free),
         .lock = MUTEX_INIT(LOCK_LEAF),
-        .logs = g_hash_table_new(g_str_hash, g_str_equal),
+        .logs = g_hash_table_new(text_key_hash, g_str_equal),
         .checkpoint_turn = TURN_INIT,
         .set_aside_turn = TURN_INIT,
         .room.reserve = -1,

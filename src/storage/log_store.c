@@ -139,7 +139,7 @@ KafkaError log_store_shelve(LogStore *store, TopicPartition name, char **path)
 char **log_store_topics(LogStore *store)
 {
     LOCK_SCOPE(&store->lock);
-    g_autoptr(GHashTable) topics = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) topics = g_hash_table_new(text_key_hash, g_str_equal);
     GHashTableIter each;
     g_hash_table_iter_init(&each, store->topics);
     for (void *topic; g_hash_table_iter_next(&each, &topic, NULL);)

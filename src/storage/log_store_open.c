@@ -28,10 +28,10 @@ static LogStore *store_new(const LogStoreOptions *options)
         .surplus = g_ptr_array_new_with_free_func((GDestroyNotify)log_unref),
         .moves = {.throttle = throttle_new(0),
                   .reserved_bytes = 128 * MIB,
-                  .futures = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)log_unref),
-                  .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)},
+                  .futures = g_hash_table_new_full(text_key_hash, g_str_equal, NULL, (GDestroyNotify)log_unref),
+                  .choices = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL)},
         .lock = MUTEX_INIT(LOCK_LOG_STORE),
-        .topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref),
+        .topics = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref),
     };
     store->options.directories = NULL;
     list_init(&store->moves.queue);

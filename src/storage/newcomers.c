@@ -1,5 +1,7 @@
 #include "storage/newcomers.h"
 
+#include "base/str.h"
+
 typedef struct {
     int64_t id;
     int64_t noted_ms;
@@ -23,7 +25,7 @@ void newcomers_note(Newcomers *newcomers, const BatchHeader *header, int64_t now
     if (known && (header->producer_epoch < known->epoch || newcomers_is_early(newcomers, header)))
         return;
     if (!newcomers->by_id)
-        newcomers->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        newcomers->by_id = g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, NULL);
     Newcomer newcomer = {header->producer_id, now_ms, header->base_sequence, header->producer_epoch};
     g_hash_table_add(newcomers->by_id, g_memdup2(&newcomer, sizeof newcomer));
 }

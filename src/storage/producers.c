@@ -51,7 +51,7 @@ static Producer *find_or_add(Producers *producers, int64_t id)
     if (producer)
         return producer;
     if (!producers->by_id) {
-        producers->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        producers->by_id = g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, NULL);
         producers->in_transaction = g_ptr_array_new();
     }
     newcomers_forget(&producers->newcomers, id);

@@ -51,7 +51,7 @@ bool transaction_fates_pass(TransactionFates *fates, const BatchHeader *header)
     if (!header->is_transactional)
         return false;
     if (!fates->unmarked)
-        fates->unmarked = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        fates->unmarked = g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, NULL);
     if (header->is_control)
         return !g_hash_table_remove(fates->unmarked, &header->producer_id);
     g_hash_table_add(fates->unmarked, g_memdup2(&header->producer_id, sizeof header->producer_id));

@@ -40,7 +40,7 @@ TlsListeners *tls_listeners_new(void)
 {
     TlsListeners *listeners = g_new(TlsListeners, 1);
     *listeners =
-        (TlsListeners){MUTEX_INIT(LOCK_LEAF), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_entry)};
+        (TlsListeners){MUTEX_INIT(LOCK_LEAF), g_hash_table_new_full(text_key_hash, g_str_equal, g_free, free_entry)};
     return listeners;
 }
 

@@ -2,18 +2,6 @@
 
 #include <stdlib.h>
 
-void partition_set_normalize(PartitionSet *list)
-{
-    if (list->count == 0)
-        return;
-    qsort(list->items, list->count, sizeof *list->items, topic_partition_compare);
-    size_t kept = 1;
-    for (size_t i = 1; i < list->count; i++)
-        if (topic_partition_compare(&list->items[i], &list->items[kept - 1]) != 0)
-            list->items[kept++] = list->items[i];
-    list->count = kept;
-}
-
 const TopicPartition *partition_set_find(PartitionSet set, TopicPartition name)
 {
     return set.count ? bsearch(&name, set.items, set.count, sizeof name, topic_partition_compare) : NULL;
@@ -27,7 +15,7 @@ PartitionSet partition_set_union(PartitionSet set, PartitionSet more, Arena *are
         ARRAY_PUSH(&all, *name);
     FOR_EACH (name, more)
         ARRAY_PUSH(&all, *name);
-    partition_set_normalize(&all);
+    topic_partitions_normalize(&all);
     return all;
 }
 

@@ -3,10 +3,8 @@
 
 #include "protocol/topic.h"
 
-typedef ARRAY_OF(TopicPartition) PartitionSet;
+typedef TopicPartitionArray PartitionSet;
 
-/* Makes a set of any list, in place. */
-void partition_set_normalize(PartitionSet *list);
 /* NULL if it is not there. */
 const TopicPartition *partition_set_find(PartitionSet set, TopicPartition name);
 /* Borrows the names. `more` may be any list. */

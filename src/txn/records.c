@@ -47,7 +47,7 @@ static PartitionSet read_partitions(const TransactionLogValue *value, Arena *are
     FOR_EACH (topic, value->transaction_partitions)
         FOR_EACH (number, topic->partition_ids)
             ARRAY_PUSH(&partitions, (TopicPartition){topic->topic, *number});
-    partition_set_normalize(&partitions);
+    topic_partitions_normalize(&partitions);
     return partitions;
 }
 

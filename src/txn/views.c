@@ -95,7 +95,7 @@ static void list_shard(const Shard *shard, const Filter *filter, Arena *arena, B
 
 void txn_list(const TxnCaller *caller, const ListTransactionsRequest *in, ListTransactionsResponse *out)
 {
-    g_autoptr(GHashTable) producer_ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) producer_ids = g_hash_table_new(int64_key_hash, g_int64_equal);
     FOR_EACH (id, in->producer_id_filters)
         g_hash_table_add(producer_ids, id);
     StrArray unknown;

@@ -11,6 +11,16 @@
 #include "base/wakeup.h"
 #include "tests/unit/unit.h"
 
+TEST(base, keys_that_collide_for_glib_or_in_another_process_do_not_here)
+{
+    guint before = text_key_hash("Ab");
+    hashes_randomize();
+    ck_assert_uint_ne(text_key_hash("Ab"), before);
+    ck_assert_uint_eq(g_str_hash("Ab"), g_str_hash("BA"));
+    ck_assert_uint_ne(text_key_hash("Ab"), text_key_hash("BA"));
+    ck_assert_uint_ne(int64_key_hash(&(int64_t){1}), int64_key_hash(&(int64_t){(int64_t)1 << 32 | 1}));
+}
+
 TEST(base, arena_memory_is_zeroed_again_after_a_reset)
 {
     g_auto(Arena) arena = {0};

@@ -38,7 +38,7 @@ bool assignment_open(Assignment *assignment, Client *client, GError **error)
 {
     assignment->client = client;
     assignment->records = rd_kafka_queue_new(client->handle);
-    assignment->topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, topic_free);
+    assignment->topics = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, topic_free);
     return !assignment->topic_name || find_or_add_topic(assignment, assignment->topic_name, error);
 }
 

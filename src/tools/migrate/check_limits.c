@@ -40,7 +40,7 @@ static int64_t count_connections(const char *process, const char *table, Endpoin
     g_autoptr(GRegex) pattern = g_regex_new("^ *\\d+: (\\w+:(\\w+) \\w+:\\w+) (\\w+) ", 0, 0, NULL);
     g_auto(GStrv) lines = lines_of(process, table);
     /* The kernel repeats lines if the table changes while it is read. */
-    g_autoptr(GHashTable) connections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) connections = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_regex_split(pattern, *line, 0);
         if (g_strv_length(fields) < 4 || g_ascii_strtoll(fields[3], NULL, 16) != STATE_ESTABLISHED)

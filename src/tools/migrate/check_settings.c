@@ -77,7 +77,7 @@ void check_encoding(Report *report, const BrokerConfig *config)
 
 static void check_topic_settings(Report *report, const ClusterState *state)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(text_key_hash, g_str_equal);
     FOR_EACH (topic, state->topics) {
         FOR_EACH_PROPERTY (override, topic->config) {
             if (!g_hash_table_add(seen, (char *) override->name))
