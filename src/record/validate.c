@@ -214,7 +214,9 @@ static KafkaError admit(Inspection *inspection, const Entries *entries, ValidRec
     /* Old producers misnumber the messages inside a compressed one, and are forgiven. Those of format 2 are not. */
     if (inspection->keeps_compressed_bytes && first->magic > 0 && !inspection->offsets_count_from_zero)
         return first->magic == 1 ? convert(inspection, first, codec, valid) : KAFKA_UNKNOWN_SERVER_ERROR;
-    return keeps_bytes ? KAFKA_NONE : convert(inspection, first, codec, valid);
+    /* Kafka stores an uncompressed batch however it is numbered, and then has two records at one offset. */
+    bool is_misnumbered = first->magic == 2 && !inspection->offsets_count_from_zero;
+    return keeps_bytes && !is_misnumbered ? KAFKA_NONE : convert(inspection, first, codec, valid);
 }
 
 KafkaError records_validate(const RecordRules *rules, int produce_version, const char *partition_name,

@@ -172,7 +172,7 @@ def damaged_batches(codec):
 def test_damaged_batches(twins, codec):
     topic, _ = twins.create_topic()
     for case, records in damaged_batches(codec).items():
-        if case not in MISHANDLED_BY_KAFKA:
+        if case not in MISHANDLED_BY_KAFKA and (case, codec) != ("offsets with a gap", "none"):
             for version in (7, NEWEST):
                 produce(twins, topic, records, case, version)
     twins.compare_logs(topic)
@@ -185,6 +185,15 @@ def test_damage_that_kafka_mishandles_is_refused(cluster, codec):
     for case, error in MISHANDLED_BY_KAFKA.items():
         assert topic.produce(damaged_batches(codec)[case]).error_code == error, case
     assert topic.batches_on(cluster.broker) == []
+
+
+@pytest.mark.odradek_only
+def test_misnumbered_records_are_renumbered(cluster):
+    """A deliberate difference: Kafka stores two of them at one offset."""
+    topic = cluster.create_topic()
+    assert topic.produce(damaged_batches("none")["offsets with a gap"]).error_code == Error.NONE
+    (stored,) = topic.batches_on(cluster.broker)
+    assert [record.offset for record in stored.records] == [0, 1, 2]
 
 
 @pytest.mark.odradek_only
