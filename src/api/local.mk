@@ -4,7 +4,8 @@ libodradek_a_SOURCES += \
 	src/api/request.c src/api/request.h \
 	src/api/request_log.c src/api/request_log.h \
 	src/api/serve.c src/api/serve.h \
-	src/api/session.c src/api/session.h
+	src/api/session.c src/api/session.h \
+	src/api/setbacks.c src/api/setbacks.h
 
 libodradek_a_SOURCES += src/api/acl_request.c src/api/acl_request.h
 libodradek_a_SOURCES += src/api/add_offsets_to_txn.c

@@ -133,6 +133,16 @@ static KafkaError append_one(Appends *appends, TopicPartition name, const Record
     return error;
 }
 
+static KafkaError append_in_turn(Appends *appends, TopicPartition name, const Records *records,
+                                 const TransactionalWrite *verified, ProducePartitionResult *result)
+{
+    Setbacks *setbacks = appends->req->setbacks;
+    KafkaError error = setbacks_judge(setbacks, name, bytes_of(records->bytes));
+    if (error == KAFKA_NONE && (error = append_one(appends, name, records, verified, result)))
+        setbacks_note(setbacks, name, bytes_of(records->bytes), error);
+    return error;
+}
+
 void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out)
 {
     Appends appends = {req, in, request_metadata(req)};
@@ -154,7 +164,7 @@ void handle_produce(Request *req, const ProduceRequest *in, ProduceResponse *out
             ProducePartitionResult *result = ARRAY_PUSH(
                 &results->partition_responses, WITH_DEFAULTS(ProducePartitionResult, .index = data->index,
                                                              .base_offset = -1, .error_message = refusal.message));
-            result->error_code = refusal.code ?: denial ?: append_one(&appends, (TopicPartition){name, data->index}, &data->records,
+            result->error_code = refusal.code ?: denial ?: append_in_turn(&appends, (TopicPartition){name, data->index}, &data->records,
                                                    verified, result);
             any_error = result->error_code ?: any_error;
         }

@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+#include "api/setbacks.h"
 #include "cluster/metadata.h"
 #include "config/dynamic_config.h"
 #include "net/connection.h"
@@ -65,6 +66,7 @@ struct Request {
     Connection *connection;
     const char *listener; /* the name of the one that the client connected to */
     const Caller *caller;
+    Setbacks *setbacks; /* the connection's */
 
     /* What a handler may set. */
     bool has_no_answer;

@@ -33,6 +33,7 @@ typedef struct {
     Wakeup *wakeup;
     ListLink unanswered;
     int unanswered_count;
+    Setbacks setbacks;
     int64_t charged_cpu_ns, paused_until_ms; /* for quotas */
 } Pipeline;
 
@@ -175,6 +176,7 @@ static void serve_frame(Pipeline *pipeline, MutableBytes frame)
         .connection = pipeline->connection,
         .listener = connection_listener_name(pipeline->connection),
         .caller = connection_caller(pipeline->connection),
+        .setbacks = &pipeline->setbacks,
         .wakeup = &pipeline->wakeup,
     };
     const void *response = decode_and_handle(pipeline, &req, frame);
@@ -247,6 +249,7 @@ void serve_connection(void *services, Connection *connection)
     }
     drain(&pipeline, 0);
     g_clear_pointer(&pipeline.wakeup, wakeup_unref);
+    setbacks_clear(&pipeline.setbacks);
     arena_release(&pipeline.arena);
     session_release(&session);
 }

@@ -10,7 +10,7 @@ from rig.groups import Group, Member, stabilise
 from rig.records import Record, batch
 from rig.replicas import log_end, produce_to
 from rig.sandbox import why_no_sandbox
-from rig.topic import EARLIEST, LATEST
+from rig.topic import EARLIEST, LATEST, produce_request
 from rig.transactions import Transactor, committed_values
 from rig.waiting import wait_until
 
@@ -85,6 +85,28 @@ def test_a_full_disk_serves_reads_and_recovers(cramped, outcome):
 
     outcome("writes are refused and reads served, and writes resume after the deletion", is_good=True)
     assert kept.values() == [b"kept", b"more"]
+
+
+@pytest.mark.odradek_only
+def test_batches_in_flight_behind_a_refused_one_are_not_called_out_of_order(cramped):
+    """Or librdkafka would take a new epoch, and write twice what is unanswered in other partitions."""
+    cluster, _ = cramped
+    topic, flooded = cluster.create_topic(), cluster.create_topic()
+    with cluster.broker.connect() as connection:
+
+        def send(*sequences):
+            batches = (batch([b"%d" % n], producer_id=7, producer_epoch=0, base_sequence=n) for n in sequences)
+            answers = (connection.call("Produce", **produce_request(topic.name, each)) for each in batches)
+            return [answer.responses[0].partition_responses[0].error_code for answer in answers]
+
+        assert send(0) == [Error.NONE]
+        fill(cluster.broker, flooded)
+        assert send(1, 2, 3, 1, 2, 3) == [Error.KAFKA_STORAGE_ERROR] * 6
+        flooded.delete()
+        cluster.broker.wait_for_output("has room again")
+        assert send(4, 5, 6) == [Error.KAFKA_STORAGE_ERROR] * 2 + [Error.OUT_OF_ORDER_SEQUENCE_NUMBER]
+        assert send(1, 2) == [Error.NONE] * 2
+    assert topic.values() == [b"0", b"1", b"2"]
 
 
 @pytest.mark.odradek_only
