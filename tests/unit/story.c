@@ -238,6 +238,9 @@ void step_begin_move(Run *run, int directory_number)
 
 void step_advance_move(Run *run, int pieces)
 {
+    /* As at a stop, the mover then gives up on a fault that lasts, where it would wait for its end. */
+    if (run->fixture.log)
+        throttle_stop(&run->fixture.store->moves.throttle);
     while (run->fixture.log && pieces-- > 0)
         log_store_advance_moves(run->fixture.store);
     note_recovery_point(run);

@@ -40,7 +40,7 @@ void unit_empty_directory(void)
 
 bool is_full_run(void)
 {
-    return g_getenv("ODRADEK_FULL") != NULL;
+    return *(g_getenv("ODRADEK_FULL") ?: "");
 }
 
 void unit_register(const char *suite_name, const TTest *test)
