@@ -4,6 +4,7 @@
 #include "base/invariant.h"
 #include "base/logging.h"
 #include "storage/log_private.h"
+#include "storage/offset_range.h"
 #include "storage/scanner.h"
 
 static Bytes bytes_after(Bytes bytes, size_t count)
@@ -186,6 +187,11 @@ KafkaError log_append_as_leader(Log *log, ValidRecords *records, int32_t leader_
     if (refusal || records->bytes.size == 0)
         return refusal;
     int64_t first_offset = log->offsets.end;
+    if (first_offset + records->offset_count > MAX_LOG_END) {
+        appended->error_message =
+            arena_printf(arena, "%s has no offsets left. A segment's name is damaged", log->label);
+        return KAFKA_STORAGE_ERROR;
+    }
     if ((refusal = records_assign_offsets(records, first_offset, leader_epoch, arena)))
         return refusal;
     if (records->bytes.size > (size_t)log->config.segment_bytes)
@@ -236,8 +242,7 @@ static KafkaError check_replicated(Bytes *batches, int64_t *last_offset)
             break;
         if (status != BATCH_OK || !batch_checksum_matches((Bytes){rest.data, header.size}))
             return KAFKA_CORRUPT_MESSAGE;
-        if (header.base_offset <= *last_offset || header.last_offset < header.base_offset ||
-            header.last_offset == INT64_MAX)
+        if (header.base_offset <= *last_offset || !has_possible_offsets(&header))
             return KAFKA_INVALID_RECORD;
         *last_offset = header.last_offset;
     }

@@ -57,7 +57,7 @@ static DiskError load_epochs(Log *log)
 }
 
 /* A batch's checksum does not cover its offset, so that is held to the segment's range. */
-static bool has_possible_offsets(const Log *log, guint number, const BatchHeader *header)
+static bool fits_its_segment(const Log *log, guint number, const BatchHeader *header)
 {
     const Segment *segment = log_segment(log, number);
     if (header->base_offset < segment->end_offset || header->last_offset < header->base_offset)
@@ -73,7 +73,7 @@ static DiskError recover_segment(Log *log, guint number, const atomic_bool *canc
     g_auto(Scanner) scanner = scanner_start(&segment->file, 0, segment->size, SCAN_EVERYTHING);
     DISK_TRY(segment_reset(segment));
     segment->file.is_unsynced = true; /* the last process may have left it in the page cache */
-    while (scanner_next(&scanner) && has_possible_offsets(log, number, &scanner.header)) {
+    while (scanner_next(&scanner) && fits_its_segment(log, number, &scanner.header)) {
         if (*cancelled && !log->directory->was_clean)
             return ECANCELED;
         Bytes batch;
