@@ -46,14 +46,11 @@ Str znode_encode_config_change(Arena *arena, ZkEntity entity)
     return znode_format(arena, json_pack("{s:i, s:o}", "version", 2, "entity_path", znode_text(path)));
 }
 
-static bool decode_entity_path(Arena *arena, const json_t *root, ZkEntity *entity, GError **error)
+static bool decode_entity_path(Arena *arena, const char *path, ZkEntity *entity, GError **error)
 {
-    const char *path;
-    if (!znode_string(root, "entity_path", &path, error))
-        return false;
     const char *slash = strchr(path, '/');
     if (!slash || !slash[1])
-        return MALFORMED(error, "\"entity_path\" is not of the form type/name");
+        return MALFORMED(error, "its entity is not of the form type/name");
     *entity = (ZkEntity){arena_cstr(arena, (Str){path, (size_t)(slash - path)}), arena_cstr(arena, str_of(slash + 1))};
     return true;
 }
@@ -64,16 +61,13 @@ bool znode_decode_config_change(Arena *arena, Str data, ZkEntity *entity, GError
     int32_t version;
     if (!root || !znode_int32(root, "version", &version, error))
         return false;
+    const char *path, *type, *name;
     if (version == 2)
-        return decode_entity_path(arena, root, entity, error);
+        return znode_string(root, "entity_path", &path, error) && decode_entity_path(arena, path, entity, error);
     if (version != 1)
         return MALFORMED(error, "version %d is not known", version);
-
-    const char *type, *name;
-    if (!znode_string(root, "entity_type", &type, error) || !znode_string(root, "entity_name", &name, error))
-        return false;
-    *entity = (ZkEntity){arena_cstr(arena, str_of(type)), arena_cstr(arena, str_of(name))};
-    return true;
+    return znode_string(root, "entity_type", &type, error) && znode_string(root, "entity_name", &name, error) &&
+           decode_entity_path(arena, arena_printf(arena, "%s/%s", type, name).data, entity, error);
 }
 
 static Properties *config_in(Arena *arena, const ZkNode *node)
