@@ -19,6 +19,7 @@ from faults.history import Journal, Outcome
 from rig.steady_producer import QUICK_RETRIES
 
 PLAIN, LEDGER, COPY = "plain", "ledger", "copy"
+READY = "ready for SIGTERM"
 PARTITIONS = 4
 PATIENCE_SECONDS = 15
 MAX_UNACKNOWLEDGED = 500
@@ -182,6 +183,7 @@ ROLES: dict[str, Callable[[Client], None]] = {
 def main(role: str, name: str, bootstrap: str, journal: str) -> None:
     client = Client(name, bootstrap, Journal(Path(journal)))
     signal.signal(signal.SIGTERM, client.stop)
+    print(READY, flush=True)
     while not client.is_stopping:
         try:
             ROLES[role](client)

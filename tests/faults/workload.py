@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from faults.clients import COPY, LEDGER, PARTITIONS, PLAIN
+from faults.clients import COPY, LEDGER, PARTITIONS, PLAIN, READY
 from faults.history import History, read_history
 from rig.cluster import Cluster
 from rig.server import Host, Server
@@ -55,7 +55,7 @@ class Workload:
     def stop_writing(self) -> None:
         writers = [client for client in self.clients if client.role in WRITERS]
         for client in writers:
-            client.assert_running()
+            client.wait_for_output(READY)
             client.signal(signal.SIGTERM)
         for client in writers:
             assert client.wait_for_exit() == 0, f"{client} failed:\n{client.output_tail(5)}"
