@@ -47,5 +47,6 @@ include bin/local.mk
 include tests/local.mk
 include tests/bench/local.mk
 include tests/faults/local.mk
+include tests/fuzz/local.mk
 include tests/lint/local.mk
 include tests/sim/local.mk
