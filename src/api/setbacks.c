@@ -11,7 +11,7 @@ enum {
 typedef struct {
     int64_t partition_key; /* a hash, since a name may be long */
     int64_t producer_id;
-    int32_t sequence;
+    int32_t next_sequence;
     int16_t epoch, error, followers;
 } Setback;
 
@@ -31,6 +31,12 @@ static bool read_idempotent(Bytes batch, BatchHeader *header)
     return batch_read_header(batch, header) == BATCH_OK && header->producer_id > NO_PRODUCER_ID;
 }
 
+static int32_t sequence_after(const BatchHeader *header)
+{
+    uint64_t count = (uint64_t)header->last_offset - (uint64_t)header->base_offset + 1;
+    return (int32_t)(((uint64_t)header->base_sequence + count) & INT32_MAX);
+}
+
 void setbacks_clear(Setbacks *setbacks)
 {
     g_clear_pointer(&setbacks->by_partition, g_hash_table_unref);
@@ -46,7 +52,8 @@ void setbacks_note(Setbacks *setbacks, TopicPartition name, Bytes batch, KafkaEr
         setbacks_clear(setbacks);
     if (!setbacks->by_partition)
         setbacks->by_partition = g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, NULL);
-    Setback setback = {key_of(name), header.producer_id, header.base_sequence, header.producer_epoch, (int16_t)error};
+    Setback setback = {key_of(name), header.producer_id, sequence_after(&header), header.producer_epoch,
+                       (int16_t)error};
     g_hash_table_add(setbacks->by_partition, g_memdup2(&setback, sizeof setback));
 }
 
@@ -59,9 +66,12 @@ KafkaError setbacks_judge(Setbacks *setbacks, TopicPartition name, Bytes batch)
     BatchHeader header;
     if (!setback || !read_idempotent(batch, &header))
         return KAFKA_NONE;
+    /* Only the very next, since the producer may have gone on with another leader meanwhile. */
     if (header.producer_id == setback->producer_id && header.producer_epoch == setback->epoch &&
-        header.base_sequence > setback->sequence && setback->followers++ < MAX_FOLLOWERS)
+        header.base_sequence == setback->next_sequence && setback->followers++ < MAX_FOLLOWERS) {
+        setback->next_sequence = sequence_after(&header);
         return setback->error;
+    }
     g_hash_table_remove(setbacks->by_partition, &key);
     if (g_hash_table_size(setbacks->by_partition) == 0)
         setbacks_clear(setbacks);

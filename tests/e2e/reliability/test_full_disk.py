@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from rig.cluster import unique_name
 from rig.disks import SmallDisk
 from rig.errors import Error
 from rig.groups import Group, Member, stabilise
@@ -107,6 +108,21 @@ def test_batches_in_flight_behind_a_refused_one_are_not_called_out_of_order(cram
         assert send(4, 5, 6) == [Error.KAFKA_STORAGE_ERROR] * 2 + [Error.OUT_OF_ORDER_SEQUENCE_NUMBER]
         assert send(1, 2) == [Error.NONE] * 2
     assert topic.values() == [b"0", b"1", b"2"]
+
+
+@pytest.mark.odradek_only
+def test_a_refusal_is_not_held_against_a_producer_that_has_gone_on_elsewhere(cluster):
+    name = unique_name()
+    first, second, third = (batch([b"x"], producer_id=7, producer_epoch=0, base_sequence=n) for n in range(3))
+    with cluster.broker.connect() as connection:
+
+        def send(records):
+            return connection.call("Produce", **produce_request(name, records)).responses[0].partition_responses[0]
+
+        assert send(first).error_code == Error.UNKNOWN_TOPIC_OR_PARTITION
+        topic = cluster.create_topic(name)
+        assert [topic.produce(each).base_offset for each in (first, second)] == [0, 1]
+        assert send(third).base_offset == 2
 
 
 @pytest.mark.odradek_only
