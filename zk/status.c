@@ -31,7 +31,9 @@ bool zk_check(ZkStatus status, const char *verb, const char *path, GError **erro
 {
     if (status == ZK_OK)
         return true;
-    return fail(error, status == ZK_CANCELLED ? ERROR_CANCELLED : ERROR_ZOOKEEPER,
-                CAUSE("Cannot %s %s in ZooKeeper: %s", verb, path, meanings[status].text),
+    ErrorKind kind = status == ZK_CANCELLED ? ERROR_CANCELLED
+                     : status == ZK_EXPIRED ? ERROR_SESSION_EXPIRED
+                                            : ERROR_ZOOKEEPER;
+    return fail(error, kind, CAUSE("Cannot %s %s in ZooKeeper: %s", verb, path, meanings[status].text),
                 g_strdup(meanings[status].remedy));
 }

@@ -17,8 +17,9 @@ typedef enum {
     ERROR_STORAGE,
     ERROR_NETWORK,
     ERROR_ZOOKEEPER,
-    ERROR_CANCELLED,      /* the process is stopping */
-    ERROR_AUTHENTICATION, /* a certificate or a login was refused, so trying again will not help */
+    ERROR_SESSION_EXPIRED, /* with ZooKeeper, so trying again may well help */
+    ERROR_CANCELLED,       /* the process is stopping */
+    ERROR_AUTHENTICATION,  /* a certificate or a login was refused, so trying again will not help */
 } ErrorKind;
 
 #define CAUSE(...) g_strdup_printf(__VA_ARGS__)

@@ -14,6 +14,7 @@
 
 /* glibc would give each of many connection threads an arena of its own, and none of them ever shrinks. */
 enum { MAX_MALLOC_ARENAS = 4 };
+enum { MAX_START_ATTEMPTS = 5 };
 
 static const char usage[] = "USAGE: odradekd server.properties [--override property=value]*";
 
@@ -63,6 +64,21 @@ static bool parse_arguments(int argc, char **argv, Arguments *arguments, GError 
            fail(error, ERROR_CONFIG, CAUSE("Name the file that holds the broker's settings"), NO_REMEDY);
 }
 
+/* What a start has read and watched is void once its session with ZooKeeper has expired. */
+static bool start(Broker *broker, GError **error)
+{
+    const Broker fresh = *broker;
+    for (int attempt = 1; !broker_start(broker, error); attempt++) {
+        if (attempt == MAX_START_ATTEMPTS || !g_error_matches(*error, ODRADEK_ERROR, ERROR_SESSION_EXPIRED))
+            return false;
+        LOG_WARN("Starting afresh, because the session with ZooKeeper has expired");
+        g_clear_error(error);
+        broker_stop(broker, false);
+        *broker = fresh;
+    }
+    return true;
+}
+
 static bool run(const Arguments *arguments, Lifecycle *lifecycle)
 {
     LOG_INFO("Starting " PACKAGE_STRING " with %s, as process %d", arguments->path, getpid());
@@ -72,7 +88,7 @@ static bool run(const Arguments *arguments, Lifecycle *lifecycle)
     g_autoptr(BrokerConfig) config = broker_config_load(arguments->path, arguments->overrides, &error);
     Broker broker = {.config = config, .lifecycle = lifecycle};
 
-    bool has_started = config && broker_start(&broker, &error);
+    bool has_started = config && start(&broker, &error);
     bool has_failed = !has_started && !g_error_matches(error, ODRADEK_ERROR, ERROR_CANCELLED);
     if (has_failed)
         LOG_ERROR("Cannot start: %s", error->message);

@@ -1,11 +1,14 @@
 """A broker's registration in ZooKeeper outlives the broker, or ZooKeeper loses it."""
 
 import contextlib
+import os
 import shutil
 
 import pytest
+from kazoo.client import KazooClient
 
 from rig import control
+from rig.certificates import certificates
 from rig.errors import Error
 from rig.replicas import produce_to
 from rig.waiting import wait_until
@@ -101,3 +104,35 @@ def test_a_broker_whose_zookeeper_was_restored_from_a_backup_says_so_and_registe
     cluster.broker.wait_for_output("restore from a backup")
     wait_until(lambda: control.broker_epoch(cluster, cluster.broker), "a new registration")
     assert topic.write([b"one"]) == 0
+
+
+@pytest.mark.odradek_only
+def test_a_start_that_loses_its_session_begins_afresh(make_cluster, zookeeper, link_to, cleanup, tmp_path):
+    """Its trust store is a pipe, which keeps it waiting between two calls to ZooKeeper."""
+    os.mkfifo(pipe := tmp_path / "trust")
+    store = (certificates().home / "truststore.jks").read_bytes()
+    settings = certificates().broker_settings() | {"ssl.truststore.location": pipe, "ssl.client.auth": "required"}
+    cluster = make_cluster(1, settings | {"zookeeper.session.timeout.ms": 1000}, start=False)
+    broker, links = cluster.broker, [link_to(zookeeper.nodes[0]) for _ in range(2)]
+    broker.add_listener("SECURE", "SSL")
+    broker.settings["zookeeper.connect"] = links[0].address + cluster.chroot
+    broker.launch()
+    with pipe.open("wb") as awaited:
+        links[0].hold()
+        pipe.unlink()
+        pipe.write_bytes(store)
+        awaited.write(store)
+
+    # This session is last heard of later than the broker's, so it expires no sooner.
+    witness = KazooClient(links[1].address + cluster.chroot, timeout=1)
+    witness.start()
+    cleanup.callback(witness.stop)
+    witness.create("/witness", ephemeral=True)
+    links[1].hold()
+    wait_until(lambda: not cluster.znodes.exists("/witness"), "the sessions to expire")
+    for link in links:
+        link.release()
+
+    broker.wait_ready()
+    assert "Starting afresh" in broker.output()
+    assert cluster.create_topic().write([b"served"]) == 0
