@@ -2,13 +2,15 @@
 
 #include <stdatomic.h>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/lock.h"
 
 /* A smaller demand overtakes one that has waited for less than the difference is worth, so none waits for ever. */
 enum { BYTES_WORTH_A_MS = 1024 };
-#define PLACES_OF_THOSE_GIVING_WAY (INT64_MAX / 2)
+#define PLACES_OF_A_RANK (INT64_MAX / (RANK_GIVES_WAY + 1))
+#define SLIGHT_BYTES (32 * KIB)
 
 typedef struct {
     ListLink link;
@@ -20,7 +22,7 @@ struct Budget {
     Mutex lock;
     size_t limit;
     atomic_size_t claimed; /* without the overdrawn claim */
-    const Claim *overdrawn;
+    bool is_overdrawn;
     ListLink waiters; /* by place */
     atomic_bool has_waiters;
     bool is_closed;
@@ -60,24 +62,24 @@ void budget_close(Budget *budget)
 
 static void record(Claim *claim, size_t bytes)
 {
-    if (claim->budget->overdrawn != claim)
+    if (!claim->is_overdrawn)
         claim->budget->claimed += bytes - claim->bytes;
     claim->bytes = bytes;
 }
 
 static bool fits(const Claim *claim, size_t bytes, size_t limit)
 {
-    return claim->budget->overdrawn == claim || claim->budget->claimed - claim->bytes + bytes <= limit;
+    return claim->is_overdrawn || claim->budget->claimed - claim->bytes + bytes <= limit;
 }
 
 static bool grant(Claim *claim, Demand demand)
 {
     Budget *budget = claim->budget;
-    if (!fits(claim, demand.bytes, demand.gives_way ? budget->limit / 2 : budget->limit)) {
-        if (budget->overdrawn)
+    if (!fits(claim, demand.bytes, demand.rank == RANK_GIVES_WAY ? budget->limit / 2 : budget->limit)) {
+        if (budget->is_overdrawn)
             return false;
         record(claim, 0);
-        budget->overdrawn = claim;
+        budget->is_overdrawn = claim->is_overdrawn = true;
     }
     record(claim, demand.bytes);
     return true;
@@ -86,7 +88,7 @@ static bool grant(Claim *claim, Demand demand)
 static bool wait_in_line(Claim *claim, Demand demand)
 {
     Budget *budget = claim->budget;
-    int64_t start = monotonic_ms() + (demand.gives_way ? PLACES_OF_THOSE_GIVING_WAY : 0);
+    int64_t start = monotonic_ms() + demand.rank * PLACES_OF_A_RANK;
     Waiter waiter = {.place = start + (int64_t)(demand.final_bytes / BYTES_WORTH_A_MS), .is_first = CONDITION_INIT};
     ListLink *behind = &budget->waiters;
     while (behind->previous != &budget->waiters && CONTAINER_OF(behind->previous, Waiter, link)->place > waiter.place)
@@ -110,7 +112,7 @@ bool claim_raise(Claim *claim, Demand demand)
     if (!budget)
         return true;
     LOCK_SCOPE(&budget->lock);
-    bool needs_no_turn = !budget->has_waiters || budget->overdrawn == claim;
+    bool needs_no_turn = !budget->has_waiters || claim->is_overdrawn;
     return (needs_no_turn && grant(claim, demand)) || wait_in_line(claim, demand);
 }
 
@@ -132,8 +134,8 @@ void claim_set(Claim *claim, size_t bytes)
         return;
     LOCK_SCOPE(&budget->lock);
     record(claim, bytes);
-    if (bytes == 0 && budget->overdrawn == claim)
-        budget->overdrawn = NULL;
+    if (bytes == 0 && claim->is_overdrawn)
+        budget->is_overdrawn = claim->is_overdrawn = false;
     wake_first(budget);
 }
 
@@ -145,6 +147,11 @@ void claim_settle(Claim *claim)
 bool claim_is_in_the_way(const Claim *claim)
 {
     return claim->bytes > 0 && (claim->budget->has_waiters || claim->budget->claimed > claim->budget->limit);
+}
+
+bool claim_is_slight(const Claim *claim)
+{
+    return claim->bytes <= SLIGHT_BYTES && !claim->is_overdrawn;
 }
 
 bool claim_should_be_frugal(const Claim *claim)

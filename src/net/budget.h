@@ -16,12 +16,21 @@ typedef struct Budget Budget;
 typedef struct {
     Budget *budget; /* or NULL, and then everything is granted */
     size_t bytes;
+    bool is_overdrawn;
 } Claim;
+
+/* A demand waits behind all of an earlier rank. */
+typedef enum {
+    RANK_SMALL,
+    RANK_USUAL,
+    RANK_STRANGER,  /* its connection has yet to send a whole request, and a flood's never do */
+    RANK_GIVES_WAY, /* and leaves the others half of the budget */
+} Rank;
 
 typedef struct {
     size_t bytes;
     size_t final_bytes; /* what the claim may come to. Of two that start to wait together, the smaller goes first. */
-    bool gives_way;     /* waits behind all that do not, and leaves them half of the budget */
+    Rank rank;
     int64_t deadline_ms;
 } Demand;
 
@@ -38,7 +47,9 @@ bool claim_try_raise(Claim *claim, size_t bytes);
 void claim_set(Claim *claim, size_t bytes);
 void claim_settle(Claim *claim);
 
-/* These two take no lock. Whether the claim holds memory while others wait or the limit is passed: */
+/* These take no lock. Whether the claim holds memory while others wait or the limit is passed: */
 bool claim_is_in_the_way(const Claim *claim);
+/* Whether giving it up would help nobody much. */
+bool claim_is_slight(const Claim *claim);
 /* Whether more than half of its budget is spent. */
 bool claim_should_be_frugal(const Claim *claim);

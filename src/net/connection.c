@@ -16,7 +16,7 @@ enum {
     LINGER_MS = 500,
     /* A client that holds memory is to move 32 KB a second. It may fall behind by only so much, however it trickles. */
     PACE_BYTES_PER_MS = 32,
-    MAX_LAG_IN_FRAME_MS = 30000,
+    MAX_LAG_MS = 30000,
     MAX_LAG_IN_THE_WAY_MS = 2000,
     TLS_HANDSHAKE_MS = 30000,
 };
@@ -224,9 +224,13 @@ static void check_pace(Connection *connection, size_t moved_bytes)
     int64_t lag_ms = now_ms - connection->on_pace_until_ms;
     if (lag_ms <= MAX_LAG_IN_THE_WAY_MS)
         return;
-    if (claim_is_in_the_way(&connection->inbox.large_claim) || claim_is_in_the_way(&connection->output_claim))
-        close_and_log(connection, "it has stalled for 2 s with memory that others need (queued.max.request.bytes)");
-    else if (lag_ms > MAX_LAG_IN_FRAME_MS && inbox_awaits_large_frame(&connection->inbox))
+    const Claim *input = &connection->inbox.large_claim, *output = &connection->output_claim;
+    bool is_in_frame = inbox_awaits_large_frame(&connection->inbox);
+    /* Such as a JoinGroup that waits for its group, or a consumer that pauses. */
+    bool is_harmless = !is_in_frame && claim_is_slight(input) && claim_is_slight(output) && lag_ms <= MAX_LAG_MS;
+    if (!is_harmless && (claim_is_in_the_way(input) || claim_is_in_the_way(output)))
+        close_and_log(connection, "it has stalled with memory that others need (queued.max.request.bytes)");
+    else if (is_in_frame && lag_ms > MAX_LAG_MS)
         close_and_log(connection, "its frame has fallen 30 s behind the least pace, of 32 KB a second");
 }
 
@@ -327,7 +331,7 @@ bool connection_sleep(Connection *connection, Wakeup *wakeup, int64_t deadline_m
 
 bool connection_reserve_answer(Connection *connection, size_t bytes, bool gives_way)
 {
-    Demand demand = {bytes, bytes, gives_way, deadline_after(MEMORY_WAIT_MS)};
+    Demand demand = {bytes, bytes, gives_way ? RANK_GIVES_WAY : RANK_USUAL, deadline_after(MEMORY_WAIT_MS)};
     if (connection->is_open)
         end_wait_for_memory(connection, claim_raise(&connection->output_claim, demand));
     return connection->is_open;

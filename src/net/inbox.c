@@ -52,10 +52,18 @@ static void release_large(Inbox *inbox)
 
 void inbox_finish_frame(Inbox *inbox)
 {
+    inbox->has_had_frame = true;
     if (inbox->large.data)
         release_large(inbox);
     else
         inbox->taken += LENGTH_BYTES + (size_t)load_int32(inbox->shared.data + inbox->taken);
+}
+
+static Rank rank_of(const Inbox *inbox, size_t frame_bytes)
+{
+    if (frame_bytes > LARGEST_USUAL_FRAME)
+        return RANK_GIVES_WAY;
+    return !inbox->has_had_frame ? RANK_STRANGER : frame_bytes > SHARED_BUFFER_LIMIT ? RANK_USUAL : RANK_SMALL;
 }
 
 /* `arrived` is the start of the frame, in either buffer. */
@@ -64,7 +72,7 @@ static bool grow_large(Inbox *inbox, MutableBytes arrived, size_t frame_bytes)
     /* A step to just short of the end would have nearly all of the frame held twice while it is moved. */
     size_t step = arrived.size * GROWTH_FACTOR;
     size_t capacity = pool_block_size(2 * step < frame_bytes ? step : frame_bytes);
-    Demand demand = {capacity, frame_bytes, frame_bytes > LARGEST_USUAL_FRAME, deadline_after(MEMORY_WAIT_MS)};
+    Demand demand = {capacity, frame_bytes, rank_of(inbox, frame_bytes), deadline_after(MEMORY_WAIT_MS)};
     if (!claim_raise(&inbox->large_claim, demand))
         return false;
     buffer_grow(&inbox->large, capacity);

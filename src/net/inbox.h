@@ -15,6 +15,7 @@ enum { MEMORY_WAIT_MS = 30000 };
 
 typedef struct {
     size_t max_frame_bytes;
+    bool has_had_frame;
 
     Buffer shared;
     Claim shared_claim;

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
+
 #define CLOSED (1u << 31)
 
 /* How many descriptors the cache gives back when the process has none left. */
@@ -65,6 +67,18 @@ void cached_file_clear(CachedFile *file)
     g_free(file->path);
 }
 
+/* The last descriptors are for peers and ZooKeeper, so among those the cache trades one file for another. */
+static void leave_reserve(Disk *disk, int *descriptor)
+{
+    if (descriptor_is_within(*descriptor, DESCRIPTORS_FOR_CLIENTS) || !close_one(disk))
+        return;
+    int lower = fcntl(*descriptor, F_DUPFD_CLOEXEC, 0);
+    if (lower >= 0) {
+        close(MAX(lower, *descriptor));
+        *descriptor = MIN(lower, *descriptor);
+    }
+}
+
 /* Settles an open that ran outside the lock. Meanwhile another thread may have opened the file, or retired it. */
 static DiskError adopt(CachedFile *file, int *descriptor, DiskError open_error)
 {
@@ -76,6 +90,7 @@ static DiskError adopt(CachedFile *file, int *descriptor, DiskError open_error)
         return file->is_retired ? DISK_STALE : open_error;
     while (disk->open_count >= disk->max_open_files && close_one(disk))
         continue;
+    leave_reserve(disk, descriptor);
     file->descriptor = *descriptor;
     *descriptor = -1;
     list_append(&disk->open_files, &file->link);

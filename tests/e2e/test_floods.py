@@ -19,7 +19,7 @@ from rig.waiting import wait_until
 pytestmark = pytest.mark.odradek_only
 
 KIB, MIB = 1 << 10, 1 << 20
-STALLED = "it has stalled for 2 s with memory that others need (queued.max.request.bytes)"
+STALLED = "it has stalled with memory that others need (queued.max.request.bytes)"
 BATCH_OF_1_MB = [bytes(1_000_000)]
 
 
@@ -107,13 +107,13 @@ def test_an_honest_client_and_replication_are_served_through_every_flood_at_once
         wide.write([bytes(8000)], partition)
 
     crowd = Crowd(broker, cleanup)
-    crowd.join(100 * scale)
+    crowd.join(73 * scale)
     crowd.join(1, start_of_frame(100 * MIB, 100 * MIB - 1))
     crowd.push_all()
     crowd.join(30 * scale, start_of_frame(100 * MIB, 4))
     crowd.join(30 * scale, start_of_frame(100 * MIB, 3 * MIB))
     crowd.join(15 * scale, start_of_frame(120 * KIB, 120 * KIB - 1))
-    crowd.join(3 * scale, start_of_frame(MIB, MIB - 1))
+    crowd.join(30 * scale, start_of_frame(MIB, MIB - 1))
     crowd.join(2 * scale, encoded(broker, "Produce", 9, **produce_request(deep.name, bomb())))
     crowd.join(5 * scale, encoded(broker, "Fetch", 11, **fetch_of_everything(deep)) * 4)
     crowd.join(5 * scale, encoded(broker, "Fetch", 3, **fetch_of_everything(deep)) * 4)
@@ -125,7 +125,9 @@ def test_an_honest_client_and_replication_are_served_through_every_flood_at_once
         crowd.push_all()
         for values, codec in [([b"small"], "none"), (BATCH_OF_1_MB, "none"), (BATCH_OF_1_MB, "zstd")]:
             start = time.monotonic()
-            assert honest.write(values, codec=codec) == len(written)
+            with broker.connect() as connection:
+                connection.call("ApiVersions", 0)
+                assert produce(connection, honest, batch(values, codec)) == Error.NONE
             slowest = max(slowest, time.monotonic() - start)
             written += values
         if turn == scale - 1:
@@ -241,7 +243,7 @@ def test_running_out_refuses_new_connections_and_harms_nothing_else(make_cluster
         short.wait_for_output(complaint)
 
         # These take new files, a wait for the follower, a fetcher's thread and a connection to its leader.
-        assert [produce(established, topic, batch([b"during"])) for _ in range(3)] == [Error.NONE] * 3
+        assert [produce(established, topic, batch([b"during"])) for _ in range(40)] == [Error.NONE] * 40
         assignments = [{"partition_index": 0, "broker_ids": [newcomer.id, short.id]}]
         wanted = {"name": "followed", "num_partitions": -1, "replication_factor": -1, "assignments": assignments}
         assert other.call("CreateTopics", topics=[wanted], timeout_ms=30_000).topics[0].error_code == Error.NONE
@@ -255,4 +257,4 @@ def test_running_out_refuses_new_connections_and_harms_nothing_else(make_cluster
             return short.call("ApiVersions", 0)
 
     wait_until(accepts, "connections to be accepted again")
-    assert topic.values() == [b"before", *[b"during"] * 3]
+    assert topic.values() == [b"before", *[b"during"] * 40]

@@ -92,7 +92,7 @@ TEST(net, a_frame_comes_out_whole_when_there_is_no_memory_to_read_ahead)
 
 static bool raise_now(Claim *claim, size_t bytes, bool gives_way)
 {
-    return claim_raise(claim, (Demand){bytes, bytes, gives_way, .deadline_ms = 0});
+    return claim_raise(claim, (Demand){bytes, bytes, gives_way ? RANK_GIVES_WAY : RANK_USUAL, .deadline_ms = 0});
 }
 
 /* Two claims spend the budget and overdraw it, and a third waits for it on a thread of its own. */
@@ -105,7 +105,7 @@ typedef struct {
 static void *wait_for_much(void *argument)
 {
     Shortage *shortage = argument;
-    shortage->was_granted = claim_raise(&shortage->waiting, (Demand){60, 60, true, NO_DEADLINE});
+    shortage->was_granted = claim_raise(&shortage->waiting, (Demand){60, 60, RANK_GIVES_WAY, NO_DEADLINE});
     return NULL;
 }
 
