@@ -49,6 +49,8 @@ def describe(result: Result) -> str:
     lines = [
         f"{result.faults.total()} faults; writes {writes}; {len(history.reads)} reads; {len(history.commits)} commits"
     ]
+    if result.rewritten_by_client:
+        lines.append(f"  librdkafka wrote {result.rewritten_by_client} records again under a new epoch")
     for kind, count in Counter(anomaly.kind for anomaly in result.anomalies).items():
         evidence = [anomaly.evidence for anomaly in result.anomalies if anomaly.kind == kind]
         lines += [f"  {kind}, {count} times:", *(f"    {each}" for each in evidence[:EVIDENCE_SHOWN])]

@@ -17,7 +17,7 @@ from faults.faults import Fault, Strike
 from faults.history import History
 from faults.machine import Machine
 from faults.network import Network
-from faults.remains import ask_brokers, read_disks
+from faults.remains import ask_brokers, read_disks, read_lives
 from faults.stage import Stage
 from faults.workload import Workload
 from rig.cluster import Cluster
@@ -73,6 +73,7 @@ class Result:
     faults: Counter[str]
     history: History
     anomalies: list[Anomaly]
+    rewritten_by_client: int
 
 
 class Run:
@@ -161,10 +162,10 @@ class Run:
             history = self._stage.workload.history()
             remains = ask_brokers(cluster, history.commits)
             try:
-                remains.stored = read_disks(cluster)
+                remains.stored, remains.lives = read_disks(cluster), read_lives(cluster)
             except FileNotFoundError:
                 continue  # the cleaner was at work
             anomalies = find_anomalies(history, remains)
             if not anomalies or time.monotonic() > deadline:
-                return Result(self._struck, history, anomalies)
+                return Result(self._struck, history, anomalies, len(remains.rewritten_by_client()))
             time.sleep(2)

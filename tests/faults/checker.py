@@ -20,6 +20,19 @@ class Remains:
     copies: dict[Partition, Log] = field(default_factory=dict)  # made by transactions, under their original's name
     stored: dict[Partition, dict[int, Log]] = field(default_factory=dict)  # on the disks of each replica
     group_offsets: dict[str, int] = field(default_factory=dict)
+    lives: dict[tuple[Partition, int], tuple[int, int]] = field(default_factory=dict)  # see rewritten_by_client
+
+    def rewritten_by_client(self) -> set[str]:
+        """Keys that are stored more than once, but never twice under one producer id and epoch.
+
+        After one OUT_OF_ORDER_SEQUENCE_NUMBER, which a change of leader can earn it, librdkafka takes a new epoch and
+        sends again all that is unanswered. To a broker those are new records.
+        """
+        lives = defaultdict(list)
+        for partition, log in self.served.items():
+            for offset, key in log:
+                lives[key].append(self.lives.get((partition, offset)))
+        return {key for key, found in lives.items() if None not in found and len(set(found)) == len(found) > 1}
 
     def places(self) -> dict[str, tuple[Partition, int]]:
         return {key: (partition, offset) for partition, log in self.served.items() for offset, key in log}
@@ -55,8 +68,10 @@ def _ambiguous(pairs: Iterable[tuple[object, object]]) -> Iterator[tuple[object,
 
 
 def _duplicated_writes(history: History, remains: Remains) -> Iterator[str]:
+    rewritten = remains.rewritten_by_client()
     for key, places in _ambiguous((key, (where, offset)) for where, offset, key in _sightings(history, remains)):
-        yield f"{key} was at {places}"
+        if key not in rewritten:
+            yield f"{key} was at {places}"
 
 
 def _shared_offsets(history: History, remains: Remains) -> Iterator[str]:

@@ -76,10 +76,11 @@ def stop_broker(strike: Strike) -> None:
 def kill_stopping_broker(strike: Strike) -> None:
     broker = strike.victim.broker
     strike.say(f"{strike.victim} is told to stop, and killed in the middle")
+    broker.check_health()
     broker.signal(signal.SIGTERM)
     time.sleep(strike.chance.uniform(0, 0.2))
     broker.signal(signal.SIGKILL)
-    broker.wait_for_exit()
+    assert broker.wait_for_exit() in (0, -signal.SIGKILL), broker.output_tail()
     broker.launch()
 
 

@@ -79,3 +79,14 @@ def read_disks(cluster: Cluster) -> dict[Partition, dict[int, Log]]:
         }
         for topic, index, replicas in partitions(cluster)
     }
+
+
+def read_lives(cluster: Cluster) -> dict[tuple[Partition, int], tuple[int, int]]:
+    """The producer id and epoch of each record that was written outside a transaction."""
+    topic = cluster.topic(PLAIN)
+    return {
+        ((PLAIN, index), record.offset or 0): (batch.producer_id, batch.producer_epoch)
+        for index in range(PARTITIONS)
+        for batch in topic.batches_on(topic.leader(index), index)
+        for record in batch.records
+    }

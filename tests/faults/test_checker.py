@@ -117,5 +117,12 @@ def test_a_planted_anomaly_is_named(history, remains, kind, plant):
     assert {anomaly.kind for anomaly in find_anomalies(history, remains)} == expected
 
 
+@pytest.mark.parametrize(("epoch", "kinds"), [(0, ["duplicated write"]), (1, [])])
+def test_a_copy_is_the_clients_doing_only_under_a_new_epoch(history, remains, epoch, kinds):
+    store(history, remains, A, 3, "unanswered")
+    remains.lives = {(A, 2): (7, 0), (A, 3): (7, epoch)}
+    assert [anomaly.kind for anomaly in find_anomalies(history, remains)] == kinds
+
+
 def test_every_kind_of_anomaly_is_planted():
     assert {kind for kind, _ in PLANTS} == set(CHECKS)
