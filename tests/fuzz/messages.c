@@ -5,6 +5,7 @@
 #include "fuzz.h"
 #include "group/records.h"
 #include "group/replay.h"
+#include "net/inbox.h"
 #include "protocol/codec.h"
 #include "tools/internal_topics/stored_record.h"
 #include "txn/records.h"
@@ -192,4 +193,37 @@ static void transactions_topic(Arena *arena, Bytes input)
     g_hash_table_foreach(replay.transactions, check_transaction, arena);
 }
 
-Parser *const message_parsers[] = {request, response, stored_format, offsets_topic, transactions_topic, NULL};
+/* A byte for the pieces in which the stream arrives, two for the size of each of its first frames, and the rest. */
+static void stream(Arena *arena G_GNUC_UNUSED, Bytes input)
+{
+    size_t piece = take_byte(&input) * (size_t)997 + 100;
+    g_autoptr(GByteArray) sent = g_byte_array_new();
+    for (int count = 0; count < 8 && input.size > 0; count++) {
+        size_t size = (size_t)take_byte(&input) << take_byte(&input) % 12, start = sent->len;
+        g_byte_array_set_size(sent, (guint)(start + sizeof(int32_t) + size));
+        store_int32(sent->data + start, (int32_t)size);
+        memset(sent->data + start + sizeof(int32_t), count, size);
+    }
+    size_t whole_frames = sent->len, taken = 0;
+    g_byte_array_append(sent, input.data, (guint)input.size);
+
+    Inbox inbox = {.max_frame_bytes = MIB};
+    InboxStatus status = INBOX_INCOMPLETE;
+    for (size_t arrived = 0; arrived < sent->len && status == INBOX_INCOMPLETE;) {
+        MutableBytes room = inbox_room(&inbox), frame;
+        size_t size = MIN(MIN(room.size, piece), sent->len - arrived);
+        INVARIANT(size > 0);
+        memcpy(room.data, sent->data + arrived, size);
+        inbox_received(&inbox, size);
+        arrived += size;
+        for (; (status = inbox_peek_frame(&inbox, &frame)) == INBOX_FRAME; inbox_finish_frame(&inbox)) {
+            const uint8_t *expected = sent->data + taken;
+            INVARIANT(same_bytes(bytes_of(frame), (Bytes){expected + sizeof(int32_t), (size_t)load_int32(expected)}));
+            taken += sizeof(int32_t) + frame.size;
+        }
+    }
+    INVARIANT(taken >= whole_frames || status == INBOX_BAD_LENGTH);
+    inbox_release(&inbox);
+}
+
+Parser *const message_parsers[] = {request, response, stored_format, offsets_topic, transactions_topic, stream, NULL};

@@ -52,6 +52,7 @@ def messages() -> Seeds:
             yield seed([parser, 0], key, value or b"")
             yield from (seed([2, kind], part) for kind in range(9) for part in (key, value) if part)
         yield seed([parser], *(part for key, value in pairs[::3] for part in (b"\x05" + key, value or b"")))
+    yield seed([5, 40, 9, 0, 200, 10, 3, 11])
 
 
 def transaction(base_offset: int, commits: bool) -> bytes:
