@@ -1,7 +1,7 @@
 /* leader_and_isr.c - LeaderAndIsr (key 4), v0-v7. v2 groups partitions by topic, and v5 answers by topic id. */
 #include "api/handlers.h"
 
-#include "replica/replicas.h"
+#include "api/order_request.h"
 
 static RoleOrder read_order(Str topic, Uuid topic_id, const LeaderAndIsrPartition *given)
 {
@@ -57,8 +57,10 @@ static void report(Request *req, const LeaderAndIsrRequest *in, RoleOrders order
 void handle_leader_and_isr(Request *req, const LeaderAndIsrRequest *in, LeaderAndIsrResponse *out)
 {
     RoleOrders orders = read_orders(req->arena, in);
-    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch, in->hears_testimony};
-    out->error_code = replicas_take_roles(req->services->replicas, source, orders, req->arena);
+    OrderSource source = ORDER_SOURCE(req, in);
+    source.hears_testimony = in->hears_testimony;
+    out->error_code =
+        hang_up_if_overtaken(req, replicas_take_roles(req->services->replicas, source, orders, req->arena));
     out->gives_testimony = in->hears_testimony;
     report(req, in, orders, out);
 }

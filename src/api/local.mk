@@ -1,6 +1,7 @@
 libodradek_a_SOURCES += \
 	src/api/access.c src/api/access.h \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
+	src/api/order_request.h \
 	src/api/request.c src/api/request.h \
 	src/api/request_log.c src/api/request_log.h \
 	src/api/serve.c src/api/serve.h \

@@ -2,7 +2,7 @@
  * and says for itself whether it is to be deleted. */
 #include "api/handlers.h"
 
-#include "replica/replicas.h"
+#include "api/order_request.h"
 
 static StopOrders read_orders(Arena *arena, const StopReplicaRequest *in)
 {
@@ -38,8 +38,8 @@ static void report(Request *req, StopOrders orders, StopReplicaResponse *out)
 void handle_stop_replica(Request *req, const StopReplicaRequest *in, StopReplicaResponse *out)
 {
     StopOrders orders = read_orders(req->arena, in);
-    OrderSource source = {in->controller_id, in->controller_epoch, in->broker_epoch};
-    out->error_code = replicas_stop_some(req->services->replicas, source, orders);
+    OrderSource source = ORDER_SOURCE(req, in);
+    out->error_code = hang_up_if_overtaken(req, replicas_stop_some(req->services->replicas, source, orders));
     if (out->error_code == KAFKA_NONE)
         report(req, orders, out);
 }

@@ -48,10 +48,9 @@ static int64_t linger_ms(const Connection *connection)
     return MIN(LINGER_MS, connection->max_idle_ms);
 }
 
-Connection *connection_new(int socket, const struct sockaddr_storage *peer, const char *listener_name,
+Connection *connection_new(int socket, int64_t number, const struct sockaddr_storage *peer, const char *listener_name,
                            const ConnectionLimits *limits)
 {
-    static _Atomic int64_t connection_count;
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){
         .socket = socket,
@@ -59,7 +58,7 @@ Connection *connection_new(int socket, const struct sockaddr_storage *peer, cons
         .peer_is_loopback = socket_address_is_loopback(peer),
         .peer = socket_address_format(peer),
         .peer_host = socket_host_format(peer),
-        .caller = {ANONYMOUS_PRINCIPAL, connection->peer_host.text, .connection_number = ++connection_count},
+        .caller = {ANONYMOUS_PRINCIPAL, connection->peer_host.text, .connection_number = number},
         .listener_name = listener_name,
         .max_frame_bytes = limits->max_frame_bytes,
         .max_idle_ms = limits->max_idle_ms,

@@ -32,7 +32,7 @@ typedef struct {
 } ConnectionLimits;
 
 /* Borrows the socket and the name. */
-Connection *connection_new(int socket, const struct sockaddr_storage *peer, const char *listener_name,
+Connection *connection_new(int socket, int64_t number, const struct sockaddr_storage *peer, const char *listener_name,
                            const ConnectionLimits *limits);
 void connection_free(Connection *connection);
 

@@ -46,12 +46,14 @@ typedef struct {
     int socket;
     struct sockaddr_storage peer;
     AddressText host;
+    int64_t number;
 } Accepted;
 
 struct Server {
     ServerOptions options;
     Budgets budgets;
     AddressLimits *address_limits;
+    _Atomic int64_t connection_count;
 
     Mutex setup_lock;
     Arena arena; /* keeps a closed listener too, for the connections that it accepted */
@@ -122,7 +124,8 @@ static void *run_connection(void *argument)
         .budgets = accepted->listener->is_reserved ? (Budgets){0} : server->budgets,
         .server_is_stopping = &server->stopping,
     };
-    Connection *connection = connection_new(accepted->socket, &accepted->peer, accepted->listener->name, &limits);
+    Connection *connection =
+        connection_new(accepted->socket, accepted->number, &accepted->peer, accepted->listener->name, &limits);
     connection_begin(connection, accepted->listener->protocol, accepted->listener->tls);
     server->serve(server->context, connection);
     connection_free(connection);
@@ -236,6 +239,7 @@ static bool accept_one(Listener *listener, DroppedSockets *dropped)
         return false;
     }
 
+    pending.number = ++listener->server->connection_count; /* here, since threads start in any order */
     Accepted *accepted = g_memdup2(&pending, sizeof pending);
     int failure =
         admit(listener->server, accepted) ? thread_start_expendable("connection", run_connection, accepted) : ECANCELED;

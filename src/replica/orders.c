@@ -22,7 +22,12 @@ static KafkaError admit(Replicas *replicas, OrderSource source, const char *requ
                     request_name, source.controller_id, source.controller_epoch, replicas->controller_epoch);
         return KAFKA_STALE_CONTROLLER_EPOCH;
     }
+    /* A controller uses one connection at a time, so it has given up on this order and sent it again. */
+    if (source.controller_epoch == replicas->controller_epoch &&
+        source.connection_number < replicas->controller_connection)
+        return KAFKA_NETWORK_EXCEPTION;
     replicas->controller_epoch = source.controller_epoch;
+    replicas->controller_connection = source.connection_number;
     if (replicas->first_broker_epoch == NO_BROKER_EPOCH)
         replicas->first_broker_epoch = MAX(broker_epoch, source.broker_epoch);
     return KAFKA_NONE;

@@ -69,11 +69,12 @@ G_GNUC_WARN_UNUSED_RESULT
 KafkaError replicas_find(Replicas *replicas, const Metadata *metadata, TopicPartition name, Arena *arena,
                          Partition **partition);
 
-/* Who gives an order, and for which life of this broker. */
+/* Who gives an order, and for which life of this broker. One that has been overtaken gets KAFKA_NETWORK_EXCEPTION. */
 typedef struct {
     int32_t controller_id;
     int32_t controller_epoch;
     int64_t broker_epoch;
+    int64_t connection_number;
     bool hears_testimony;
 } OrderSource;
 

@@ -18,8 +18,9 @@ struct Replicas {
     _Atomic Withdrawal withdrawal;
 
     Mutex control;
-    int32_t controller_epoch;   /* the highest seen */
-    int64_t first_broker_epoch; /* in which this process took an order */
+    int32_t controller_epoch;      /* the highest seen */
+    int64_t controller_connection; /* the newest that this controller has used */
+    int64_t first_broker_epoch;    /* in which this process took an order */
     Fetchers *fetchers;
 
     /* Changed with both locks held, so either is enough for reading. */

@@ -100,7 +100,10 @@ def _records(consumer: Consumer) -> list[Message]:
 
 def write_idempotently(client: Client) -> None:
     """With no time limit: a producer that gives up on a record no longer promises to write the others once."""
-    producer, writer = client.producer({"message.timeout.ms": 0}), client.new_name()
+    producer, writer = (
+        client.producer({"message.timeout.ms": 0, "debug": "broker,topic,eos", "log_level": 7}),
+        client.new_name(),
+    )
     while client.rests(0.03):
         producer.poll(0)
         for _ in range(min(client.chance.randint(1, 4), MAX_UNACKNOWLEDGED - len(producer))):

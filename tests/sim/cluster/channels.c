@@ -37,7 +37,7 @@ static void receive(SimBroker *broker, void *subject)
 {
     Parcel *parcel = subject;
     SimChannel *channel = parcel->channel;
-    /* Kafka's protocol takes it that a copy is not overtaken by the order after it. */
+    /* A real broker knows by its connection that a copy has been overtaken. */
     if (parcel->number < channel->highest_received)
         return;
     channel->highest_received = parcel->number;
