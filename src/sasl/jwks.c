@@ -63,6 +63,15 @@ static bool is_complete(const json_t *description, bool is_public)
     return !is_public && member(description, "k");
 }
 
+static bool can_be_decoded(const json_t *description)
+{
+    static const char *const numbers[] = {"n", "e", "d", "p", "q", "dp", "dq", "qi", "x", "y", "k"};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (!is_safe_to_decode(member(description, numbers[i]) ?: ""))
+            return false;
+    return true;
+}
+
 static void release_key(void *key)
 {
     cjose_jwk_release(key);
@@ -70,7 +79,7 @@ static void release_key(void *key)
 
 static void add_key(Jwks *set, json_t *description, bool is_public)
 {
-    if (!is_complete(description, is_public) || !is_for_signatures(description))
+    if (!is_complete(description, is_public) || !can_be_decoded(description) || !is_for_signatures(description))
         return;
     Key key = {arena_cstr(&set->arena, str_of(member(description, "kid"))),
                .key = cjose_jwk_import_json(description, NULL)};

@@ -46,7 +46,8 @@ bool jwt_parse(Arena *arena, Str text, Jwt *jwt, GError **error)
     const char *start = jwt->text.data;
     const char *first_dot = strchr(start, '.'), *last_dot = strrchr(start, '.');
     if (strspn(start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_=.") != text.size || !first_dot ||
-        strchr(first_dot + 1, '.') != last_dot)
+        strchr(first_dot + 1, '.') != last_dot || !is_safe_to_decode(start) || !is_safe_to_decode(first_dot + 1) ||
+        !is_safe_to_decode(last_dot + 1))
         return JWT_FAULT(error, "it is not a JWT, which has three parts in base64 with dots between them");
 
     jwt->header = decode_part(arena, start, first_dot);

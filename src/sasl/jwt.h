@@ -22,6 +22,12 @@ typedef struct {
     int64_t expires_ms; /* on the wall clock. A token that never expires is malformed */
 } Jwt;
 
+/* Whether cjose may be given it to decode. It aborts the process on padding that follows a lone digit. */
+static inline bool is_safe_to_decode(const char *base64)
+{
+    return strcspn(base64, "=.") % 4 != 1;
+}
+
 /* Trusts nothing. */
 G_GNUC_WARN_UNUSED_RESULT
 bool jwt_parse(Arena *arena, Str text, Jwt *jwt, GError **error);

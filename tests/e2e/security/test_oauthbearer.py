@@ -123,6 +123,8 @@ def test_the_clock_skew_extends_a_session_and_the_log_says_why_a_token_is_refuse
 def test_malformed_greetings_are_refused(make_guarded):
     _, port = make_guarded()
     auth = f"auth=Bearer {signed(claims_of('alice'))}\1"
+    header, claims, _ = signed(claims_of("alice")).split(".")
+    padded_too_early = [f"eyJhb=.{claims}.", f"{header}.e=.", f"{header}.{claims}.A="]
     huge = f"auth=Bearer {signed(claims_of('alice', padding='x' * 65536))}\1"
 
     for text in [
@@ -134,6 +136,7 @@ def test_malformed_greetings_are_refused(make_guarded):
         f"n,,\1{auth}",
         f"n,,\1{auth}{auth}\1",
         f"n,,\1{huge}\1",
+        *(f"n,,\1auth=Bearer {token}\1\1" for token in padded_too_early),
     ]:
         with Connection(port) as connection:
             connection.call("SaslHandshake", 1, mechanism="OAUTHBEARER")
@@ -145,7 +148,7 @@ def test_malformed_greetings_are_refused(make_guarded):
 def test_keys_come_from_a_file_and_another_claim_may_name_the_user(make_guarded, tmp_path):
     secret, file = b"s" * 32, tmp_path / "the keys.json"
     shared = {"kty": "oct", "kid": "shared", "k": base64.urlsafe_b64encode(secret).decode().rstrip("=")}
-    text = json.dumps({"keys": [published_key("first"), shared]}, indent=2)
+    text = json.dumps({"keys": [published_key("first"), shared, shared | {"k": "AAAAA="}]}, indent=2)
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     _, port = make_guarded({f"{KEYS}.url": file.as_uri(), "sasl.oauthbearer.sub.claim.name": "email"})
     claims = claims_of("1234", email="zoë@example.test")
