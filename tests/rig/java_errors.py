@@ -15,6 +15,9 @@ HARMLESS: dict[str, str] = {
     r"NotAssignedReplicaException.* for partition scratch-": (
         "0.11 calls it an error when a new replica hears of a reassignment before the leader does"
     ),
+    r"RequestSendThread.* fails to send a request .*\njava.lang.InterruptedException": (
+        "the controller interrupts its own thread when a broker leaves while that waits to try again"
+    ),
 }
 
 
