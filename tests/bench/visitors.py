@@ -45,7 +45,7 @@ class Visitors:
             broker.settings |= sasl.listener_settings("SASL_SSL_CLIENTS", ["PLAIN", SCRAM])
 
     def prepare(self) -> None:
-        broker = self.cluster.broker
+        broker = self.cluster.controller()
         keys = sasl.ScramKeys(SCRAM, sasl.password_of(USER))
         assert acls.error_codes(broker.call("AlterUserScramCredentials", upsertions=[keys.as_upsertion(USER)])) == {0}
         set_quotas(broker, {"client-id": None}, producer_byte_rate=1e7, consumer_byte_rate=1e7, request_percentage=1e3)
