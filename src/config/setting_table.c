@@ -185,7 +185,7 @@ static const Setting rows[] = {
     {"socket.listen.backlog.size", CONFIG_INT, "50", WORKS, AT_LEAST(1), BROKER_FIELD(socket_listen_backlog_size),
      .doc = "Connections that may wait to be accepted."},
     {"queued.max.request.bytes", CONFIG_LONG, "-1", WORKS, BROKER_FIELD(queued_max_request_bytes),
-     .doc = "The memory for large requests, and as much again for unread answers. -1 means 128 MiB."},
+     .doc = "The memory for large requests, and as much again for unread answers. -1 means 64 MiB."},
     {"connections.max.idle.ms", CONFIG_LONG, "600000", WORKS, BROKER_FIELD(connections_max_idle_ms),
      .doc = "A connection that is silent for this long is closed."},
     {"max.connections", CONFIG_INT, INT_MAX_TEXT, WORKS, AT_LEAST(0), DYNAMIC, BROKER_FIELD(max_connections),

@@ -15,7 +15,7 @@
 #include "net/socket.h"
 
 enum { ACCEPT_RETRY_MS = 100 };
-#define READ_AHEAD_BUDGET (32 * MIB)
+#define READ_AHEAD_BUDGET (16 * MIB)
 
 /* The connections of a listener, or of the whole server. Under the server's lock. */
 typedef struct {

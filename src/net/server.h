@@ -23,7 +23,7 @@ typedef struct {
     RateWindows rate_windows;
 } ServerOptions;
 
-#define DEFAULT_REQUEST_BUDGET (128 * MIB)
+#define DEFAULT_REQUEST_BUDGET (64 * MIB)
 
 Server *server_new(const ServerOptions *options);
 

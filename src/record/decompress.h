@@ -9,7 +9,7 @@
 
 /* More than the largest request of a default broker could hold uncompressed. */
 #define MAX_DECOMPRESSED_BYTES (128 * MIB)
-#define USUAL_SLOT_BYTES (8 * MIB)
+#define USUAL_SLOT_BYTES (4 * MIB)
 
 typedef struct Decompressor Decompressor;
 
