@@ -14,6 +14,10 @@ static KafkaError check_reader(const Partition *partition, const ReadRequest *re
         !uuid_equal(request->topic_id, partition->topic_id))
         return KAFKA_INCONSISTENT_TOPIC_ID;
     KafkaError error = partition_check_role(partition, request->asked->current_leader_epoch, request->needs_leader);
+    /* It may have lost records, and "out of range" would send the consumer to the start or the end. */
+    if (error == KAFKA_NONE && partition->role != ROLE_LEADER &&
+        request->asked->fetch_offset > log_offsets(partition->log).end)
+        return KAFKA_NOT_LEADER_OR_FOLLOWER;
     if (error != KAFKA_NONE || !is_from_follower(request) || isr_follower(&partition->isr, request->replica_id))
         return error;
     /* It may know of a reassignment that we have yet to hear of. */

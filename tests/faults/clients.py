@@ -40,7 +40,10 @@ class Client:
             "client.id": name,
             "socket.timeout.ms": 3000,
             "socket.connection.setup.timeout.ms": 2000,
-            "log_level": 4,
+            "debug": "broker,cgrp,eos",
+            "log_level": 7,
+            # Having dropped all its brokers to bootstrap again, librdkafka now and then never connects to another.
+            "metadata.recovery.strategy": "none",
         }
 
     def new_name(self) -> str:
@@ -101,7 +104,7 @@ def _records(consumer: Consumer) -> list[Message]:
 def write_idempotently(client: Client) -> None:
     """With no time limit: a producer that gives up on a record no longer promises to write the others once."""
     producer, writer = (
-        client.producer({"message.timeout.ms": 0, "debug": "broker,topic,eos", "log_level": 7}),
+        client.producer({"message.timeout.ms": 0}),
         client.new_name(),
     )
     while client.rests(0.03):

@@ -3,9 +3,11 @@
 import pytest
 
 from rig.control import kill
+from rig.errors import Error
 from rig.losses import lose_half, reboot, replace_disk
 from rig.replicas import stored_values, wait_until_healed
 from rig.stand_ins import stored_state, wait_for_stored_isr
+from rig.topic import fetch_request
 from rig.waiting import wait_until
 
 RECORDS = [b"order %04d" % number for number in range(2000)]
@@ -225,3 +227,14 @@ def test_a_reassignment_does_not_end_on_a_replica_that_has_yet_to_tell_of_its_lo
 
     wait_until(lambda: not source.partition_directory(orders.name).exists(), "the move to end")
     assert orders.values() == RECORDS
+
+
+@pytest.mark.odradek_only
+def test_a_replica_that_has_lost_records_sends_a_consumer_on_and_not_back_to_the_start(orders):
+    leader, _ = bring_down_in_turn(orders)
+    replace_disk(leader)
+    leader.start()
+    leader.wait_for_output("waits without a leader")
+
+    (answer,) = leader.call("Fetch", 11, **fetch_request(orders.name, len(RECORDS))).responses[0].partitions
+    assert answer.error_code == Error.NOT_LEADER_OR_FOLLOWER
