@@ -100,8 +100,6 @@ static void add_missing_topics(const Answer *answer, StrArray names)
             add_denied_topic(answer, *name)->is_internal = topic_is_internal(*name);
         else if (!topic_name_is_legal(*name))
             add_topic(answer, *name, KAFKA_INVALID_TOPIC_EXCEPTION);
-        else if (!editor.brokers.count) /* not yet told of the cluster; "unknown" makes clients drop their records */
-            add_topic(answer, *name, KAFKA_LEADER_NOT_AVAILABLE);
         else if (!may_create)
             add_topic(answer, *name, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
         else
@@ -206,6 +204,10 @@ void handle_metadata(Request *req, const MetadataRequest *in, MetadataResponse *
     if (in->include_cluster_authorized_operations)
         out->cluster_authorized_operations = request_cluster_operations(req);
     add_brokers(&answer);
+    /* Not yet told of the cluster. Clients ask again after an empty answer. Told that a topic is unknown they drop
+     * their records, and given any topic, librdkafka believes the list of brokers and forgets them all. */
+    if (metadata_brokers(answer.metadata).count == 0)
+        return;
     if (in->topics.is_null || (req->header.version == 0 && !in->topics.count))
         add_all_topics(&answer);
     else if (is_by_id)

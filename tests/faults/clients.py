@@ -42,7 +42,7 @@ class Client:
             "socket.connection.setup.timeout.ms": 2000,
             "debug": "broker,cgrp,eos",
             "log_level": 7,
-            # Having dropped all its brokers to bootstrap again, librdkafka now and then never connects to another.
+            # To bootstrap again would hide that a broker has led it astray.
             "metadata.recovery.strategy": "none",
         }
 

@@ -1,6 +1,9 @@
 """A broker takes requests before any controller has told it of the cluster."""
 
-from confluent_kafka import Producer
+import contextlib
+
+import pytest
+from confluent_kafka import KafkaException, Producer
 
 from rig.steady_producer import QUICK_RETRIES
 
@@ -20,7 +23,8 @@ def test_a_broker_that_knows_no_topics_yet_does_not_deny_them(make_cluster, outc
     cluster.write_znode("/controller", {"version": 1, "brokerid": 9, "timestamp": "0"})
     cluster.broker.launch()
     cluster.broker.wait_for_output("] started")
-    assert producer.list_topics(topic.name, 60).topics[topic.name].error
+    with contextlib.suppress(KafkaException):
+        producer.list_topics(topic.name, 2)
     cluster.znodes.delete("/controller")
     producer.flush(60)
 
@@ -28,3 +32,14 @@ def test_a_broker_that_knows_no_topics_yet_does_not_deny_them(make_cluster, outc
         "The records are delivered" if delivered == [True] else "The producer drops them", is_good=delivered == [True]
     )
     assert topic.values() == [b"before", b"during"]
+
+
+@pytest.mark.odradek_only
+def test_it_names_no_topic_beside_an_empty_list_of_brokers(make_cluster):
+    """Or librdkafka would forget every broker that it knows."""
+    cluster = make_cluster(start=False)
+    cluster.write_znode("/controller", {"version": 1, "brokerid": 9, "timestamp": "0"})
+    cluster.broker.launch()
+    cluster.broker.wait_for_output("] started")
+    answer = cluster.broker.call("Metadata", 9, topics=[{"name": "orders"}])
+    assert (answer.brokers, answer.topics) == ([], [])
