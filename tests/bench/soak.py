@@ -21,10 +21,12 @@ from bench.report import hardware, markdown_table
 from bench.visitors import Visitors
 from rig import acls
 from rig.broker import Broker
+from rig.cluster import Cluster
 
 VISITORS_AT_A_TIME = 6
 SECONDS_A_ROUND = 4
 SETTLING_SECONDS = 0.5
+NOTICES_KEPT = 100
 
 # Whatever is kept for days by default must expire, and every cache must fill, well within the warm-up.
 SETTINGS = {
@@ -72,6 +74,13 @@ def resources_of(broker: Broker) -> Figures:
     }
 
 
+def purge_notices(cluster: Cluster) -> None:
+    """Brokers list them all at each change. They would purge them after 15 minutes, which no setting shortens."""
+    for queue in ("/config/changes", "/kafka-acl-changes"):
+        for name in sorted(cluster.znodes.get_children(queue))[:-NOTICES_KEPT]:
+            cluster.znodes.delete(f"{queue}/{name}")
+
+
 def soak(home: Path, seconds: float) -> list[Sample]:
     """Takes a sample after each round of visitors."""
     with (
@@ -86,6 +95,7 @@ def soak(home: Path, seconds: float) -> list[Sample]:
         while (elapsed := time.monotonic() - start) < seconds:
             list(threads.map(visitors.visit, itertools.islice(numbers, VISITORS_AT_A_TIME)))
             time.sleep(max(SETTLING_SECONDS, start + elapsed + SECONDS_A_ROUND - time.monotonic()))
+            purge_notices(cluster)
             cluster.check_exits()
             samples.append(Sample(int(3 * elapsed / seconds), [resources_of(broker) for broker in cluster.brokers]))
             columns = (f"{name} {[round(each[name]) for each in samples[-1].brokers]}" for name in ALLOWED_RISE)

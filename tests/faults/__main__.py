@@ -51,6 +51,8 @@ def describe(result: Result) -> str:
     ]
     if result.rewritten_by_client:
         lines.append(f"  librdkafka wrote {result.rewritten_by_client} records again under a new epoch")
+    if result.replaced_clients:
+        lines.append(f"  {result.replaced_clients} clients were replaced at the end, since one of them hung")
     for kind, count in Counter(anomaly.kind for anomaly in result.anomalies).items():
         evidence = [anomaly.evidence for anomaly in result.anomalies if anomaly.kind == kind]
         lines += [f"  {kind}, {count} times:", *(f"    {each}" for each in evidence[:EVIDENCE_SHOWN])]

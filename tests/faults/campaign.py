@@ -74,6 +74,7 @@ class Result:
     history: History
     anomalies: list[Anomaly]
     rewritten_by_client: int
+    replaced_clients: int
 
 
 class Run:
@@ -157,7 +158,7 @@ class Run:
     def _examine(self) -> Result:
         """Readers and replicas may only be behind, so an anomaly counts once it has outlasted their time."""
         cluster = self._stage.cluster
-        deadline = time.monotonic() + CATCH_UP_SECONDS
+        deadline, has_new_readers = time.monotonic() + CATCH_UP_SECONDS, False
         while True:
             history = self._stage.workload.history()
             remains = ask_brokers(cluster, history.commits)
@@ -167,5 +168,9 @@ class Run:
                 continue  # the cleaner was at work
             anomalies = find_anomalies(history, remains)
             if not anomalies or time.monotonic() > deadline:
-                return Result(self._struck, history, anomalies, len(remains.rewritten_by_client()))
+                rewritten = len(remains.rewritten_by_client())
+                return Result(self._struck, history, anomalies, rewritten, self._stage.workload.replacements)
+            if not has_new_readers and time.monotonic() > deadline - CATCH_UP_SECONDS / 2:
+                self._stage.workload.replace_readers()
+                has_new_readers = True
             time.sleep(2)

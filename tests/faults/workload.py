@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -36,10 +37,20 @@ class ClientProcess(Server):
         self.journals.append(journal)
         self.spawn([sys.executable, "-m", "faults.clients", self.role, name, self._bootstrap, journal], {})
 
+    def has_written(self) -> bool:
+        return self.journals[-1].stat().st_size > 0
+
+    def exits_well(self) -> bool:
+        try:
+            return self.wait_for_exit() == 0
+        except subprocess.TimeoutExpired:
+            return False
+
 
 class Workload:
     def __init__(self, cluster: Cluster, host: Host) -> None:
         self._cluster = cluster
+        self.replacements = 0
         self.clients = [
             ClientProcess(cluster.home / f"{role}-{number}", host, role, cluster.bootstrap)
             for number, role in enumerate(WRITERS + READERS)
@@ -58,7 +69,22 @@ class Workload:
             client.wait_for_output(READY)
             client.signal(signal.SIGTERM)
         for client in writers:
-            assert client.wait_for_exit() == 0, f"{client} failed:\n{client.output_tail(5)}"
+            if not client.exits_well():
+                self._replace(client)
+                client.wait_until(client.has_written, "to write again")
+                client.signal(signal.SIGTERM)
+                assert client.exits_well(), f"{client} failed twice:\n{client.output_tail(5)}"
+
+    def replace_readers(self) -> None:
+        for client in self.clients:
+            if client.role in READERS:
+                self._replace(client)
+
+    def _replace(self, client: ClientProcess) -> None:
+        """librdkafka can hang for good in dropping a broker. A fault of the cluster would stop its successor too."""
+        self.replacements += 1
+        client.kill()
+        client.start()
 
     def history(self) -> History:
         return read_history(journal for client in self.clients for journal in client.journals)
