@@ -6,6 +6,9 @@
 
 enum { RETRY_PAUSE_MS = 5000, PURGE_INTERVAL_MS = ZK_NOTICE_LIFETIME_MS / 3 };
 
+/* A watch is set by listing the whole queue, so a long one is listed less often, and not for one who waits. */
+enum { LONG_QUEUE = 200, NOTICES_WORTH_A_MS = 50, LONGEST_DELAY_MS = 500 };
+
 struct NoticeFollower {
     Zk zk;
     Scheduler *scheduler;
@@ -25,7 +28,7 @@ static ZkStatus load(NoticeFollower *follower, Zk zk_for_queue)
     return status == ZK_OK ? follower->reader.load(follower->reader.context, follower->zk) : status;
 }
 
-static ZkStatus catch_up(NoticeFollower *follower)
+static ZkStatus catch_up(NoticeFollower *follower, bool lists)
 {
     Zk watching = zk_watching(follower->zk, follower->watcher);
     if (atomic_exchange(&follower->may_have_missed_notices, false))
@@ -33,7 +36,8 @@ static ZkStatus catch_up(NoticeFollower *follower)
 
     g_auto(Arena) arena = {0};
     StrArray notices;
-    ZkStatus status = zk_notices_take(watching, &arena, &follower->queue, &notices);
+    ZkStatus status = lists ? zk_notices_take(watching, &arena, &follower->queue, &notices)
+                            : zk_notices_take_by_name(follower->zk, &arena, &follower->queue, &notices);
     if (status != ZK_OK || notices.count == 0)
         return status;
     return follower->reader.apply(follower->reader.context, follower->zk, notices);
@@ -46,11 +50,12 @@ static void count_round(NoticeFollower *follower, int64_t *rounds)
     condition_broadcast(&follower->round_ended);
 }
 
-static void follow(void *context)
+static void follow(void *context);
+
+static void run_round(NoticeFollower *follower, bool lists)
 {
-    NoticeFollower *follower = context;
     count_round(follower, &follower->rounds_begun);
-    ZkStatus status = catch_up(follower);
+    ZkStatus status = catch_up(follower, lists);
     count_round(follower, &follower->rounds_ended);
     if (status == ZK_OK || status == ZK_CANCELLED)
         return;
@@ -59,6 +64,17 @@ static void follow(void *context)
         follower->reader.note_failure(follower->reader.context, status);
     follower->may_have_missed_notices = true;
     scheduler_after(follower->scheduler, RETRY_PAUSE_MS, follow, follower);
+}
+
+static void follow(void *context)
+{
+    run_round(context, true);
+}
+
+static void follow_at_once(void *context)
+{
+    NoticeFollower *follower = context;
+    run_round(follower, follower->queue.length < LONG_QUEUE);
 }
 
 /* What one purge fails to delete, the next one does. */
@@ -75,7 +91,9 @@ static void on_event(void *context, ZkEventKind kind, const char *path G_GNUC_UN
         return;
     if (kind != ZK_EVENT_CHILDREN)
         follower->may_have_missed_notices = true;
-    scheduler_after(follower->scheduler, 0, follow, follower);
+    size_t length = follower->queue.length;
+    int64_t delay_ms = length < LONG_QUEUE ? 0 : (int64_t)MIN(length / NOTICES_WORTH_A_MS, LONGEST_DELAY_MS);
+    scheduler_after(follower->scheduler, delay_ms, follow, follower);
 }
 
 static void watch(void *context)
@@ -110,7 +128,7 @@ void notice_follower_await(NoticeFollower *follower, int64_t deadline_ms)
     mutex_lock(&follower->lock);
     int64_t awaited = follower->rounds_begun + 1;
     mutex_unlock(&follower->lock);
-    scheduler_after(follower->scheduler, 0, follow, follower);
+    scheduler_after(follower->scheduler, 0, follow_at_once, follower);
 
     LOCK_SCOPE(&follower->lock);
     while (follower->rounds_ended < awaited && condition_wait(&follower->round_ended, &follower->lock, deadline_ms))

@@ -72,6 +72,7 @@ class ZooKeeper:
             for number, host in enumerate(hosts or [LOOPBACK] * size, 1)
         ]
         self.address = ",".join(node.address for node in self.nodes)
+        self._clients: list[KazooClient] = []
         if len(self.nodes) > 1:
             self._form_ensemble()
 
@@ -101,6 +102,7 @@ class ZooKeeper:
             self.address + chroot, timeout=30, connection_retry=KazooRetry(max_tries=-1, max_delay=0.5)
         )
         client.start(60)
+        self._clients.append(client)
         return client
 
     def kill(self) -> None:
@@ -110,3 +112,5 @@ class ZooKeeper:
     def close(self) -> None:
         for node in self.nodes:
             node.close()
+        for client in self._clients:
+            client.stop()

@@ -297,3 +297,17 @@ def test_fifty_thousand_acls_come_through_a_restart(make_cluster):
     assert acls.listed(cluster.broker.call("DescribeAcls", **EVERYTHING)) == set(wanted)
     assert may_describe(cluster.broker, "team-24999.orders")
     assert not may_describe(cluster.broker, "team-24998.orders")
+
+
+@pytest.mark.odradek_only
+@pytest.mark.threads
+def test_behind_a_long_queue_of_notices_a_change_applies_at_once_here_and_soon_elsewhere(make_cluster):
+    cluster = make_cluster(2, acls.SETTINGS)
+    here, elsewhere = cluster.brokers
+    rights = [replace(SEES_ORDERS, principal=f"User:{number}") for number in range(250)]
+    with here.connect() as connection:
+        for count, right in enumerate(rights, 1):
+            connection.call("CreateAcls", creations=[right.as_creation()])
+            if count > 245:
+                assert acls.listed(connection.call("DescribeAcls", **EVERYTHING)) == set(rights[:count])
+    wait_until(lambda: acls.listed(elsewhere.call("DescribeAcls", **EVERYTHING)) == set(rights), "the other broker")
