@@ -117,10 +117,9 @@ def test_sound_disks_are_served_while_nobody_can_be_asked_to_take_over(make_clus
         assert produce_to(victim, on_sound, b"served", acks=1).error_code == Error.NONE
     assert victim.output().count("has stalled") == 1
     assert f"{stalled} has stalled" in victim.output()
+    wait_until(lambda: on_sound.values() == [b"before", b"served"], "the record to be replicated")
     to_zookeeper.release()
     disk.mend()
-
-    wait_until(lambda: on_sound.values() == [b"before", b"served"], "the record to be replicated")
 
 
 @pytest.mark.odradek_only
