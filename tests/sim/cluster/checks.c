@@ -115,12 +115,14 @@ static void check_nothing_lost(const SimPartition *partition)
     }
 }
 
-/* A follower may have heard of a high watermark whose records are gone, and a leader that was moved away may have them.
- */
+/* A follower may have heard of a high watermark whose records are gone. A leader that was moved away before the loss
+ * may have them, also once it has been assigned again. */
 static bool may_count_lost_records(const SimReplica *replica)
 {
     const SimPartition *partition = replica->partition;
-    bool was_moved_away = !is_assigned(replica) && replica->leader_epoch < partition->ledger.loss_epoch;
+    bool is_returning = replica_list_contains(&partition->assignment.adding, replica->broker->id);
+    bool was_moved_away =
+        (!is_assigned(replica) || is_returning) && replica->leader_epoch < partition->ledger.loss_epoch;
     return partition->ledger.has_lost_for_good && (replica->role != LEADING || was_moved_away);
 }
 
