@@ -31,10 +31,10 @@ static bool read_idempotent(Bytes batch, BatchHeader *header)
     return batch_read_header(batch, header) == BATCH_OK && header->producer_id > NO_PRODUCER_ID;
 }
 
-static int32_t sequence_after(const BatchHeader *header)
+static int32_t next_sequence_of(const BatchHeader *header)
 {
-    uint64_t count = (uint64_t)header->last_offset - (uint64_t)header->base_offset + 1;
-    return (int32_t)(((uint64_t)header->base_sequence + count) & INT32_MAX);
+    uint64_t count = (uint64_t)header->last_offset - (uint64_t)header->base_offset + 1; /* not yet validated */
+    return sequence_after(header->base_sequence, (int64_t)count);
 }
 
 void setbacks_clear(Setbacks *setbacks)
@@ -52,7 +52,7 @@ void setbacks_note(Setbacks *setbacks, TopicPartition name, Bytes batch, KafkaEr
         setbacks_clear(setbacks);
     if (!setbacks->by_partition)
         setbacks->by_partition = g_hash_table_new_full(int64_key_hash, g_int64_equal, g_free, NULL);
-    Setback setback = {key_of(name), header.producer_id, sequence_after(&header), header.producer_epoch,
+    Setback setback = {key_of(name), header.producer_id, next_sequence_of(&header), header.producer_epoch,
                        (int16_t)error};
     g_hash_table_add(setbacks->by_partition, g_memdup2(&setback, sizeof setback));
 }
@@ -69,7 +69,7 @@ KafkaError setbacks_judge(Setbacks *setbacks, TopicPartition name, Bytes batch)
     /* Only the very next, since the producer may have gone on with another leader meanwhile. */
     if (header.producer_id == setback->producer_id && header.producer_epoch == setback->epoch &&
         header.base_sequence == setback->next_sequence && setback->followers++ < MAX_FOLLOWERS) {
-        setback->next_sequence = sequence_after(&header);
+        setback->next_sequence = next_sequence_of(&header);
         return setback->error;
     }
     g_hash_table_remove(setbacks->by_partition, &key);

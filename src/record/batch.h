@@ -44,3 +44,9 @@ bool batch_checksum_matches(Bytes batch);
 
 /* Computes and stores the checksum of exactly one entry. */
 void batch_seal(MutableBytes batch);
+
+/* Sequences wrap to 0 after INT32_MAX. */
+static inline int32_t sequence_after(int32_t sequence, int64_t steps)
+{
+    return (int32_t)((sequence + steps) & INT32_MAX);
+}

@@ -81,12 +81,6 @@ ActiveProducerArray producers_list(const Producers *producers, Arena *arena)
     return listed;
 }
 
-/* Sequences wrap to 0 after INT32_MAX. */
-static int32_t sequence_after(int32_t sequence, int64_t steps)
-{
-    return (int32_t)((sequence + steps) & INT32_MAX);
-}
-
 static ProducedBatch batch_of(const BatchHeader *header)
 {
     int32_t delta = (int32_t)(header->last_offset - header->base_offset);
