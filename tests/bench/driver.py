@@ -24,13 +24,8 @@ MOST_LANES = 16
 FETCH_PASSES = 3
 
 
-def read_proc(server: Server, name: str) -> str:
-    assert server.process
-    return Path(f"/proc/{server.process.pid}/{name}").read_text()
-
-
 def megabytes(server: Server, field: str = "VmRSS") -> float:
-    return int(read_proc(server, "status").partition(f"{field}:")[2].split()[0]) / 1024
+    return server.memory_kib(field) / 1024
 
 
 def cpu_seconds(server: Server) -> float:

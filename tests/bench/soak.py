@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.brokers import optimised_odradek, stopped_cluster
-from bench.driver import megabytes
 from bench.plan import Figures
 from bench.report import hardware, markdown_table
 from bench.visitors import Visitors
@@ -68,7 +67,7 @@ def resources_of(broker: Broker) -> Figures:
     assert broker.process
     process = Path(f"/proc/{broker.process.pid}")
     return {
-        "memory, KB": megabytes(broker, "RssAnon") * 1024,
+        "memory, KB": broker.memory_kib("RssAnon"),
         "threads": len(os.listdir(process / "task")),
         "descriptors": len(os.listdir(process / "fd")),
     }

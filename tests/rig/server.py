@@ -93,9 +93,12 @@ class Server:
     def wait_for_output(self, text: str) -> None:
         self.wait_until(lambda: text in self.output(), f"to print {text!r}")
 
-    def memory_mib(self, kind: str) -> int:
+    def memory_kib(self, kind: str) -> int:
         """`kind` is a line of /proc/PID/status, such as VmHWM."""
-        return int(self._read_proc("status").split(f"{kind}:")[1].split()[0]) // 1024
+        return int(self._read_proc("status").split(f"{kind}:")[1].split()[0])
+
+    def memory_mib(self, kind: str) -> int:
+        return self.memory_kib(kind) // 1024
 
     def is_sanitized(self) -> bool:
         return "san.so" in self._read_proc("maps")
