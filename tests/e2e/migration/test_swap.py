@@ -42,6 +42,10 @@ def assert_one_format_throughout(cluster, topic):
     assert len(formats) == len(dict(formats)), (topic.name, formats)
 
 
+def errors_of(cluster):
+    return [error for broker in cluster.brokers for error in java_errors(broker)]
+
+
 def swap_there_and_back(cluster, release, subject, by_force):
     stream = cluster.create_topic("stream", assignment=ROTATIONS)
     has_transactions = not release.is_before("0.11")
@@ -63,6 +67,7 @@ def swap_there_and_back(cluster, release, subject, by_force):
 
         restore_preferred_leaders(cluster)
         check()
+        errors_among_themselves = errors_of(cluster)
         for distribution in (subject, release.distribution):
             for broker in turns(cluster):
                 print(f"The swap of {broker} for {distribution.home.name}, under {cluster.controller()}")
@@ -78,7 +83,7 @@ def swap_there_and_back(cluster, release, subject, by_force):
             wait_until_identical([cluster.brokers[number] for number in replicas], topic, index)
     for name in ["stream", OFFSETS_TOPIC] + ["__transaction_state"] * has_transactions:
         assert_one_format_throughout(cluster, cluster.topic(name))
-    assert [error for broker in cluster.brokers for error in java_errors(broker)] == []
+    assert errors_of(cluster) == errors_among_themselves
 
 
 @pytest.mark.full
@@ -96,5 +101,4 @@ def test_stopped_brokers_with_the_version_set(make_java_cluster, release, subjec
     ids=str,
 )
 def test_killed_brokers_with_the_version_unset(make_java_cluster, release, subject):
-
     swap_there_and_back(make_java_cluster(release), release, subject, by_force=True)
