@@ -20,6 +20,7 @@ EXTRA_DIST = README.md docs
 unit_test_files =
 
 include src/base/local.mk
+include src/metrics/local.mk
 include src/protocol/local.mk
 include src/record/local.mk
 include src/secrets/local.mk
@@ -40,6 +41,7 @@ include src/shard/local.mk
 include src/group/local.mk
 include src/txn/local.mk
 include src/api/local.mk
+include src/http/local.mk
 include src/broker/local.mk
 include src/tools/local.mk
 

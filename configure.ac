@@ -47,8 +47,11 @@ AC_ARG_ENABLE([sanitizer], [AS_HELP_STRING([--enable-sanitizer=address|thread],
 AS_CASE([${enable_sanitizer:-no}],
         [address], [VARIANT_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"],
         [thread], [VARIANT_CFLAGS="-fsanitize=thread"],
-        [no], [VARIANT_CFLAGS="-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection"],
+        [no], [VARIANT_CFLAGS="-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fno-plt"],
         [AC_MSG_ERROR([--enable-sanitizer takes address or thread, not $enable_sanitizer])])
+
+AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [leave out link-time optimisation, as the sanitizers do])])
+AS_IF([test "${enable_sanitizer:-no}" = no && test "$enable_lto" != no], [VARIANT_CFLAGS="$VARIANT_CFLAGS -flto=auto"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [VARIANT_CFLAGS="$VARIANT_CFLAGS -Werror"])

@@ -55,7 +55,7 @@ bool zk_create_cluster_id(Zk zk, Arena *arena, const char **cluster_id, GError *
 
 bool zk_generate_broker_id(Zk zk, int32_t reserved_max_id, int32_t *broker_id, GError **error)
 {
-    int32_t version;
+    int32_t version = 0;
     if (!zk_check(zk_ensure_paths(zk, &(const char *){ZK_BROKER_SEQUENCE}, 1), "create", ZK_BROKER_SEQUENCE, error) ||
         !zk_check(zk_set(zk, ZK_BROKER_SEQUENCE, STR(""), ZK_ANY_VERSION, &version), "write", ZK_BROKER_SEQUENCE,
                   error))

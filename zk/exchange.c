@@ -201,7 +201,7 @@ static ZkStatus run_round(const Exchange *exchange)
     return status;
 }
 
-ZkStatus zk_exchange(Zk zk, Arena *arena, ZkRequest *requests, size_t count)
+static ZkStatus exchange_until_answered(Zk zk, Arena *arena, ZkRequest *requests, size_t count)
 {
     LOCK_SCOPE(&zk.session->lock);
     Exchange exchange = {zk, zk.session->generation, arena, {requests, count}};
@@ -217,6 +217,14 @@ ZkStatus zk_exchange(Zk zk, Arena *arena, ZkRequest *requests, size_t count)
         while (status == ZK_OK && monotonic_ms() < resend_ms)
             status = await_change(&exchange, resend_ms);
     }
+    return status;
+}
+
+ZkStatus zk_exchange(Zk zk, Arena *arena, ZkRequest *requests, size_t count)
+{
+    int64_t began_us = monotonic_us();
+    ZkStatus status = exchange_until_answered(zk, arena, requests, count);
+    histogram_record(&zk.session->durations, monotonic_us() - began_us);
     return status;
 }
 

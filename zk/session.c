@@ -127,6 +127,7 @@ static void on_connected(ZkSession *session, ZkLink *link, int64_t session_id)
     session->refusals = 0;
     if (link != first_link(session))
         return;
+    session->connections++;
     if (!is_new) {
         LOG_INFO("Connected to ZooKeeper again, in the same session");
     } else if (session->generation > 0) {
@@ -148,6 +149,7 @@ static void on_state(void *context, ZkClientState state, int64_t session_id)
         break;
     case ZK_CLIENT_DISCONNECTED:
         if (link->is_connected && link == first_link(session)) {
+            session->disconnections++;
             LOG_WARN("Lost the connection to ZooKeeper at %s; reconnecting", session->settings.connect);
             tell_watchers(session, ZK_EVENT_LOST);
         }
@@ -394,6 +396,12 @@ bool zk_session_is_connected(ZkSession *session)
 {
     LOCK_SCOPE(&session->lock);
     return is_ready(session);
+}
+
+ZkCounts zk_session_counts(ZkSession *session)
+{
+    LOCK_SCOPE(&session->lock);
+    return (ZkCounts){session->connections, session->disconnections, session->generation, &session->durations};
 }
 
 ZkSession *zk_session_new_beside(const ZkSession *other, int32_t connection_timeout_ms)

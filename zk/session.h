@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/properties.h"
+#include "metrics/histogram.h"
 
 typedef struct ZkSession ZkSession;
 
@@ -36,6 +37,14 @@ G_GNUC_WARN_UNUSED_RESULT
 bool zk_session_connect(ZkSession *session, GError **error);
 
 bool zk_session_is_connected(ZkSession *session);
+
+/* For the metrics. The histogram lives as long as the session. */
+typedef struct {
+    int64_t connections, disconnections, expiries;
+    Histogram *durations; /* of calls, however many requests each is made of */
+} ZkCounts;
+
+ZkCounts zk_session_counts(ZkSession *session);
 
 /* Treats a session that is not connected as expired, which ZooKeeper itself reports only on a reconnect. */
 void zk_session_give_up(ZkSession *session);

@@ -47,6 +47,8 @@ struct ZkSession {
     char *trouble;      /* what TLS or SASL last ran into, since a link last connected; or NULL */
     size_t refusals;    /* how often since then a certificate or a login was refused */
     size_t server_count;
+    int64_t connections, disconnections;
+    Histogram durations;
 };
 
 /* These three need the lock. */

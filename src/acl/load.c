@@ -53,7 +53,7 @@ static ZkStatus read_all(Zk zk, AclPatternArray patterns, UnreadablePolicy polic
 ZkStatus acl_set_load(Zk zk, PatternType type, UnreadablePolicy policy, AclSet **set, GError **error)
 {
     g_auto(Arena) arena = {0};
-    AclPatternArray listed, patterns;
+    AclPatternArray listed = {0}, patterns;
     ZkStatus status = zk_list_acl_patterns(zk, &arena, type, &listed, error);
     if (status != ZK_OK)
         return status;

@@ -21,7 +21,7 @@ typedef struct {
     FetchSession *session;
     size_t min_bytes, max_bytes;
     bool has_quota;
-    bool is_follower, is_denied_follower;
+    bool is_denied_follower;
     Arena *scratch; /* holds one pass */
 
     /* The latest pass. */
@@ -42,7 +42,7 @@ static KafkaError locate(const Fetch *fetch, FetchRead *read, Partition **partit
             return KAFKA_UNKNOWN_TOPIC_ID;
         read->name.topic = topic->name;
     }
-    if (!fetch->is_follower && !request_allows(fetch->req, ACL_READ, RESOURCE_TOPIC, read->name.topic))
+    if (!fetch->req->is_from_follower && !request_allows(fetch->req, ACL_READ, RESOURCE_TOPIC, read->name.topic))
         return KAFKA_TOPIC_AUTHORIZATION_FAILED;
     read->is_in_metadata = metadata_partition(fetch->metadata, read->name) != NULL;
     if (!read->is_in_metadata)
@@ -156,7 +156,7 @@ static void check_rights(Fetch *fetch)
     if (fetch->session->acl_generation != generation)
         fetch_session_activate_all(fetch->session);
     fetch->session->acl_generation = generation;
-    fetch->is_denied_follower = fetch->is_follower && request_check_cluster(fetch->req, ACL_CLUSTER_ACTION);
+    fetch->is_denied_follower = fetch->req->is_from_follower && request_check_cluster(fetch->req, ACL_CLUSTER_ACTION);
 }
 
 /* A consumer with a quota gets a little at a time, so its pauses are short, and is not charged for half a batch. */
@@ -174,8 +174,8 @@ void handle_fetch(Request *req, const FetchRequest *in, FetchResponse *out)
         fetch_refuse(req, in, KAFKA_UNKNOWN_SERVER_ERROR, out);
         return;
     }
-    Fetch fetch = {
-        .req = req, .in = in, .is_follower = fetch_replica_id(in) >= 0, .scratch = ARENA_NEW(req->arena, Arena)};
+    req->is_from_follower = fetch_replica_id(in) >= 0;
+    Fetch fetch = {.req = req, .in = in, .scratch = ARENA_NEW(req->arena, Arena)};
     out->error_code =
         fetch_sessions_borrow(req->services->fetch_sessions, in, req->header.version >= 13, &fetch.session);
     if (out->error_code != KAFKA_NONE)

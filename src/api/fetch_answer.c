@@ -187,6 +187,8 @@ void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata
             if (read->is_in_metadata != existing)
                 continue;
             FetchPartitionResult result = describe(&answering, read);
+            if (read->entry->partition)
+                partition_count_fetch(read->entry->partition, req->is_from_follower, &result);
             if (remember(session, fetch_is_full(in), read, &result))
                 list_partition(req, metadata, read, result, slots++, out);
         }

@@ -12,6 +12,7 @@ static RoleOrder read_order(Str topic, Uuid topic_id, const LeaderAndIsrPartitio
                                  .partition_epoch = given->partition_epoch,
                                  .controller_epoch = given->controller_epoch,
                                  .is_recovering = given->leader_recovery_state != 0},
+                       .adding_count = (int32_t)MIN(given->adding_replicas.count, MAX_REPLICAS),
                        .is_new = given->is_new,
                        .is_chosen = given->is_chosen};
     if (!replica_list_from_array(given->replicas, &order.replicas) ||

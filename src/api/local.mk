@@ -3,6 +3,7 @@ libodradek_a_SOURCES += \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
 	src/api/order_request.h \
 	src/api/request.c src/api/request.h \
+	src/api/request_counts.c src/api/request_counts.h \
 	src/api/request_log.c src/api/request_log.h \
 	src/api/serve.c src/api/serve.h \
 	src/api/session.c src/api/session.h \

@@ -34,6 +34,7 @@ typedef struct {
     struct TlsListeners *tls;
     const struct ClientSecurity *peer_security; /* for the inter-broker listener */
     struct Quotas *quotas;
+    struct RequestCounts *request_counts;
 
     /* Returns once this broker has applied the changes to settings that ZooKeeper holds now, or at the deadline. */
     void (*await_settings)(void *follower, int64_t deadline_ms);
@@ -67,9 +68,11 @@ struct Request {
     const char *listener; /* the name of the one that the client connected to */
     const Caller *caller;
     Setbacks *setbacks; /* the connection's */
+    int64_t began_us;
 
     /* What a handler may set. */
     bool has_no_answer;
+    bool is_from_follower;
     const char *closes_because; /* instead of answering */
     Deferral *deferral;
     int64_t paused_until_ms; /* or 0: see throttling.h */

@@ -6,10 +6,12 @@
 #include "api/serve.h"
 
 #include "api/api_table.h"
+#include "api/request_counts.h"
 #include "api/request_log.h"
 #include "api/session.h"
 #include "api/throttling.h"
 #include "base/clock.h"
+#include "base/crash.h"
 
 enum { MAX_UNANSWERED_REQUESTS = 64 };
 #define MAX_UNSENT_BYTES (64 * KIB)
@@ -50,6 +52,7 @@ static bool is_due(const Pipeline *pipeline, const Deferral *deferral)
 
 static void put_answer(Pipeline *pipeline, const Request *req, const void *response)
 {
+    request_count(req);
     if (!encode_response(connection_output(pipeline->connection), &req->header, response))
         connection_refuse(pipeline->connection, "the answer to its %s would pass 2 GiB",
                           api_schema(req->header.api_key)->name);
@@ -143,6 +146,7 @@ static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBy
     }
     request_log(req, frame.size);
     const ApiSchema *api = api_schema(key);
+    crash_note_activity(api->name);
     if (req->header.version < 0 || req->header.version > api->last_version) {
         if (key == API_API_VERSIONS)
             return handle(req, NULL);
@@ -177,19 +181,23 @@ static void serve_frame(Pipeline *pipeline, MutableBytes frame)
         .listener = connection_listener_name(pipeline->connection),
         .caller = connection_caller(pipeline->connection),
         .setbacks = &pipeline->setbacks,
+        .began_us = monotonic_us(),
         .wakeup = &pipeline->wakeup,
     };
     const void *response = decode_and_handle(pipeline, &req, frame);
     if (req.closes_because) {
         drain(pipeline, 0);
         connection_refuse(pipeline->connection, "%s", req.closes_because);
-    } else if (!req.has_no_answer) {
+    } else if (req.has_no_answer) {
+        request_count(&req);
+    } else {
         answer(pipeline, &req, response);
     }
     /* The answer goes first, so that the client does not wait for the tidying up. */
     if (req.header.api_key != API_PRODUCE)
         connection_flush(pipeline->connection);
     arena_reset(&pipeline->arena);
+    crash_note_activity(NULL);
 }
 
 /* A hang-up ends the pause but not the connection, since the client may have left writes that need no answer. */

@@ -3,8 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/logging.h"
+
 void invariant_broken(const char *condition, const char *file, int line)
 {
-    fprintf(stderr, "FATAL %s:%d: broken invariant: %s. This is a bug in Odradek.\n", file, line, condition);
+    char number[16];
+    snprintf(number, sizeof number, ":%d", line);
+    logging_write_last_words(
+        (const char *[]){file, number, ": broken invariant: ", condition, ". This is a bug in Odradek.", NULL});
     abort();
 }

@@ -3,16 +3,19 @@ libodradek_a_SOURCES += \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/bytes.h \
 	src/base/clock.h \
+	src/base/crash.c src/base/crash.h \
 	src/base/descriptors.h \
 	src/base/error.c src/base/error.h \
 	src/base/file_slice.h \
 	src/base/invariant.c src/base/invariant.h \
 	src/base/list.h \
 	src/base/lock.c src/base/lock.h \
+	src/base/log_layout.c src/base/log_layout.h \
 	src/base/loggers.c src/base/loggers.h \
 	src/base/logging.c src/base/logging.h \
 	src/base/meter.c src/base/meter.h \
 	src/base/nearest_name.c src/base/nearest_name.h \
+	src/base/output_file.c src/base/output_file.h \
 	src/base/pool.c src/base/pool.h \
 	src/base/properties.c src/base/properties.h \
 	src/base/refcount.h \

@@ -31,11 +31,11 @@ static LoggerRow rows[] = {
     {"kafka.server"},
     {"kafka.server.DynamicBrokerConfig", {"config/", "broker/config_follower", "broker/reconfigure"}},
     {"kafka.server.KafkaApis", {"api/", "cluster/"}},
-    {"kafka.server.KafkaServer", {"broker/"}},
+    {"kafka.server.KafkaServer", {"broker/", "http/"}},
     {"kafka.server.ReplicaFetcherThread", {"replica/fetch"}},
     {"kafka.server.ReplicaManager", {"replica/"}},
     {"org.apache.zookeeper", {"zk/"}},
-    {"state.change.logger", {"replica/orders"}},
+    {STATE_CHANGE_LOGGER, {"replica/orders"}},
 };
 
 static const char *const level_names[] = {
@@ -97,7 +97,7 @@ static const char *folder_and_file(const char *source)
     return before_folder ? before_folder + 1 : source;
 }
 
-static Logger logger_of(const char *source)
+Logger logger_of(const char *source)
 {
     const char *path = folder_and_file(source);
     Logger best = ROOT_LOGGER;
@@ -116,7 +116,7 @@ static Logger logger_of(const char *source)
 
 bool logger_is_enabled(const char *source, LogLevel level)
 {
-    return level >= lowest_level && level >= logger_level(source ? logger_of(source) : ROOT_LOGGER);
+    return level >= lowest_level && level >= logger_level(logger_of(source));
 }
 
 const char *log_level_name(LogLevel level)

@@ -14,7 +14,11 @@
 typedef int Logger;
 enum { NO_LOGGER = -1, ROOT_LOGGER };
 
+#define STATE_CHANGE_LOGGER "state.change.logger"
+
 Logger logger_count(void);
+/* The one that a source file belongs to, or the root. */
+Logger logger_of(const char *source);
 Logger logger_find(const char *name);
 const char *logger_name(Logger logger);
 
@@ -23,7 +27,7 @@ void logger_set_level(Logger logger, LogLevel level);
 /* Not for the root. */
 void logger_inherit_level(Logger logger);
 
-/* Whether a line from that source file is written. NULL stands for the root. */
+/* Whether a line from that source file is written. */
 bool logger_is_enabled(const char *source, LogLevel level);
 
 const char *log_level_name(LogLevel level);

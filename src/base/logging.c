@@ -1,62 +1,50 @@
 #include "base/logging.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log_layout.h"
 #include "base/loggers.h"
 
-enum { MAX_MESSAGE_BYTES = 4096 };
+enum { MAX_MESSAGE_BYTES = 4096, MAX_LAST_WORDS_BYTES = 1024, NOWHERE = -1 };
 
-static atomic_int destination = STDERR_FILENO;
+static OutputFile outputs[LOG_STREAM_COUNT] = {[SERVER_LOG] = {STDERR_FILENO}, [STATE_CHANGE_LOG] = {NOWHERE}};
+static _Atomic LogLayout current_layout = LAYOUT_PLAIN;
 
 void logging_configure(int descriptor, LogLevel least)
 {
-    destination = descriptor;
+    outputs[SERVER_LOG].descriptor = descriptor;
     logger_set_level(ROOT_LOGGER, least);
 }
 
-static void append_prefix(GString *line, LogLevel level)
+void logging_set_layout(LogLayout layout)
 {
-    int64_t now_ms = wall_ms();
-    time_t seconds = now_ms / 1000;
-    struct tm local;
-    char time[32];
-    strftime(time, sizeof time, "%F %T", localtime_r(&seconds, &local));
-    g_string_append_printf(line, "[%s,%03d] %s ", time, (int)(now_ms % 1000), log_level_name(level));
+    current_layout = layout;
 }
 
-static G_GNUC_PRINTF(3, 0) void write_line(LogLevel level, int suppressed, const char *format, va_list arguments)
+OutputFile *logging_output(LogStream stream)
 {
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autoptr(GString) line = g_string_sized_new(256);
-    append_prefix(line, level);
-
-    const char *next = message;
-    for (; *next && next - message < MAX_MESSAGE_BYTES; next++) {
-        if (g_ascii_iscntrl(*next))
-            g_string_append_printf(line, "\\x%02x", *next);
-        else
-            g_string_append_c(line, *next);
-    }
-    if (*next)
-        g_string_append(line, "...");
-    if (suppressed)
-        g_string_append_printf(line, " (%d similar lines were left out)", suppressed);
-    g_string_append_c(line, '\n');
-
-    /* One write keeps the lines of different threads whole. If it fails, there is nowhere to say so. */
-    G_GNUC_UNUSED ssize_t written = write(destination, line->str, line->len);
+    return &outputs[stream];
 }
 
-void logging_write(LogLevel level, const char *format, ...)
+typedef struct {
+    LogLevel level;
+    Logger logger;
+    LogStream stream;
+    int suppressed; /* since the line before it */
+} LineTerms;
+
+static G_GNUC_PRINTF(2, 0) void write_line(LineTerms terms, const char *format, va_list arguments)
 {
-    if (!logger_is_enabled(NULL, level))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    write_line(level, 0, format, arguments);
-    va_end(arguments);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_append_vprintf(message, format, arguments);
+    if (message->len > MAX_MESSAGE_BYTES)
+        g_string_append(g_string_truncate(message, MAX_MESSAGE_BYTES), "...");
+    if (terms.suppressed)
+        g_string_append_printf(message, " (%d similar lines were left out)", terms.suppressed);
+    g_autofree char *line =
+        log_layout_format(current_layout, (LogEvent){terms.level, logger_name(terms.logger), message->str});
+    output_file_write(&outputs[terms.stream], str_of(line));
 }
 
 void logging_write_from(const char *source, LogLevel level, const char *format, ...)
@@ -65,8 +53,27 @@ void logging_write_from(const char *source, LogLevel level, const char *format, 
         return;
     va_list arguments;
     va_start(arguments, format);
-    write_line(level, 0, format, arguments);
+    write_line((LineTerms){level, logger_of(source)}, format, arguments);
     va_end(arguments);
+}
+
+void logging_write_state_change(const char *format, ...)
+{
+    Logger logger = logger_find(STATE_CHANGE_LOGGER);
+    if (outputs[STATE_CHANGE_LOG].descriptor == NOWHERE || logger_level(logger) > LEVEL_INFO)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    write_line((LineTerms){LEVEL_INFO, logger, STATE_CHANGE_LOG}, format, arguments);
+    va_end(arguments);
+}
+
+void logging_write_last_words(const char *const *parts)
+{
+    char line[MAX_LAST_WORDS_BYTES] = "FATAL ";
+    for (; *parts; parts++)
+        g_strlcat(line, *parts, sizeof line - 1);
+    G_GNUC_UNUSED ssize_t written = write(outputs[SERVER_LOG].descriptor, line, g_strlcat(line, "\n", sizeof line));
 }
 
 void logging_write_limited(LogLimit *limit, LogLevel level, const char *format, ...)
@@ -84,6 +91,7 @@ void logging_write_limited(LogLimit *limit, LogLevel level, const char *format, 
     }
     va_list arguments;
     va_start(arguments, format);
-    write_line(level, atomic_exchange(&limit->suppressed, 0), format, arguments);
+    write_line((LineTerms){level, logger_of(limit->source), .suppressed = atomic_exchange(&limit->suppressed, 0)},
+               format, arguments);
     va_end(arguments);
 }

@@ -1,6 +1,5 @@
-/* logging.h - one line for each event, in the layout of Kafka's server.log: "[time] LEVEL message".
+/* logging.h - one line for each event. A message may quote any text: see log_layout.h.
  *
- * Control characters in a message are escaped, so text from a client cannot forge a line.
  * Threads  Any, with any lock held.
  */
 #pragma once
@@ -9,15 +8,33 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "base/output_file.h"
+
 typedef enum { LEVEL_TRACE = 1, LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARN, LEVEL_ERROR, LEVEL_FATAL, LEVEL_OFF } LogLevel;
 
 /* Until this is called, INFO and above go to standard error. `least` is the level of the root logger. */
 void logging_configure(int descriptor, LogLevel least);
 
-/* Writes for the root logger. */
-void logging_write(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+typedef enum {
+    LAYOUT_PLAIN, /* "[time] LEVEL message", until another is chosen */
+    LAYOUT_KAFKA, /* "[time] LEVEL message (logger)" */
+    LAYOUT_JSON,
+} LogLayout;
+
+void logging_set_layout(LogLayout layout);
+
+typedef enum { SERVER_LOG, STATE_CHANGE_LOG, LOG_STREAM_COUNT } LogStream;
+
+/* The state changes go nowhere until they are given a descriptor or a file. */
+OutputFile *logging_output(LogStream stream);
+
 /* Writes for the logger that the source file belongs to: see loggers.h. */
 void logging_write_from(const char *source, LogLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Writes at INFO for state.change.logger, to STATE_CHANGE_LOG. */
+void logging_write_state_change(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Writes "FATAL " and the parts, which end with NULL, in no layout. It is safe in a signal's handler. */
+void logging_write_last_words(const char *const *parts);
 
 #define LOG_AT(level, ...) logging_write_from(__FILE__, level, __VA_ARGS__)
 #define LOG_DEBUG(...) LOG_AT(LEVEL_DEBUG, __VA_ARGS__)

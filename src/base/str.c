@@ -15,6 +15,15 @@ void str_free(Str *owned)
 
 static uint64_t hash_seed;
 
+char *str_printable(Str str, size_t max_bytes)
+{
+    g_autofree char *valid = g_utf8_make_valid(str.data ?: "", (gssize)MIN(str.size, max_bytes));
+    GString *text = g_string_new(NULL);
+    for (const char *next = valid; *next; next = g_utf8_next_char(next))
+        g_string_append_unichar(text, g_unichar_iscntrl(g_utf8_get_char(next)) ? 0xFFFD : g_utf8_get_char(next));
+    return g_string_free(text, false);
+}
+
 void hashes_randomize(void)
 {
     hash_seed = (uint64_t)g_random_int() << 32 | g_random_int();

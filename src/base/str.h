@@ -33,6 +33,11 @@ static inline int str_compare(Str a, Str b)
     return memcmp(a.data ?: "", b.data ?: "", MIN(a.size, b.size)) ?: (a.size > b.size) - (a.size < b.size);
 }
 
+static inline bool str_contains(Str str, Str part)
+{
+    return part.size == 0 || (str.size >= part.size && memmem(str.data, str.size, part.data, part.size));
+}
+
 /* A NUL-terminated copy for g_free(); NULL for the null string. */
 static inline char *str_dup(Str str)
 {
@@ -42,6 +47,10 @@ static inline char *str_dup(Str str)
 /* A copy that the caller owns, NULs and all, until str_free() makes it the null string. That one stays null. */
 Str str_copy(Str str);
 void str_free(Str *owned);
+
+/* For people to read: at most its first `max_bytes`, with U+FFFD for each control character and for what is not UTF-8.
+ * For g_free(). */
+char *str_printable(Str str, size_t max_bytes);
 
 /* Keeps a client from choosing keys that all collide. It must come before any table is filled. Without it, tables have
  * the same order in every run, which the simulators rely on. */

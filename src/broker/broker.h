@@ -10,6 +10,7 @@
 #include "broker/config_follower.h"
 #include "broker/lifecycle.h"
 #include "cluster/controller_link.h"
+#include "http/monitor.h"
 #include "net/server.h"
 #include "sasl/scram_store.h"
 #include "storage/log_store.h"
@@ -29,6 +30,7 @@ typedef struct {
     LogStore *logs;
     atomic_bool has_stall, has_asked_for_relief; /* see stall.h */
     Server *server;
+    Monitor *monitor;
     Listeners *listeners;
     const struct ClientSecurity *controller_security; /* for the listener that the controller's orders go to */
     ScramStore *scram_store;

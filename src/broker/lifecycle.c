@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/logging.h"
 #include "base/thread.h"
+#include "broker/logbook.h"
 
 struct Lifecycle {
     sigset_t signals;
@@ -31,6 +32,10 @@ static void *listen_for_signals(void *argument)
     Lifecycle *lifecycle = argument;
     int number;
     while (sigwait(&lifecycle->signals, &number) == 0 && !lifecycle->is_over) {
+        if (number == SIGUSR1) {
+            logbook_reopen();
+            continue;
+        }
         LOG_INFO("Received SIG%s: %s", sigabbrev_np(number), lifecycle->is_stopping ? "already stopping" : "stopping");
         request_stop(lifecycle);
     }
@@ -48,6 +53,7 @@ Lifecycle *lifecycle_new(void)
     sigemptyset(&lifecycle->signals);
     sigaddset(&lifecycle->signals, SIGTERM);
     sigaddset(&lifecycle->signals, SIGINT);
+    sigaddset(&lifecycle->signals, SIGUSR1);
     if (hangup.sa_handler != SIG_IGN)
         sigaddset(&lifecycle->signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &lifecycle->signals, NULL);

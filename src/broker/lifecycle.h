@@ -11,7 +11,8 @@
 
 typedef struct Lifecycle Lifecycle;
 
-/* SIGTERM and SIGINT ask for a stop. So does SIGHUP, unless the process was started with it ignored, as by nohup. */
+/* SIGTERM and SIGINT ask for a stop. So does SIGHUP, unless the process was started with it ignored, as by nohup.
+ * SIGUSR1 has the log files reopened. */
 Lifecycle *lifecycle_new(void);
 void lifecycle_free(Lifecycle *lifecycle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lifecycle, lifecycle_free)

@@ -10,10 +10,12 @@ odradekd_SOURCES = \
 	src/broker/identity.c src/broker/identity.h \
 	src/broker/lifecycle.c src/broker/lifecycle.h \
 	src/broker/listeners.c src/broker/listeners.h \
+	src/broker/logbook.c src/broker/logbook.h \
 	src/broker/logins.c src/broker/logins.h \
 	src/broker/logs.c src/broker/logs.h \
 	src/broker/quotas.c src/broker/quotas.h \
 	src/broker/outage.c src/broker/outage.h \
+	src/broker/service_manager.c src/broker/service_manager.h \
 	src/broker/stall.c src/broker/stall.h \
 	src/broker/reconfigure.c src/broker/reconfigure.h \
 	src/broker/registration.c src/broker/registration.h \

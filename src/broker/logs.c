@@ -78,6 +78,7 @@ static LogConfig config_of(void *context, const char *topic)
 
 bool logs_load(Broker *broker, GError **error)
 {
+    monitor_enter(broker->monitor, PHASE_RECOVERING);
     logs_retune(broker);
     g_auto(Arena) arena = {0};
     g_auto(GStrv) topics = log_store_topics(broker->logs);

@@ -6,8 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/crash.h"
 #include "base/logging.h"
 #include "broker/broker.h"
+#include "broker/logbook.h"
 #include "secrets/command_line.h"
 #include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
@@ -21,6 +23,7 @@ static const char usage[] = "USAGE: odradekd server.properties [--override prope
 static void prepare_process(void)
 {
     mallopt(M_ARENA_MAX, MAX_MALLOC_ARENAS);
+    crash_report_signals();
     kerberos_follow_jvm_options();
     /* Both come back as errors from the call that caused them. */
     signal(SIGPIPE, SIG_IGN);
@@ -79,13 +82,13 @@ static bool start(Broker *broker, GError **error)
     return true;
 }
 
-static bool run(const Arguments *arguments, Lifecycle *lifecycle)
+static bool run(const char *path, const Properties *written, Lifecycle *lifecycle)
 {
-    LOG_INFO("Starting " PACKAGE_STRING " with %s, as process %d", arguments->path, getpid());
+    LOG_INFO("Starting " PACKAGE_STRING " with %s, as process %d", path, getpid());
     if (jvm_options_ignored())
         LOG_INFO("%s", jvm_options_ignored());
     g_autoptr(GError) error = NULL;
-    g_autoptr(BrokerConfig) config = broker_config_load(arguments->path, arguments->overrides, &error);
+    g_autoptr(BrokerConfig) config = broker_config_new(path, written, &error);
     Broker broker = {.config = config, .lifecycle = lifecycle};
 
     bool has_started = config && start(&broker, &error);
@@ -116,6 +119,12 @@ int main(int argc, char **argv)
     }
 
     logging_configure(STDOUT_FILENO, LEVEL_INFO);
+    logging_set_layout(LAYOUT_KAFKA);
+    g_autoptr(Properties) written = broker_config_read_file(arguments.path, overrides, &error);
+    if (!written || !logbook_open(written, &error)) {
+        LOG_ERROR("Cannot start: %s", error->message);
+        return EXIT_FAILURE;
+    }
     g_autoptr(Lifecycle) lifecycle = lifecycle_new();
-    return run(&arguments, lifecycle) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return run(arguments.path, written, lifecycle) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

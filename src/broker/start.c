@@ -1,6 +1,7 @@
 /* start.c - the order in which a broker comes up. What can fail quickly comes before what takes long. */
 #include "acl/authorizer.h"
 #include "api/fetch_sessions.h"
+#include "api/request_counts.h"
 #include "api/serve.h"
 #include "base/logging.h"
 #include "base/pool.h"
@@ -15,6 +16,7 @@
 #include "broker/quotas.h"
 #include "broker/reconfigure.h"
 #include "broker/registration.h"
+#include "broker/service_manager.h"
 #include "broker/takeover.h"
 #include "broker/topic_ids.h"
 #include "cluster/offer.h"
@@ -38,6 +40,12 @@ static bool check_zookeeper_address(Broker *broker, GError **error)
 {
     return zk_address_parse(&broker->arena, broker->config->zookeeper_connect, &(ZkAddress){0}, error) ||
            server_file_blame(broker->config, "zookeeper.connect", error);
+}
+
+static bool open_monitor(Broker *broker, GError **error)
+{
+    broker->monitor = monitor_new(broker->config, error);
+    return broker->monitor != NULL;
 }
 
 static bool connect_to_zookeeper(Broker *broker, GError **error)
@@ -108,6 +116,7 @@ static bool assemble_services(Broker *broker, GError **error)
     services->oldest_kafka = broker->note.lineage.oldest_release;
     services->metadata = metadata_cache_new();
     services->fetch_sessions = fetch_sessions_new(config->max_incremental_fetch_session_cache_slots);
+    services->request_counts = g_new0(RequestCounts, 1);
     services->controller = new_controller(broker);
     services->groups = coordinator_new(config);
 
@@ -218,10 +227,10 @@ bool broker_start(Broker *broker, GError **error)
     broker->epoch = NO_BROKER_EPOCH;
     bool is_serving =
         check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
-        listeners_bind(broker, error) && connect_to_zookeeper(broker, error) && identity_settle(broker, error) &&
-        read_dynamic_config(broker, error) && logins_prepare(broker, error) && certificates_load(broker, error) &&
-        load_acls(broker, error) && quotas_load(broker, error) && logs_load(broker, error) &&
-        topic_ids_restore(broker, error) && assemble_services(broker, error) &&
+        listeners_bind(broker, error) && open_monitor(broker, error) && connect_to_zookeeper(broker, error) &&
+        identity_settle(broker, error) && read_dynamic_config(broker, error) && logins_prepare(broker, error) &&
+        certificates_load(broker, error) && load_acls(broker, error) && quotas_load(broker, error) &&
+        logs_load(broker, error) && topic_ids_restore(broker, error) && assemble_services(broker, error) &&
         ask_peers_what_they_offer(broker, error) && register_and_serve(broker, error);
     if (!is_serving)
         return false;
@@ -229,6 +238,8 @@ bool broker_start(Broker *broker, GError **error)
     if (!await_first_metadata(broker, error))
         return false;
 
+    monitor_observe(broker->monitor, &broker->services, broker->server);
+    service_manager_notify("READY=1");
     /* People and tools wait for these words. */
     LOG_INFO("Kafka Server started in %" G_GINT64_FORMAT " ms", monotonic_ms() - began_ms);
     LOG_INFO("[KafkaServer id=%d] started", broker->services.broker_id);

@@ -4,6 +4,7 @@
 #include "base/logging.h"
 #include "broker/broker.h"
 #include "broker/handover.h"
+#include "broker/service_manager.h"
 #include "cluster/offer.h"
 #include "cluster/peer_pool.h"
 #include "controller/controller.h"
@@ -35,6 +36,8 @@ static void resign(Broker *broker)
 static void stop_threads(Broker *broker)
 {
     Services *services = &broker->services;
+    if (broker->monitor)
+        monitor_enter(broker->monitor, PHASE_STOPPING);
     if (services->zookeeper)
         zk_session_cancel(services->zookeeper);
     if (broker->producer_id_link)
@@ -62,7 +65,9 @@ static void stop_threads(Broker *broker)
 static void free_parts(Broker *broker)
 {
     Services *services = &broker->services;
+    g_clear_pointer(&broker->monitor, monitor_free);
     g_clear_pointer(&broker->server, server_free);
+    g_clear_pointer(&services->request_counts, g_free);
     g_clear_pointer(&broker->session_watcher, zk_watcher_stop);
     g_clear_pointer(&broker->outage.watcher, zk_watcher_stop);
     g_clear_pointer(&broker->feature_watcher, zk_watcher_stop);
@@ -98,6 +103,8 @@ void broker_stop(Broker *broker, bool has_started)
     lifecycle_interrupt_on_stop(broker->lifecycle, NULL);
     if (has_started) {
         LOG_INFO("[KafkaServer id=%d] shutting down", broker_id);
+        service_manager_notify("STOPPING=1");
+        monitor_enter(broker->monitor, PHASE_HANDING_OVER);
         if (broker->config->controlled_shutdown_enable && !lifecycle_has_failed(broker->lifecycle))
             hand_over_partitions(&broker->services, &broker->epoch);
         if (zk_session_is_connected(broker->services.zookeeper) && controller_is_active(broker->services.controller))

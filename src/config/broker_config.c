@@ -149,6 +149,16 @@ static bool resolve_replication(BrokerConfig *config, GError **error)
     return true;
 }
 
+static bool resolve_http_address(BrokerConfig *config, GError **error)
+{
+    const char *address = server_file_value(config, "odradek.http.address").text ?: "";
+    return !*address ||
+           endpoint_parse(&config->arena, arena_printf(&config->arena, "http://%s", address).data,
+                          &config->odradek_http_address) ||
+           server_file_refuse(config, "odradek.http.address", error, CAUSE("it is not an address"),
+                              REMEDY("Write it as host:port, such as 127.0.0.1:9404."));
+}
+
 BrokerConfig *broker_config_new(const char *path, const Properties *written, GError **error)
 {
     g_autoptr(BrokerConfig) config = g_new0(BrokerConfig, 1);
@@ -161,18 +171,22 @@ BrokerConfig *broker_config_new(const char *path, const Properties *written, GEr
                     resolve_broker_id(config, error) && resolve_versions(config, error) &&
                     listeners_resolve(config, error) && resolve_log_dirs(config, error) &&
                     check_retention(config, error) && connection_limits_check(config, error) &&
-                    resolve_replication(config, error);
+                    resolve_replication(config, error) && resolve_http_address(config, error);
     return is_valid ? g_steal_pointer(&config) : NULL;
+}
+
+Properties *broker_config_read_file(const char *path, const Properties *overrides, GError **error)
+{
+    Properties *written = properties_load(path, error);
+    FOR_EACH_PROPERTY (override, written ? overrides : NULL)
+        properties_set(written, override->name, override->value);
+    return written;
 }
 
 BrokerConfig *broker_config_load(const char *path, const Properties *overrides, GError **error)
 {
-    g_autoptr(Properties) written = properties_load(path, error);
-    if (!written)
-        return NULL;
-    FOR_EACH_PROPERTY (override, overrides)
-        properties_set(written, override->name, override->value);
-    return broker_config_new(path, written, error);
+    g_autoptr(Properties) written = broker_config_read_file(path, overrides, error);
+    return written ? broker_config_new(path, written, error) : NULL;
 }
 
 bool broker_config_complete(BrokerConfig *config, const Properties *lines, GError **error)

@@ -18,6 +18,7 @@ typedef struct {
     const Ibp *ibp;
     bool odradek_controller_eligible;
     int64_t odradek_set_aside_max_bytes;
+    Endpoint odradek_http_address; /* its host is NULL if there is none */
 
     const char *zookeeper_connect;
     int32_t zookeeper_session_timeout_ms, zookeeper_connection_timeout_ms;
@@ -92,6 +93,8 @@ typedef struct {
 
 /* `overrides` (or NULL) beat the file. Logs each setting that is unknown or has no effect. NULL on error. */
 BrokerConfig *broker_config_load(const char *path, const Properties *overrides, GError **error);
+/* The first half of that. */
+Properties *broker_config_read_file(const char *path, const Properties *overrides, GError **error);
 /* The same for settings in memory, which are copied. `path` names them in messages. */
 BrokerConfig *broker_config_new(const char *path, const Properties *written, GError **error);
 

@@ -52,7 +52,7 @@ const char *setting_why_unused(const Setting *setting)
     static const char *const reasons[] = {
         [NO_REQUEST_QUEUE] = "each connection has its own thread, and requests wait in no shared queue",
         [NOT_TUNABLE] = "Odradek has nothing that it tunes",
-        [NO_METRICS] = "Odradek has no metrics yet",
+        [NO_METRICS] = "Odradek has no JMX, and serves its metrics at odradek.http.address",
         [NO_PLUG_INS] = "Odradek cannot load Java classes",
         [NO_TIERED_STORAGE] = "Odradek has no tiered storage",
         [NO_KRAFT] = "it belongs to KRaft, and Odradek runs in ZooKeeper mode",

@@ -32,6 +32,7 @@ struct Controller {
     ZkWatcher *watcher; /* NULL unless the thread runs */
     pthread_t thread;
     atomic_bool is_active;
+    _Atomic int64_t unclean_elections;
 
     /* The thread's own. */
     Term *term; /* NULL unless this broker is the controller */
@@ -149,7 +150,8 @@ static ZkStatus take_office(Controller *controller)
         .take_answer = post_answer,
         .context = controller,
     };
-    controller->term = term_new(options, watching(controller), &controller->election, &channel_settings);
+    controller->term = term_new(options, watching(controller), &controller->election, &channel_settings,
+                                &controller->unclean_elections);
     controller->is_active = true;
     LOG_INFO("Broker %d is the controller, in epoch %d", options->broker_id, controller->election.epoch);
 
@@ -279,6 +281,11 @@ void controller_free(Controller *controller)
 bool controller_is_active(Controller *controller)
 {
     return controller->is_active;
+}
+
+int64_t controller_unclean_elections(Controller *controller)
+{
+    return controller->unclean_elections;
 }
 
 static KafkaError await_call(Controller *controller, PendingCall *pending)

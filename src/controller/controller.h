@@ -41,6 +41,8 @@ void controller_stop(Controller *controller);
 void controller_free(Controller *controller);
 
 bool controller_is_active(Controller *controller);
+/* In all of its terms. */
+int64_t controller_unclean_elections(Controller *controller);
 
 /* The values are those of ElectLeaders. */
 typedef enum { ELECTION_PREFERRED, ELECTION_UNCLEAN } ElectionType;

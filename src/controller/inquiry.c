@@ -165,6 +165,7 @@ void inquiry_close(ControllerMachine *machine, ModelPartition *partition, int32_
     bool is_routine = is_proven && !partition->inquiry->reported;
     FOR_EACH_MEMBER (Testimony, testimony, partition->inquiry->testimonies)
         is_routine &= testimony->standing <= STANDING_KILLED;
+    machine->actions->unclean_elections += !is_proven;
     model_note(machine, is_routine ? LEVEL_DEBUG : LEVEL_WARN, "%s: %s-%d is now led by %d. %s%s",
                is_proven ? "Compared the replicas" : "Unclean election", PARTITION_ARGS(partition), leader,
                summarise(machine, partition), is_proven ? "" : ". Records may be lost");

@@ -136,7 +136,8 @@ typedef struct {
     OperationArray operations;
     Int32Array departed;    /* first, drop what is queued for these brokers */
     ARRAY_OF(Order) orders; /* then deliver these, in order for each broker */
-    bool wants_retry;       /* send CONTROLLER_RETRY_DUE in a while */
+    int unclean_elections;
+    bool wants_retry; /* send CONTROLLER_RETRY_DUE in a while */
 } ControllerActions;
 
 ControllerMachine *controller_machine_new(const MachineSettings *settings);

@@ -166,12 +166,14 @@ static void note_new_leader(ControllerMachine *machine, ModelPartition *partitio
 {
     bool is_outsider = !replica_list_contains(&partition->state.isr, leader);
     partition->intent.was_chosen = partition->inquiry || is_outsider;
-    if (partition->inquiry)
+    if (partition->inquiry) {
         inquiry_close(machine, partition, leader);
-    else if (is_outsider)
+    } else if (is_outsider) {
+        machine->actions->unclean_elections++;
         model_note(machine, LEVEL_WARN,
                    "Unclean election: %s-%d is now led by %d, though its ISR was %s. Records may be lost",
                    PARTITION_ARGS(partition), leader, replica_list_format(&partition->state.isr).text);
+    }
     partition->former_isr = partition->intent.was_chosen ? (ReplicaList){0} : partition->state.isr;
 }
 

@@ -12,11 +12,12 @@ struct Term {
     ControllerMachine *machine;
     Channels *channels;
     GHashTable *watched_topics;
+    _Atomic int64_t *unclean_elections;
     int64_t balance_deadline_ms, retry_deadline_ms;
 };
 
 Term *term_new(const ControllerOptions *options, Zk watching, const ZkElection *election,
-               const ChannelSettings *channel_settings)
+               const ChannelSettings *channel_settings, _Atomic int64_t *unclean_elections)
 {
     MachineSettings settings = {
         .broker_id = options->broker_id,
@@ -34,6 +35,7 @@ Term *term_new(const ControllerOptions *options, Zk watching, const ZkElection *
         .machine = controller_machine_new(&settings),
         .channels = channels_new(channel_settings),
         .watched_topics = g_hash_table_new_full(text_key_hash, g_str_equal, g_free, NULL),
+        .unclean_elections = unclean_elections,
         .balance_deadline_ms = options->balances_leaders ? deadline_after(FIRST_BALANCE_MS) : NO_DEADLINE,
         .retry_deadline_ms = NO_DEADLINE,
     };
@@ -52,11 +54,25 @@ static ControllerActions step(Term *term, const ControllerEvent *event)
 {
     ControllerActions actions = {0};
     controller_machine_step(term->machine, event, &actions);
+    *term->unclean_elections += actions.unclean_elections;
     for (const GSList *link = actions.notes; link; link = link->next) {
         const ControllerNote *note = link->data;
         LOG_AT(note->level, "%s", note->text);
     }
     return actions;
+}
+
+static void log_state_changes(const Term *term, OperationArray operations)
+{
+    FOR_EACH (operation, operations) {
+        const PartitionState *state = &operation->state;
+        bool writes_state = operation->kind == OPERATION_CREATE_STATE || operation->kind == OPERATION_SET_STATE;
+        if (writes_state && operation->outcome == OUTCOME_DONE)
+            logging_write_state_change("[Controller id=%d epoch=%d] Gave %.*s-%d leader %d in epoch %d and ISR [%s]",
+                                       term->options->broker_id, state->controller_epoch,
+                                       TOPIC_PARTITION_ARGS(operation->name), state->leader, state->leader_epoch,
+                                       replica_list_format(&state->isr).text);
+    }
 }
 
 static ZkStatus perform(Term *term, ControllerActions *actions)
@@ -76,6 +92,7 @@ static ZkStatus settle(Term *term, ControllerEvent event, Delivery **delivery)
         g_auto(Arena) performed = actions.arena;
         if (status != ZK_OK)
             return status;
+        log_state_changes(term, actions.operations);
         actions = step(term, &(ControllerEvent){CONTROLLER_OPERATIONS_DONE, .operations = actions.operations});
     }
     if (actions.wants_retry)

@@ -13,9 +13,9 @@
 
 typedef struct Term Term;
 
-/* Does no I/O. Borrows the options. The first thing to do with it is to observe CHANGED_EVERYTHING. */
+/* Does no I/O. Borrows the options and the count. The first thing to do with it is to observe CHANGED_EVERYTHING. */
 Term *term_new(const ControllerOptions *options, Zk watching, const ZkElection *election,
-               const ChannelSettings *channel_settings);
+               const ChannelSettings *channel_settings, _Atomic int64_t *unclean_elections);
 void term_free(Term *term);
 
 ZkStatus term_observe(Term *term, const Changes *changes);

@@ -17,6 +17,7 @@ enum { ANSWER_WAIT_MS = 8000, RESOURCE_BROKER = 4 };
 typedef struct {
     Peer *peer;
     const ClientSecurity *security;
+    int64_t deadline_ms;
     GError *error;
     pthread_t thread;
     bool has_thread;
@@ -59,7 +60,7 @@ static void *inquire(void *argument)
     Inquiry *inquiry = argument;
     Peer *peer = inquiry->peer;
     g_auto(Arena) arena = {0};
-    int64_t deadline_ms = deadline_after(ANSWER_WAIT_MS);
+    int64_t deadline_ms = inquiry->deadline_ms;
     ClientOptions options = {.client_id = "odradek-survey",
                              .host = peer->endpoint->host,
                              .port = peer->endpoint->port,
@@ -108,6 +109,7 @@ static void begin_inquiry(Inquiry *inquiry, PeerRoute route)
     }
     peer->endpoint = endpoint;
     inquiry->security = endpoint->protocol == protocol ? route.security : NULL;
+    inquiry->deadline_ms = deadline_after(route.patience_ms ?: ANSWER_WAIT_MS);
     inquiry->has_thread = thread_try_start(&inquiry->thread, "survey", inquire, inquiry) == 0;
     if (!inquiry->has_thread)
         inquire(inquiry);

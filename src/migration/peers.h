@@ -47,13 +47,14 @@ bool peers_use_security(Peers peers);
 typedef struct {
     const char *listener;           /* or NULL */
     const ClientSecurity *security; /* or NULL */
+    int64_t patience_ms;            /* 0: eight seconds */
 } PeerRoute;
 
 /* The way that a broker with this config takes. It lives in the arena, and borrows from the config. */
 G_GNUC_WARN_UNUSED_RESULT
 bool peer_route_of_broker(Arena *arena, const BrokerConfig *config, PeerRoute *route, GError **error);
 
-/* Asks them all at once, and waits a few seconds at most. */
+/* Asks them all at once. */
 void peers_ask(Arena *arena, Peers peers, PeerRoute route);
 
 /* Whether it stands for controller. */

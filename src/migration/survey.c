@@ -13,6 +13,14 @@ void survey_add_obstacle(Survey *survey, GError *error)
     survey->obstacles = g_slist_append(survey->obstacles, error);
 }
 
+const SurveyedDirectory *survey_find_locked(const Survey *survey)
+{
+    FOR_EACH (directory, survey->directories)
+        if (directory->is_locked)
+            return directory;
+    return NULL;
+}
+
 bool survey_refuse_format(char *what, GError **error)
 {
     g_autofree char *owned = what;

@@ -40,6 +40,8 @@ void survey_add_obstacle(Survey *survey, GError *error);
 /* The settings and the directories. A directory that is missing or cannot be read yields nothing. */
 void survey_machine(Survey *survey);
 
+/* The first that a running broker has locked, or NULL. */
+const SurveyedDirectory *survey_find_locked(const Survey *survey);
 bool survey_check_unlocked(const SurveyedDirectory *directory, GError **error);
 bool survey_check_principal_builders(const BrokerConfig *config, GError **error);
 

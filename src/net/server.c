@@ -258,9 +258,14 @@ static void *run_listener(void *listener)
     return NULL;
 }
 
+static ListenerOrigin origin_of(const char *description)
+{
+    return (ListenerOrigin){description, "listeners"};
+}
+
 static bool start_accepting(Listener *listener, GError **error)
 {
-    if (!socket_listen(listener->socket, listener->server->options.backlog, listener->description, error))
+    if (!socket_listen(listener->socket, listener->server->options.backlog, origin_of(listener->description), error))
         return false;
     listener->thread = thread_start("listener", run_listener, listener);
     listener->is_accepting = true;
@@ -295,7 +300,7 @@ bool server_can_rebind(EndpointArray bound, EndpointArray wanted, GError **error
     g_auto(Arena) arena = {0};
     FOR_EACH (endpoint, wanted) {
         int port = uses_port(bound, endpoint->port) ? 0 : endpoint->port;
-        int socket = socket_bind(endpoint->host, port, endpoint_format(&arena, endpoint), error);
+        int socket = socket_bind(endpoint->host, port, origin_of(endpoint_format(&arena, endpoint)), error);
         if (socket < 0)
             return false;
         close(socket);
@@ -311,7 +316,7 @@ int server_bind(Server *server, const Endpoint *endpoint, bool is_reserved, stru
         return -1;
     }
     const char *description = endpoint_format(&server->arena, endpoint);
-    int socket = socket_bind(endpoint->host, endpoint->port, description, error);
+    int socket = socket_bind(endpoint->host, endpoint->port, origin_of(description), error);
     if (socket < 0)
         return -1;
     /* Accepted sockets inherit these. */
@@ -389,6 +394,12 @@ void server_limit(Server *server, const char *name, ConnectionQuota quota)
         usage->meter = (Meter){0};
     usage->quota = quota;
     condition_broadcast(&server->connection_ended);
+}
+
+int32_t server_connection_count(Server *server)
+{
+    LOCK_SCOPE(&server->lock);
+    return server->usage.count;
 }
 
 AddressLimits *server_address_limits(Server *server)

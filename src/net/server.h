@@ -50,6 +50,7 @@ typedef struct {
 
 /* For the listener of that name, or for the whole server if it is NULL. Connections beyond a lowered limit stay. */
 void server_limit(Server *server, const char *name, ConnectionQuota quota);
+int32_t server_connection_count(Server *server);
 /* A client beyond these is dropped. */
 AddressLimits *server_address_limits(Server *server);
 

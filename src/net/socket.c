@@ -16,14 +16,17 @@ static void set_option(int socket, int level, int option, int value)
     setsockopt(socket, level, option, &value, sizeof value);
 }
 
-static bool cannot_listen(GError **error, const char *description, int failure)
+static bool cannot_listen(GError **error, ListenerOrigin origin, int failure)
 {
-    const char *remedy = failure == EADDRINUSE ? "Stop the process that has this port, or choose another in listeners."
-                         : failure == EACCES   ? "Choose a port above 1023 in listeners."
-                                               : "In listeners, name an address of this machine, or leave the host "
-                                                 "empty. An address for clients to use belongs in advertised.listeners.";
-    return fail(error, ERROR_NETWORK, CAUSE("Cannot listen on %s: %s", description, g_strerror(failure)),
-                REMEDY("%s", remedy));
+    const char *setting = origin.setting;
+    return fail(error, ERROR_NETWORK, CAUSE("Cannot listen on %s: %s", origin.description, g_strerror(failure)),
+                failure == EADDRINUSE ? REMEDY("Stop the process that has this port, or choose another in %s.", setting)
+                : failure == EACCES
+                    ? REMEDY("Choose a port above 1023 in %s.", setting)
+                    : REMEDY("In %s, name an address of this machine, or leave the host empty.%s", setting,
+                             g_str_equal(setting, "listeners")
+                                 ? " An address for clients to use belongs in advertised.listeners."
+                                 : ""));
 }
 
 /* -1, with errno, on failure. */
@@ -45,15 +48,15 @@ static int bind_to(const AddressList *address)
     return -1;
 }
 
-int socket_bind(const char *host, int port, const char *description, GError **error)
+int socket_bind(const char *host, int port, ListenerOrigin origin, GError **error)
 {
     g_autofree char *service = g_strdup_printf("%d", port);
     g_autoptr(AddressList) addresses = NULL;
     int status = getaddrinfo(*host ? host : NULL, service,
                              &(AddressList){.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM}, &addresses);
     if (status != 0) {
-        fail(error, ERROR_NETWORK, CAUSE("Cannot listen on %s: %s", description, gai_strerror(status)),
-             REMEDY("Correct the host in listeners, or leave it empty for every interface."));
+        fail(error, ERROR_NETWORK, CAUSE("Cannot listen on %s: %s", origin.description, gai_strerror(status)),
+             REMEDY("Correct the host in %s, or leave it empty for every interface.", origin.setting));
         return -1;
     }
 
@@ -70,13 +73,13 @@ int socket_bind(const char *host, int port, const char *description, GError **er
             failure = errno;
         }
     }
-    cannot_listen(error, description, failure);
+    cannot_listen(error, origin, failure);
     return -1;
 }
 
-bool socket_listen(int socket, int backlog, const char *description, GError **error)
+bool socket_listen(int socket, int backlog, ListenerOrigin origin, GError **error)
 {
-    return listen(socket, backlog) == 0 || cannot_listen(error, description, errno);
+    return listen(socket, backlog) == 0 || cannot_listen(error, origin, errno);
 }
 
 int socket_local_port(int socket)

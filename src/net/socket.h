@@ -1,4 +1,4 @@
-/* socket.h - the system calls that set a server's sockets up. Private to net/. */
+/* socket.h - the system calls that set a server's sockets up. */
 #pragma once
 
 #include <glib.h>
@@ -6,9 +6,14 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
-/* An empty host means every interface, IPv4 and IPv6. `description` names the listener in errors. -1 on failure. */
-int socket_bind(const char *host, int port, const char *description, GError **error);
-bool socket_listen(int socket, int backlog, const char *description, GError **error);
+/* For errors: what was to listen, and the setting that says where. */
+typedef struct {
+    const char *description, *setting;
+} ListenerOrigin;
+
+/* An empty host means every interface, IPv4 and IPv6. -1 on failure. */
+int socket_bind(const char *host, int port, ListenerOrigin origin, GError **error);
+bool socket_listen(int socket, int backlog, ListenerOrigin origin, GError **error);
 int socket_local_port(int socket);
 
 /* -1 leaves a size to the kernel. */

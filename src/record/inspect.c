@@ -58,7 +58,8 @@ static const char *describe_record(const Inspection *inspection, const RecordIte
     return text.data;
 }
 
-static Str explain(const Inspection *inspection, Fault fault, const RecordIterator *batch, const Record *record)
+__attribute__((cold, noinline)) static Str explain(const Inspection *inspection, Fault fault,
+                                                   const RecordIterator *batch, const Record *record)
 {
     const RecordRules *rules = inspection->rules;
     Arena *arena = inspection->arena;
@@ -102,7 +103,7 @@ static Str summarize(Arena *arena, const Faults *faults, ProduceRecordErrorArray
                         faults->count, shown);
 }
 
-static KafkaError refuse_records(const Inspection *inspection, const Faults *faults)
+__attribute__((cold, noinline)) static KafkaError refuse_records(const Inspection *inspection, const Faults *faults)
 {
     RecordRefusal *refusal = inspection->refusal;
     refusal->records.items = arena_copy(inspection->arena, faults->listed.data, faults->listed.size);
@@ -111,7 +112,7 @@ static KafkaError refuse_records(const Inspection *inspection, const Faults *fau
     return faults->include_timestamp ? KAFKA_INVALID_TIMESTAMP : KAFKA_INVALID_RECORD;
 }
 
-static KafkaError refuse_batch(const Inspection *inspection, RecordsStatus status)
+__attribute__((cold, noinline)) static KafkaError refuse_batch(const Inspection *inspection, RecordsStatus status)
 {
     switch (status) {
     case RECORDS_INVALID:
@@ -131,7 +132,8 @@ static KafkaError refuse_batch(const Inspection *inspection, RecordsStatus statu
     UNREACHABLE();
 }
 
-KafkaError inspect_records(Inspection *inspection, Bytes batch)
+/* Every record that is produced passes this loop, so the iterator is compiled into it. */
+__attribute__((flatten)) KafkaError inspect_records(Inspection *inspection, Bytes batch)
 {
     const RecordRules *rules = inspection->rules;
     Faults faults = {0};

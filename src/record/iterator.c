@@ -24,7 +24,7 @@ static DecompressStatus decompress_in_fitting_slot(RecordIterator *iterator, Byt
     return decompress(iterator->decompressor, header->codec, header->magic, payload, plain);
 }
 
-static bool decompress_payload(RecordIterator *iterator, Bytes payload)
+__attribute__((noinline)) static bool decompress_payload(RecordIterator *iterator, Bytes payload)
 {
     Bytes plain;
     switch (decompress_in_fitting_slot(iterator, payload, &plain)) {
@@ -157,7 +157,7 @@ static void open_wrapper(RecordIterator *iterator, Bytes message)
 /* Not inlined, so that the path of format 2 stays small. */
 __attribute__((noinline)) static bool next_message(RecordIterator *iterator, Record *record)
 {
-    Bytes message = {iterator->next, BATCH_PREFIX_BYTES + (size_t)load_int32(iterator->next + AT_SIZE)};
+    Bytes message = {iterator->next, format_load_size(iterator->next)};
     iterator->message = message;
     iterator->next += message.size;
     if (iterator->header.codec != CODEC_NONE) {

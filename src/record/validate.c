@@ -18,7 +18,7 @@ typedef struct {
 
 static MutableBytes entry_at(uint8_t *start)
 {
-    return (MutableBytes){start, BATCH_PREFIX_BYTES + (size_t)load_int32(start + AT_SIZE)};
+    return (MutableBytes){start, format_load_size(start)};
 }
 
 /* For bytes whose sizes have been checked. */

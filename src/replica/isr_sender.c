@@ -19,6 +19,7 @@ struct IsrSender {
     Condition changed;
     GArray *queue; /* of IsrProposal, each with a reference to its partition */
     bool stopping;
+    IsrCounts counts;
 };
 
 /* Empty when the sender is stopping. */
@@ -40,18 +41,28 @@ static bool is_in_flight(const IsrProposal *proposal)
     return partition->role == ROLE_LEADER && partition->leader_epoch == proposal->state.leader_epoch;
 }
 
-static void report(const IsrProposal *proposal)
+static void add_one(IsrSender *sender, int64_t *kind)
+{
+    LOCK_SCOPE(&sender->lock);
+    ++*kind;
+}
+
+static void report(IsrSender *sender, const IsrProposal *proposal)
 {
     const char *label = proposal->partition->label;
     ReplicaListText from = replica_list_format(&proposal->previous);
     ReplicaListText to = replica_list_format(&proposal->state.isr);
-    if (proposal->answer != KAFKA_NONE)
+    if (proposal->answer != KAFKA_NONE) {
+        add_one(sender, &sender->counts.failures);
         LOG_LIMITED(LEVEL_INFO, "The ISR of %s was not changed from %s to %s: %s", label, from.text, to.text,
                     kafka_error_name(proposal->answer));
-    else
-        LOG_INFO("%s the ISR of %s from %s to %s",
-                 proposal->state.isr.count > proposal->previous.count ? "Expanded" : "Shrank", label, from.text,
-                 to.text);
+    } else {
+        bool has_grown = proposal->state.isr.count > proposal->previous.count;
+        add_one(sender, has_grown ? &sender->counts.expansions : &sender->counts.shrinks);
+        LOG_INFO("%s the ISR of %s from %s to %s", has_grown ? "Expanded" : "Shrank", label, from.text, to.text);
+        logging_write_state_change("[Broker id=%d] Has changed the ISR of %s from [%s] to [%s], as leader in epoch %d",
+                                   sender->options->broker_id, label, from.text, to.text, proposal->state.leader_epoch);
+    }
     partition_tell_isr(proposal->partition, (IsrEvent){ISR_ANSWERED, .answered = {&proposal->state, proposal->answer,
                                                                                   proposal->new_partition_epoch}});
 }
@@ -85,7 +96,7 @@ static bool send_batch(IsrSender *sender, IsrProposals batch)
     FOR_EACH (proposal, batch) {
         all_accepted &= proposal->answer == KAFKA_NONE;
         if (isr_answer_is_final(proposal->answer))
-            report(proposal);
+            report(sender, proposal);
         else
             isr_sender_submit(sender, proposal);
         partition_unref(proposal->partition);
@@ -129,6 +140,12 @@ void isr_sender_submit(IsrSender *sender, const IsrProposal *proposal)
     partition_ref(proposal->partition);
     g_array_append_vals(sender->queue, proposal, 1);
     condition_signal(&sender->changed);
+}
+
+IsrCounts isr_sender_counts(IsrSender *sender)
+{
+    LOCK_SCOPE(&sender->lock);
+    return sender->counts;
 }
 
 void isr_sender_stop(IsrSender *sender)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "replica/replicas.h"
+#include "replica/census.h"
 
 typedef struct IsrSender IsrSender;
 
@@ -22,5 +22,6 @@ typedef struct {
 /* Borrows the options. NULL when the process is out of descriptors. */
 IsrSender *isr_sender_new(const ReplicasOptions *options, GError **error);
 void isr_sender_submit(IsrSender *sender, const IsrProposal *proposal);
+IsrCounts isr_sender_counts(IsrSender *sender);
 void isr_sender_stop(IsrSender *sender);
 void isr_sender_free(IsrSender *sender);

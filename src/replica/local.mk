@@ -1,4 +1,5 @@
 libodradek_a_SOURCES += \
+	src/replica/census.c src/replica/census.h \
 	src/replica/doubt.c src/replica/doubt.h \
 	src/replica/fetch_plan.c src/replica/fetch_plan.h \
 	src/replica/fetcher.c src/replica/fetcher.h \

@@ -134,12 +134,20 @@ static void take_role(Replicas *replicas, const RoleOrder *order, Partition *par
     partition->was_in_isr = replica_list_contains(&order->state.isr, replicas->host.broker_id);
     if (leader == replicas->host.broker_id && !refuses) {
         leave_fetcher(replicas, partition);
-        partition_lead(partition, &order->state, &order->replicas);
+        partition_lead(partition, &order->state, &order->replicas, order->adding_count);
         announce_role(replicas, partition);
     } else {
         Role role = leader >= 0 && !refuses && !replicas->is_leaving ? ROLE_FOLLOWER : ROLE_STANDBY;
         replicas_step_down(replicas, partition, role, leader, order->state.leader_epoch);
     }
+    logging_write_state_change(
+        "[Broker id=%d] Is now %s of %s, with leader %d in epoch %d and ISR [%s], by controller epoch %d",
+        replicas->host.broker_id,
+        partition->role == ROLE_LEADER     ? "the leader"
+        : partition->role == ROLE_FOLLOWER ? "a follower"
+                                           : "an idle replica",
+        partition->label, leader, order->state.leader_epoch, replica_list_format(&order->state.isr).text,
+        replicas->controller_epoch);
 }
 
 static KafkaError refuse_to_lead(const Partition *partition, OrderSource source)
@@ -269,6 +277,10 @@ static KafkaError stop_one(Replicas *replicas, const StopOrder *order)
         order->leader_epoch < partition->leader_epoch)
         return KAFKA_FENCED_LEADER_EPOCH;
 
+    if (partition)
+        logging_write_state_change("[Broker id=%d] %s its replica of %s, by controller epoch %d",
+                                   replicas->host.broker_id, order->deletes ? "Deletes" : "Stops", partition->label,
+                                   replicas->controller_epoch);
     if (!order->deletes) {
         if (partition && partition->role == ROLE_FOLLOWER)
             replicas_step_down(replicas, partition, ROLE_STANDBY, partition->leader, partition->leader_epoch);

@@ -14,6 +14,7 @@ Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *lo
         .label = label,
         .name = {{label, name.topic.size}, name.partition},
         .log = log,
+        .traffic = traffic_hold_topic(host->traffic, name.topic),
         .lock = MUTEX_INIT(LOCK_PARTITION),
         .leader = NO_LEADER,
         .leader_epoch = NO_EPOCH,
@@ -41,6 +42,7 @@ void partition_unref(Partition *partition)
     INVARIANT(list_is_empty(&partition->commit_waiters) && list_is_empty(&partition->watches));
     isr_clear(&partition->isr);
     log_unref(partition->log);
+    traffic_release_topic(partition->host->traffic, partition->traffic);
     g_free(partition->label);
     g_free(partition);
 }
@@ -92,6 +94,7 @@ static void change_role(Partition *partition, Role role, int32_t leader, int32_t
         partition_fail_commit_waiters(partition, wakeups);
     isr_clear(&partition->isr);
     partition->has_fetched = false;
+    partition->leaders_high_watermark = 0;
     partition->role = role;
     partition->leader = leader;
     partition->leader_epoch = leader_epoch;
@@ -100,13 +103,15 @@ static void change_role(Partition *partition, Role role, int32_t leader, int32_t
     partition_announce_starts(partition, wakeups);
 }
 
-void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas)
+void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas,
+                    int32_t adding_count)
 {
     g_auto(WakeupList) wakeups = {0};
     LOCK_SCOPE(&partition->lock);
     change_role(partition, ROLE_LEADER, state->leader, state->leader_epoch, &wakeups);
     log_begin_epoch(partition->log, state->leader_epoch);
     partition->has_stale_watermark = false;
+    partition->adding_count = adding_count;
 
     LogOffsets offsets = log_offsets(partition->log);
     int64_t now_ms = monotonic_ms();

@@ -130,6 +130,8 @@ KafkaError partition_read(Partition *partition, const ReadRequest *request, Watc
                           ReadResult *result);
 /* For a read that is throttled in either way, once it is sure to be sent. */
 void partition_charge_read(Partition *partition, const ReadResult *result);
+/* For the metrics, once the answer is settled. */
+void partition_count_fetch(Partition *partition, bool is_for_follower, const FetchPartitionResult *result);
 void partition_unwatch(Partition *partition, Watch *watch);
 
 /* The in-sync follower in the client's rack that has the offset, if this broker leads from another rack; else -1. */

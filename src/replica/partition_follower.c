@@ -59,9 +59,11 @@ static KafkaError append_and_commit(Partition *partition, int32_t leader_epoch, 
             return error;
         offsets = appended->offsets;
         partition_announce_append(partition, batches.size, &wakeups);
+        traffic_count(partition->traffic, TRAFFIC_REPLICATION_BYTES_IN, batches.size);
     }
 
     partition->has_fetched = true;
+    partition->leaders_high_watermark = fetched->high_watermark;
     partition->has_stale_watermark = false;
     if (G_UNLIKELY(partition->doubt.standing != STANDING_INTACT)) {
         doubt_note_fetch(&partition->doubt, offsets.end, fetched->high_watermark);

@@ -203,14 +203,16 @@ static KafkaError append_nothing(Partition *partition, const AppendRequest *requ
     return error ?: invalidity;
 }
 
-/* Kafka leaves the log's start out of the refusals that it expects in normal running. */
-static bool reports_log_start(KafkaError error)
+/* Kafka expects the others in normal running. It does not count them as failures, nor tell the log's start with them.
+ */
+static bool is_unexpected(KafkaError error)
 {
-    return error != KAFKA_NOT_LEADER_OR_FOLLOWER && error != KAFKA_MESSAGE_TOO_LARGE &&
+    return error != KAFKA_NONE && error != KAFKA_NOT_LEADER_OR_FOLLOWER && error != KAFKA_MESSAGE_TOO_LARGE &&
            error != KAFKA_RECORD_LIST_TOO_LARGE && error != KAFKA_CORRUPT_MESSAGE && error != KAFKA_STORAGE_ERROR;
 }
 
-KafkaError partition_append(Partition *partition, const AppendRequest *request, Arena *arena, AppendResult *result)
+static KafkaError validate_and_append(Partition *partition, const AppendRequest *request, Arena *arena,
+                                      AppendResult *result)
 {
     *result = (AppendResult){.first_offset = -1, .log_append_time_ms = -1, .log_start_offset = -1};
     RecordRules rules = log_config(partition->log).record_rules;
@@ -232,15 +234,26 @@ KafkaError partition_append(Partition *partition, const AppendRequest *request, 
         /* As from Kafka, the client gets only the code. */
         if (appended.error_message.data)
             LOG_LIMITED(LEVEL_INFO, "Refusing a batch: %.*s", STR_ARGS(appended.error_message));
-        if (reports_log_start(error))
+        if (is_unexpected(error))
             result->log_start_offset = log_offsets(partition->log).start;
         return error;
     }
 
+    traffic_count(partition->traffic, TRAFFIC_RECORDS_IN, (uint64_t)records.offset_count);
+    traffic_count(partition->traffic, TRAFFIC_BYTES_IN, records.bytes.size);
     result->first_offset = appended.first_offset;
     result->log_append_time_ms = appended.log_append_time_ms;
     result->log_start_offset = appended.offsets.start;
     result->end_offset = appended.last_offset + 1;
     result->is_committed = appended.offsets.high_watermark >= result->end_offset;
     return KAFKA_NONE;
+}
+
+KafkaError partition_append(Partition *partition, const AppendRequest *request, Arena *arena, AppendResult *result)
+{
+    KafkaError error = validate_and_append(partition, request, arena, result);
+    traffic_count(partition->traffic, TRAFFIC_PRODUCES, 1);
+    if (is_unexpected(error))
+        traffic_count(partition->traffic, TRAFFIC_FAILED_PRODUCES, 1);
+    return error;
 }

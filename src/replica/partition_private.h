@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/refcount.h"
+#include "metrics/traffic.h"
 #include "replica/doubt.h"
 #include "replica/isr.h"
 #include "replica/partition.h"
@@ -22,6 +23,7 @@ typedef struct {
     int64_t max_lag_ms, max_set_aside_bytes;
     struct IsrSender *isr_sender;
     Throttle *leader_throttle, *follower_throttle;
+    Traffic *traffic;
 } PartitionHost;
 
 struct Partition {
@@ -30,6 +32,7 @@ struct Partition {
     char *label; /* "topic-0" */
     TopicPartition name;
     Log *log;
+    TopicTraffic *traffic;
     /* Counts the times that the role has changed, so that work done outside the lock can tell if it still stands. */
     _Atomic uint32_t role_changes;
     atomic_bool is_throttled_as_leader, is_throttled_as_follower; /* by the topic's lists */
@@ -42,8 +45,10 @@ struct Partition {
     bool has_fetched;         /* in this role and epoch, so its log agrees with the leader's */
     bool has_stale_watermark; /* it is from the checkpoint of a process that crashed */
     Doubt doubt;
-    Isr isr;                 /* while it leads */
-    ListLink commit_waiters; /* by offset */
+    int64_t leaders_high_watermark; /* while it follows: by the latest fetch */
+    int32_t adding_count;           /* while it leads: the replicas that a reassignment has yet to fill */
+    Isr isr;                        /* while it leads */
+    ListLink commit_waiters;        /* by offset */
     ListLink watches;
     ListLink start_watches; /* of those who wait for the followers to delete records */
     /* Running totals, for the watches. `committed_bytes` catches up whenever the high watermark does. */
@@ -56,7 +61,8 @@ struct Partition {
 
 /* Takes the reference to the log. */
 Partition *partition_new(const PartitionHost *host, TopicPartition name, Log *log);
-void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas);
+void partition_lead(Partition *partition, const PartitionState *state, const ReplicaList *replicas,
+                    int32_t adding_count);
 /* Any role but leader. */
 void partition_step_down(Partition *partition, Role role, int32_t leader, int32_t leader_epoch);
 KafkaError partition_adopt_topic_id(Partition *partition, Uuid topic_id);

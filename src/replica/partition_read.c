@@ -246,3 +246,15 @@ KafkaError partition_end_of_epoch(Partition *partition, int32_t current_leader_e
         *end = log_end_of_epoch(partition->log, leader_epoch);
     return error;
 }
+
+void partition_count_fetch(Partition *partition, bool is_for_follower, const FetchPartitionResult *result)
+{
+    const Records *records = &result->records;
+    size_t bytes = records->slice ? records->slice->size : records->bytes.size;
+    traffic_count(partition->traffic, TRAFFIC_FETCHES, 1);
+    if (bytes > 0)
+        traffic_count(partition->traffic, is_for_follower ? TRAFFIC_REPLICATION_BYTES_OUT : TRAFFIC_BYTES_OUT, bytes);
+    /* As in Kafka, a wrong leader, epoch or offset is no failure of the broker's. */
+    if (result->error_code == KAFKA_CORRUPT_MESSAGE || result->error_code == KAFKA_UNKNOWN_SERVER_ERROR)
+        traffic_count(partition->traffic, TRAFFIC_FAILED_FETCHES, 1);
+}

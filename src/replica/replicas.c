@@ -7,8 +7,7 @@
 #include "zk/configs.h"
 #include "zk/paths.h"
 
-/* New references, so that no partition is worked on under the table's lock. */
-static GPtrArray *list_partitions(Replicas *replicas)
+GPtrArray *replicas_list(Replicas *replicas)
 {
     LOCK_SCOPE(&replicas->table_lock);
     GPtrArray *partitions = g_ptr_array_new_full(g_hash_table_size(replicas->table), (GDestroyNotify)partition_unref);
@@ -21,7 +20,7 @@ static GPtrArray *list_partitions(Replicas *replicas)
 
 static void tick(void *replicas)
 {
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     for (guint i = 0; i < partitions->len; i++)
         partition_tick(partitions->pdata[i]);
 }
@@ -29,7 +28,7 @@ static void tick(void *replicas)
 static void report_silence(void *context, int64_t silent_ms)
 {
     Replicas *replicas = context;
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     size_t count = 0;
     for (guint i = 0; i < partitions->len; i++)
         count += partition_tell_of_silence(partitions->pdata[i], silent_ms,
@@ -59,6 +58,7 @@ Replicas *replicas_new(const ReplicasOptions *options, GError **error)
     replicas->host.isr_sender = isr_sender_new(&replicas->options, error);
     if (!replicas->host.isr_sender)
         return NULL;
+    replicas->host.traffic = traffic_new();
     replicas->fetchers = fetchers_new(&replicas->options);
     replicas->table = g_hash_table_new_full(topic_partition_key_hash, topic_partition_key_equal, NULL,
                                             (GDestroyNotify)partition_unref);
@@ -92,6 +92,7 @@ void replicas_free(Replicas *replicas)
     silence_free(replicas->silence);
     isr_sender_free(replicas->host.isr_sender);
     g_hash_table_unref(replicas->table);
+    traffic_free(replicas->host.traffic);
     g_free(replicas);
 }
 
@@ -140,7 +141,7 @@ void replicas_resume(Replicas *replicas)
     if (!replicas->fetchers || replicas->is_leaving)
         return;
     /* No order will come for one that was outside the ISR, as its leader epoch has not changed. */
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     for (guint i = 0; i < partitions->len; i++) {
         Partition *partition = partitions->pdata[i];
         if (partition->role == ROLE_STANDBY && partition->leader >= 0 && partition->leader != replicas->host.broker_id)
@@ -197,7 +198,7 @@ static ZkStatus reload_configs(Replicas *replicas, StrArray topics)
         log_store_set_topic_config(replicas->options.logs, topics.items[i], &configs[i].log);
         g_hash_table_insert(by_topic, &topics.items[i], &configs[i]);
     }
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     for (guint i = 0; i < partitions->len; i++) {
         Partition *partition = partitions->pdata[i];
         const TopicSettings *config = g_hash_table_lookup(by_topic, &partition->name.topic);
@@ -233,7 +234,7 @@ void replicas_retire_offline(Replicas *replicas)
     LOCK_SCOPE(&replicas->control);
     if (!replicas->fetchers)
         return;
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     for (guint i = 0; i < partitions->len; i++) {
         Partition *partition = partitions->pdata[i];
         if (partition->role != ROLE_OFFLINE && log_is_offline(partition->log))
@@ -247,7 +248,7 @@ void replicas_set_fetcher_count(Replicas *replicas, int32_t per_leader)
     LOCK_SCOPE(&replicas->control);
     if (!replicas->fetchers || replicas->is_leaving || !fetchers_resize(replicas->fetchers, per_leader))
         return;
-    g_autoptr(GPtrArray) partitions = list_partitions(replicas);
+    g_autoptr(GPtrArray) partitions = replicas_list(replicas);
     for (guint i = 0; i < partitions->len; i++) {
         Partition *partition = partitions->pdata[i];
         if (partition->role == ROLE_FOLLOWER)

@@ -83,6 +83,7 @@ typedef struct {
     Uuid topic_id; /* or zero */
     PartitionState state;
     ReplicaList replicas;
+    int32_t adding_count; /* of those, by a reassignment */
     bool is_new, is_chosen;
     KafkaError result;   /* an order that already has an error is skipped */
     Testimony testimony; /* for the answer, or zeroed */

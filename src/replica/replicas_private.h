@@ -28,6 +28,9 @@ struct Replicas {
     GHashTable *table; /* TopicPartition -> Partition, with a reference */
 };
 
+/* New references, so that no partition is worked on under the table's lock. */
+GPtrArray *replicas_list(Replicas *replicas);
+
 typedef struct {
     LogConfig log;
     ThrottledPartitions as_leader, as_follower;

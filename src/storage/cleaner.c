@@ -26,6 +26,7 @@ static Log *dirtiest_log(LogStore *store)
             greatest_need = need;
         }
     }
+    store->cleaner_counts.dirtiest_percent = (int64_t)(100 * MAX(greatest_need, 0));
     return dirtiest ? log_ref(dirtiest) : NULL;
 }
 

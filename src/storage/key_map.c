@@ -22,19 +22,25 @@ struct KeyMap {
     uint32_t secret[XXH3_SECRET_SIZE_MIN / sizeof(uint32_t)];
 };
 
+static Slot *home_of(const KeyMap *map, uint64_t hash)
+{
+    return map->slots + (size_t)((unsigned __int128)hash * map->slot_count >> 64);
+}
+
 /* The slot with this hash, or else the free one where it belongs. */
 static Slot *find(const KeyMap *map, Slot wanted)
 {
-    Slot *slot = map->slots + (size_t)((unsigned __int128)wanted.hash * map->slot_count >> 64);
+    Slot *slot = home_of(map, wanted.hash);
     while (slot->offset && (slot->hash != wanted.hash || slot->more_hash != wanted.more_hash))
         slot = slot + 1 < map->slots + map->slot_count ? slot + 1 : map->slots;
     return slot;
 }
 
-static Slot slot_for(const KeyMap *map, Bytes key)
+KeyHash key_map_hash(const KeyMap *map, Bytes key)
 {
     XXH128_hash_t hash = XXH3_128bits_withSecret(key.data, key.size, map->secret, sizeof map->secret);
-    return (Slot){hash.high64, (uint32_t)hash.low64};
+    __builtin_prefetch(home_of(map, hash.high64));
+    return (KeyHash){hash.high64, (uint32_t)hash.low64};
 }
 
 static void free_slots(Slot *slots, size_t count)
@@ -89,14 +95,13 @@ void key_map_free(KeyMap *map)
     g_free(map);
 }
 
-bool key_map_put(KeyMap *map, Bytes key, int64_t offset)
+bool key_map_put(KeyMap *map, KeyHash key, int64_t offset)
 {
     if (map->count == 0)
         map->offset_before_first = offset - 1;
     if (offset - map->offset_before_first > UINT32_MAX)
         return false;
-    Slot entry = slot_for(map, key);
-    entry.offset = (uint32_t)(offset - map->offset_before_first);
+    Slot entry = {key.high, key.low, (uint32_t)(offset - map->offset_before_first)};
     Slot *slot = find(map, entry);
     if (!slot->offset) {
         if (map->count >= map->max_count) {
@@ -110,9 +115,9 @@ bool key_map_put(KeyMap *map, Bytes key, int64_t offset)
     return true;
 }
 
-int64_t key_map_get(const KeyMap *map, Bytes key)
+int64_t key_map_get(const KeyMap *map, KeyHash key)
 {
-    uint32_t offset = find(map, slot_for(map, key))->offset;
+    uint32_t offset = find(map, (Slot){key.high, key.low})->offset;
     return offset ? map->offset_before_first + offset : -1;
 }
 

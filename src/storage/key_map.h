@@ -18,10 +18,18 @@ typedef struct KeyMap KeyMap;
 KeyMap *key_map_new(size_t max_bytes, double load_factor);
 void key_map_free(KeyMap *map);
 
+typedef struct {
+    uint64_t high;
+    uint32_t low;
+} KeyHash;
+
+/* Also starts to fetch that part of the map from memory. */
+KeyHash key_map_hash(const KeyMap *map, Bytes key);
+
 /* Offsets rise. False if the key is new and the map is full, or the offset is too far above the first. */
-bool key_map_put(KeyMap *map, Bytes key, int64_t offset);
+bool key_map_put(KeyMap *map, KeyHash key, int64_t offset);
 
 /* -1 for a key that was never put. */
-int64_t key_map_get(const KeyMap *map, Bytes key);
+int64_t key_map_get(const KeyMap *map, KeyHash key);
 
 size_t key_map_count(const KeyMap *map);

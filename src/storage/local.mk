@@ -9,8 +9,9 @@ libodradek_a_SOURCES += \
 	src/storage/draft.c src/storage/draft.h \
 	src/storage/epochs.c src/storage/epochs.h \
 	src/storage/gauge.h \
+	src/storage/health.c src/storage/health.h \
 	src/storage/index.c src/storage/index.h \
-	src/storage/key_map.c src/storage/key_map.h \
+	src/storage/key_map.c src/storage/key_map.h src/storage/keyed_records.h \
 	src/storage/log.c src/storage/log.h \
 	src/storage/log_append.c \
 	src/storage/log_clean.c src/storage/log_clean.h \

@@ -16,6 +16,7 @@ Log *log_new(LogDirectory *directory, TopicPartition name)
         .label = g_strdup_printf("%.*s-%d", TOPIC_PARTITION_ARGS(name)),
         .moving.cut_to = NOT_CUT,
         .flush_turn = TURN_INIT,
+        .config_lock = MUTEX_INIT(LOCK_LEAF),
         .lock = MUTEX_INIT(LOCK_LOG),
         .segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
         .cleaning.tombstones_due_ms = INT64_MAX,
@@ -37,7 +38,7 @@ void log_unref(Log *log)
         return;
     g_ptr_array_unref(log->segments);
     g_array_unref(log->snapshots);
-    g_clear_pointer(&log->unsynced_paths, g_ptr_array_unref);
+    log_forget_unsynced(&log->unsynced_names);
     producers_clear(&log->producers);
     epochs_clear(&log->epochs);
     g_free(log->saved_epochs);
@@ -108,7 +109,7 @@ DiskError log_inspect(Log *log, Segment *segment)
     if (error != DISK_DAMAGED)
         return error;
     LOG_LIMITED(LEVEL_WARN, "Rebuilding the indexes of %s, which are missing or do not match it.", segment->file.path);
-    log_note_unsynced(log, log->path);
+    log_note_unsynced(log, OWN_FOLDER);
     return segment_rebuild_indexes(segment, log->config.index_interval_bytes);
 }
 
@@ -168,14 +169,16 @@ int64_t log_offset_to_checkpoint(Log *log, CheckpointKind kind)
 
 LogConfig log_config(Log *log)
 {
-    LOCK_SCOPE(&log->lock);
+    LOCK_SCOPE(&log->config_lock);
     return log->config;
 }
 
 void log_set_config(Log *log, const LogConfig *config)
 {
     LOCK_SCOPE(&log->lock);
+    mutex_lock(&log->config_lock);
     log->config = *config;
+    mutex_unlock(&log->config_lock);
     if (!log_keeps_epochs(log))
         epochs_clear(&log->epochs);
     log_schedule_flush(log);

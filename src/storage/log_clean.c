@@ -193,6 +193,10 @@ bool log_clean(Log *log, const CleanerOptions *options, Throttle *throttle)
     CompactionResult result = {0};
     bool is_done = finish(log, plan, &result, compact_durably(log, plan, &result), options->backoff_ms);
     if (is_done) {
+        CleanerCounts *counts = &log->directory->services->store->cleaner_counts;
+        counts->cleanings++;
+        counts->bytes += (int64_t)result.bytes_before;
+        counts->last_duration_ms = monotonic_ms() - started_ms;
         log_directory_checkpoint(log->directory, CLEANED_OFFSETS);
         log_directory_checkpoint(log->directory, TOMBSTONE_TIMES);
         LOG_INFO("Compacted %s up to offset %" PRId64 " in %" PRId64 " ms: %zu bytes became %zu, by %zu keys%s",

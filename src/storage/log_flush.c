@@ -6,7 +6,8 @@
 typedef enum { SEALED_SEGMENTS, ALL_SEGMENTS } FlushScope;
 
 typedef struct {
-    GPtrArray *segments, *paths;
+    GPtrArray *segments;
+    GSList *names;
     bool has_epoch_draft;
     int64_t recovery_point;
     uint64_t truncations;
@@ -15,16 +16,28 @@ typedef struct {
 static void flush_plan_clear(FlushPlan *plan)
 {
     g_clear_pointer(&plan->segments, g_ptr_array_unref);
-    g_clear_pointer(&plan->paths, g_ptr_array_unref);
+    log_forget_unsynced(&plan->names);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FlushPlan, flush_plan_clear)
 
-void log_note_unsynced(Log *log, const char *path)
+void log_note_unsynced(Log *log, const char *name)
 {
-    if (!log->unsynced_paths)
-        log->unsynced_paths = g_ptr_array_new_with_free_func(g_free);
-    if (!g_ptr_array_find_with_equal_func(log->unsynced_paths, path, g_str_equal, NULL))
-        g_ptr_array_add(log->unsynced_paths, g_strdup(path));
+    if (!g_slist_find_custom(log->unsynced_names, name, (GCompareFunc)strcmp))
+        log->unsynced_names = g_slist_append(log->unsynced_names, g_ref_string_new_intern(name));
+}
+
+void log_forget_unsynced(GSList **names)
+{
+    g_clear_slist(names, (GDestroyNotify)g_ref_string_release);
+}
+
+static DiskError sync_by_name(Log *log, const char *name)
+{
+    g_autofree char *file = log_file_path(log, name);
+    const char *path = g_str_equal(name, OWN_FOLDER)      ? log->path
+                       : g_str_equal(name, PARENT_FOLDER) ? log->directory->path
+                                                          : file;
+    return disk_unless_missing(disk_sync(log_disk(log), path));
 }
 
 static DiskError draft_epochs(Log *log)
@@ -55,13 +68,13 @@ static DiskError plan_segment(Log *log, Segment *segment, FlushPlan *plan)
 {
     if (segment->is_inspected) {
         if (!segment->offsets.file_exists)
-            log_note_unsynced(log, log->path);
+            log_note_unsynced(log, OWN_FOLDER);
         DISK_TRY(segment_save_indexes(segment));
     }
     if (segment->aborts_are_unsynced) {
         g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
-        log_note_unsynced(log, path);
-        log_note_unsynced(log, log->path);
+        log_note_unsynced(log, strrchr(path, '/') + 1);
+        log_note_unsynced(log, OWN_FOLDER);
         segment->aborts_are_unsynced = false;
     }
     if (segment->file.is_unsynced || segment->offsets.file.is_unsynced || segment->times.file.is_unsynced)
@@ -82,8 +95,8 @@ static DiskError plan_flush(Log *log, FlushScope scope, FlushPlan *plan)
     DISK_TRY(draft_epochs(log));
     plan->has_epoch_draft = log->drafted_epochs;
     if (plan->has_epoch_draft)
-        log_note_unsynced(log, log->path);
-    plan->paths = g_steal_pointer(&log->unsynced_paths);
+        log_note_unsynced(log, OWN_FOLDER);
+    plan->names = g_steal_pointer(&log->unsynced_names);
     plan->recovery_point = scope == ALL_SEGMENTS ? log->offsets.end : log_active_segment(log)->base_offset;
     plan->truncations = log->truncations;
     return 0;
@@ -113,8 +126,8 @@ static DiskError carry_out(Log *log, const FlushPlan *plan)
     }
     if (plan->has_epoch_draft)
         DISK_TRY(sync_epoch_draft(log));
-    for (guint i = 0; plan->paths && i < plan->paths->len; i++)
-        DISK_TRY(disk_unless_missing(disk_sync(log_disk(log), plan->paths->pdata[i])));
+    for (const GSList *name = plan->names; name; name = name->next)
+        DISK_TRY(sync_by_name(log, name->data));
     return 0;
 }
 
@@ -122,8 +135,8 @@ static DiskError settle(Log *log, const FlushPlan *plan, DiskError error)
 {
     LOCK_SCOPE(&log->lock);
     if (error) {
-        for (guint i = 0; plan->paths && i < plan->paths->len; i++)
-            log_note_unsynced(log, plan->paths->pdata[i]);
+        for (const GSList *name = plan->names; name; name = name->next)
+            log_note_unsynced(log, name->data);
         return error;
     }
     log->synced_truncations = plan->truncations;

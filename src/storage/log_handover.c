@@ -20,19 +20,6 @@ static bool mark_superseded(Log *log)
     return write_marker(log) && log_check(log, disk_sync(log_disk(log), log->path), "mark") == KAFKA_NONE;
 }
 
-static void take_unsynced_paths(Log *log, Log *future)
-{
-    g_clear_pointer(&log->unsynced_paths, g_ptr_array_unref);
-    for (guint i = 0; future->unsynced_paths && i < future->unsynced_paths->len; i++) {
-        const char *before = future->unsynced_paths->pdata[i];
-        if (!g_str_has_prefix(before, future->path))
-            continue;
-        g_autofree char *after = g_strconcat(log->path, before + strlen(future->path), NULL);
-        log_note_unsynced(log, after);
-    }
-    log_note_unsynced(log, log->directory->path);
-}
-
 #define EXCHANGE(a, b)         \
     do {                       \
         typeof(a) first = (a); \
@@ -53,7 +40,8 @@ static void take_files(Log *log, Log *future, char *path)
     EXCHANGE(log->snapshots, future->snapshots);
     EXCHANGE(log->saved_epochs, future->saved_epochs);
     g_clear_pointer(&log->drafted_epochs, g_free);
-    take_unsynced_paths(log, future);
+    EXCHANGE(log->unsynced_names, future->unsynced_names);
+    log_note_unsynced(log, PARENT_FOLDER);
     log->first_timestamp = future->first_timestamp;
     log->recovery_point = MIN(log->recovery_point, future->recovery_point); /* the rename is not durable yet */
     log->synced_truncations = log->truncations;

@@ -30,8 +30,11 @@ struct Log {
     atomic_bool is_loaded, is_closed;
     Turn flush_turn;
 
-    Mutex lock; /* guards the rest */
+    /* Changed with both locks held, so a batch can be validated while another is being written. */
+    Mutex config_lock;
     LogConfig config;
+
+    Mutex lock; /* guards the rest */
     Uuid topic_id;
     enum { OWES_NOTHING, OWES_TOPIC_ID, OWES_ALL_FILES } owed; /* for want of room; no append comes before them */
     GPtrArray *segments; /* oldest first, and never empty once loaded; the last is the active one */
@@ -49,7 +52,7 @@ struct Log {
     bool producers_are_stale; /* a truncation found no descriptor with which to restore them */
     GArray *snapshots;        /* their offsets, rising */
 
-    GPtrArray *unsynced_paths; /* small files and directories; NULL for none */
+    GSList *unsynced_names; /* of small files and folders, as interned GRefStrings */
     uint64_t truncations, synced_truncations;
     bool flush_is_scheduled;
 
@@ -156,7 +159,11 @@ DiskError log_newest_time_ms(Log *log, Segment *segment, int64_t *time_ms);
 DiskError log_restart(Log *log, int64_t offset);
 
 /* log_flush.c */
-void log_note_unsynced(Log *log, const char *path);
+#define OWN_FOLDER "."
+#define PARENT_FOLDER ".."
+/* Has the next flush sync one of those two, or the log's file of that name. */
+void log_note_unsynced(Log *log, const char *name);
+void log_forget_unsynced(GSList **names);
 void log_sync_sealed_segments_soon(Log *log);
 void log_schedule_flush(Log *log);
 

@@ -19,6 +19,10 @@ typedef struct {
     bool is_scheduled;
 } Moves;
 
+typedef struct {
+    _Atomic int64_t cleanings, bytes, last_duration_ms, dirtiest_percent;
+} CleanerCounts;
+
 struct LogStore {
     LogServices services;
     LogStoreOptions options; /* without `directories` */
@@ -27,6 +31,7 @@ struct LogStore {
     Watchdog *watchdog;      /* from the start, if there is a timeout */
     GPtrArray *surplus;      /* logs that the open found, and that the load deletes */
     Moves moves;
+    CleanerCounts cleaner_counts;
 
     Mutex lock;
     GHashTable *topics; /* name -> GHashTable of partition -> Log */

@@ -1,4 +1,5 @@
 /* log_store_report.c - what is in each directory, and how much room it has. */
+#include "storage/health.h"
 #include "storage/log_store_private.h"
 
 static LogReport report_log(LogStore *store, Log *log, Arena *arena)
@@ -7,11 +8,10 @@ static LogReport report_log(LogStore *store, Log *log, Arena *arena)
     g_autoptr(Log) original = log->is_future ? log_store_find(store, report.name) : NULL;
     int64_t goal = original && !log_is_offline(original) ? log_offsets(original).end : -1;
 
-    LOCK_SCOPE(&log->lock);
-    for (guint i = 0; i < log->segments->len; i++)
-        report.bytes += (int64_t)log_segment(log, i)->size;
+    LogHealth health = log_health(log);
+    report.bytes = health.bytes;
     if (log->is_future)
-        report.offset_lag = goal < 0 ? -1 : MAX(goal - log->offsets.end, 0);
+        report.offset_lag = goal < 0 ? -1 : MAX(goal - health.offsets.end, 0);
     return report;
 }
 

@@ -2,25 +2,31 @@
 #include "storage/scanner.h"
 #include "storage/segment.h"
 
-enum { RECENT_BATCHES = 64 };
+/* Most of a broker's thousands of partitions see few batches, so the ring starts small. */
+enum { FIRST_RECENT_BATCHES = 4, RECENT_BATCHES = 64 };
 
 typedef struct {
-    int64_t from_offset; /* the end of the batch before, so that gaps belong to the batch that follows them */
-    size_t position;
+    uint32_t
+        from_offset; /* relative: the end of the batch before, so that gaps belong to the batch that follows them */
+    uint32_t position;
 } RecentBatch;
 
 /* The last batches of the segment, without a break. */
 struct RecentBatches {
     size_t added;
-    RecentBatch ring[RECENT_BATCHES];
+    RecentBatch ring[];
 };
 
 void segment_remember_next_batch(Segment *segment)
 {
-    if (!segment->recent)
-        segment->recent = g_new0(struct RecentBatches, 1);
-    struct RecentBatches *recent = segment->recent;
-    recent->ring[recent->added++ % RECENT_BATCHES] = (RecentBatch){segment->end_offset, segment->size};
+    size_t added = segment->recent ? segment->recent->added : 0;
+    if (added == 0 || added == FIRST_RECENT_BATCHES)
+        segment->recent =
+            g_realloc(segment->recent, sizeof(struct RecentBatches) +
+                                           (added ? RECENT_BATCHES : FIRST_RECENT_BATCHES) * sizeof(RecentBatch));
+    segment->recent->ring[added % RECENT_BATCHES] =
+        (RecentBatch){(uint32_t)(segment->end_offset - segment->base_offset), (uint32_t)segment->size};
+    segment->recent->added = added + 1;
 }
 
 static bool seek_recent(Seek *seek, const struct RecentBatches *recent)
@@ -28,7 +34,7 @@ static bool seek_recent(Seek *seek, const struct RecentBatches *recent)
     size_t batch_end = seek->limit;
     for (size_t back = 1; back <= MIN(recent->added, RECENT_BATCHES); back++) {
         const RecentBatch *batch = &recent->ring[(recent->added - back) % RECENT_BATCHES];
-        if (batch->from_offset <= seek->offset) {
+        if (seek->segment->base_offset + batch->from_offset <= seek->offset) {
             seek->position = batch->position;
             seek->batch_size = batch_end - batch->position;
             return true;

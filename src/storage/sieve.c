@@ -1,6 +1,7 @@
 #include "storage/sieve.h"
 
 #include "record/builder.h"
+#include "storage/keyed_records.h"
 #include "storage/log_clean.h"
 
 void sieve_clear(Sieve *sieve)
@@ -18,16 +19,18 @@ DiskError sieve_learn(Sieve *sieve, const BatchHeader *header, Bytes batch)
     if (aborted || header->is_control || header->last_offset < sieve->first_dirty)
         return 0;
 
-    g_auto(RecordIterator) records = record_iterator_open(batch);
+    g_auto(KeyedRecords) records;
+    keyed_records_open(&records, batch, sieve->keys);
     int64_t next_offset = sieve->first_dirty;
-    for (Record record; record_iterator_next(&records, &record) && record.offset < sieve->end;) {
-        if (!record.key.data || record.offset < next_offset)
+    for (const KeyedRecord *next; (next = keyed_records_next(&records)) && next->record.offset < sieve->end;) {
+        int64_t offset = next->record.offset;
+        if (!next->record.key.data || offset < next_offset)
             continue;
-        if (!key_map_put(sieve->keys, record.key, record.offset))
-            sieve->end = record.offset;
-        next_offset = record.offset + 1;
+        if (!key_map_put(sieve->keys, next->hash, offset))
+            sieve->end = offset;
+        next_offset = offset + 1;
     }
-    return records.status == RECORDS_OK ? 0 : DISK_DAMAGED;
+    return records.iterator.status == RECORDS_OK ? 0 : DISK_DAMAGED;
 }
 
 /* One batch on its way through. */
@@ -54,13 +57,14 @@ static bool all_replicas_have_it(Sieve *sieve)
     return sieve->replicas == REPLICAS_IN_SYNC;
 }
 
-static bool survives(Sieve *sieve, Sifting *sifting, const Record *record)
+static bool survives(Sieve *sieve, Sifting *sifting, const KeyedRecord *keyed)
 {
+    const Record *record = &keyed->record;
     if (record->offset >= sieve->end)
         return true;
     bool is_marker = sifting->header->is_control;
     if (!is_marker &&
-        (sifting->is_aborted || !record->key.data || key_map_get(sieve->keys, record->key) > record->offset))
+        (sifting->is_aborted || !record->key.data || key_map_get(sieve->keys, keyed->hash) > record->offset))
         return false;
     if (is_marker ? !sifting->is_spent_marker : record->value.data != NULL)
         return true;
@@ -92,14 +96,15 @@ static bool needs_rewriting(const Sifting *sifting, const BatchBuilder *builder)
 static DiskError sift_records(Sieve *sieve, Sifting *sifting, Bytes batch, BatchBuilder *builder)
 {
     sieve->survivors.size = 0;
-    g_auto(RecordIterator) records = record_iterator_open(batch);
-    for (Record record; record_iterator_next(&records, &record);) {
-        if (survives(sieve, sifting, &record))
-            buffer_append(&sieve->survivors, &record, sizeof record);
+    g_auto(KeyedRecords) records;
+    keyed_records_open(&records, batch, sieve->keys);
+    for (const KeyedRecord *next; (next = keyed_records_next(&records));) {
+        if (survives(sieve, sifting, next))
+            buffer_append(&sieve->survivors, &next->record, sizeof next->record);
         else
             sifting->has_lost_record = true;
     }
-    if (records.status != RECORDS_OK)
+    if (records.iterator.status != RECORDS_OK)
         return DISK_DAMAGED;
     if (sifting->awaits_horizon)
         settle_horizon(sieve, &builder->header);

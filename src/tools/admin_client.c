@@ -24,7 +24,7 @@ enum {
 struct AdminClient {
     Arena arena;
     ClientOptions options;
-    ClientSecurity *security;
+    ClientSecurity *own_security; /* NULL if that of the options is borrowed */
     int32_t timeout_ms;
     Client *bootstrap;
     GHashTable *brokers; /* from an id to its Client */
@@ -42,7 +42,7 @@ static bool apply_setting(AdminClient *admin, const Property *setting, GError **
             return fail(error, ERROR_CONFIG, CAUSE("%s is \"%s\"", setting->name, setting->value),
                         REMEDY("Give it a positive number of milliseconds."));
         admin->timeout_ms = admin->timeout_ms ? MIN(admin->timeout_ms, number) : number;
-    } else if (!client_security_reads(admin->security, setting->name)) {
+    } else if (!client_security_reads(admin->options.security, setting->name)) {
         LOG_WARN("The setting %s has no effect on this command.", setting->name);
     }
     return true;
@@ -100,37 +100,53 @@ static bool reach_a_server(AdminClient *admin, const char *typed, EndpointArray 
     return true;
 }
 
-AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error)
+static AdminClient *admin_client_new(void)
 {
-    g_autoptr(AdminClient) admin = g_new0(AdminClient, 1);
+    AdminClient *admin = g_new0(AdminClient, 1);
     admin->options = (ClientOptions){.client_id = "odradek-admin", .connect_timeout_ms = CONNECT_TIMEOUT_MS};
     admin->brokers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)client_free);
-    if (!(admin->options.security = admin->security = client_security_for_command(settings, error)))
+    return admin;
+}
+
+static bool bootstrap(AdminClient *admin, const char *servers, GError **error)
+{
+    admin->timeout_ms = admin->timeout_ms ?: DEFAULT_TIMEOUT_MS;
+    EndpointArray endpoints;
+    return parse_servers(&admin->arena, servers, &endpoints, error) &&
+           (admin->bootstrap = client_new(&admin->options, error)) && reach_a_server(admin, servers, endpoints, error);
+}
+
+AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error)
+{
+    g_autoptr(AdminClient) admin = admin_client_new();
+    if (!(admin->options.security = admin->own_security = client_security_for_command(settings, error)))
         return NULL;
     FOR_EACH_PROPERTY (setting, settings)
         if (!g_str_equal(setting->name, "bootstrap.servers") && !apply_setting(admin, setting, error))
             return NULL;
-    admin->timeout_ms = admin->timeout_ms ?: DEFAULT_TIMEOUT_MS;
+    return bootstrap(admin, servers, error) ? g_steal_pointer(&admin) : NULL;
+}
 
-    EndpointArray endpoints;
-    if (!parse_servers(&admin->arena, servers, &endpoints, error) ||
-        !(admin->bootstrap = client_new(&admin->options, error)) || !reach_a_server(admin, servers, endpoints, error))
-        return NULL;
-    return g_steal_pointer(&admin);
+AdminClient *admin_client_connect_as(const char *servers, const ClientSecurity *security, GError **error)
+{
+    static const ClientSecurity none = {SECURITY_PLAINTEXT};
+    g_autoptr(AdminClient) admin = admin_client_new();
+    admin->options.security = security ?: &none;
+    return bootstrap(admin, servers, error) ? g_steal_pointer(&admin) : NULL;
 }
 
 void admin_client_free(AdminClient *admin)
 {
     g_clear_pointer(&admin->bootstrap, client_free);
     g_hash_table_unref(admin->brokers);
-    g_clear_pointer(&admin->security, client_security_free);
+    g_clear_pointer(&admin->own_security, client_security_free);
     arena_release(&admin->arena);
     g_free(admin);
 }
 
 const ClientSecurity *admin_client_security(const AdminClient *admin)
 {
-    return admin->security;
+    return admin->options.security;
 }
 
 int32_t admin_client_timeout_ms(const AdminClient *admin)
@@ -153,8 +169,8 @@ static void *call(AdminClient *admin, Client *client, int16_t api_key, const voi
     void *response = client_call(client, api_key, version, request, deadline_ms, &admin->arena, &cause);
     client_keep_answer(client, &admin->arena);
     /* A listener with SASL tells anyone its versions, and then hangs up without a word. */
-    bool may_lack_login = !response && !admin->security->login && monotonic_ms() < deadline_ms;
-    if (!response && (!may_lack_login || check_not_refused(client_address(client), admin->security, error)))
+    bool may_lack_login = !response && !admin->options.security->login && monotonic_ms() < deadline_ms;
+    if (!response && (!may_lack_login || check_not_refused(client_address(client), admin->options.security, error)))
         g_propagate_error(error, g_steal_pointer(&cause));
     return response;
 }

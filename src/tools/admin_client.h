@@ -11,11 +11,14 @@
 #include "protocol/errors.h"
 #include "protocol/messages.h"
 
+struct ClientSecurity;
 typedef struct AdminClient AdminClient;
 
 /* `servers` is "host:port,host:port". `settings` (or NULL) is what --command-config holds. Returns once a server has
  * answered, or NULL after a few seconds. */
 AdminClient *admin_client_connect(const char *servers, const Properties *settings, GError **error);
+/* The same with a way in that exists already, or NULL for plain text. Borrows it. */
+AdminClient *admin_client_connect_as(const char *servers, const struct ClientSecurity *security, GError **error);
 void admin_client_free(AdminClient *admin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AdminClient, admin_client_free)
 

@@ -43,6 +43,7 @@ extern const Command consumer_groups_command;
 extern const Command consumer_perf_test_command;
 extern const Command delegation_tokens_command;
 extern const Command delete_records_command;
+extern const Command doctor_command;
 extern const Command dump_log_command;
 extern const Command e2e_latency_command;
 extern const Command get_offsets_command;

@@ -3,6 +3,8 @@ odradek_CFLAGS = $(AM_CFLAGS) $(RDKAFKA_CFLAGS)
 odradek_LDADD = $(LDADD) $(RDKAFKA_LIBS)
 odradek_SOURCES = \
 	src/tools/admin_client.c src/tools/admin_client.h \
+	src/tools/approach.c src/tools/approach.h \
+	src/tools/cluster_state.c src/tools/cluster_state.h \
 	src/tools/command.c src/tools/command.h \
 	src/tools/completion.c src/tools/completion.h \
 	src/tools/connect.c src/tools/connect.h \
@@ -10,9 +12,12 @@ odradek_SOURCES = \
 	src/tools/json_output.c src/tools/json_output.h \
 	src/tools/leaders.c src/tools/leaders.h \
 	src/tools/main.c \
+	src/tools/manual.c src/tools/manual.h \
 	src/tools/options.c src/tools/options.h \
 	src/tools/positions.c src/tools/positions.h \
+	src/tools/process_limits.c src/tools/process_limits.h \
 	src/tools/progress.c src/tools/progress.h \
+	src/tools/sentences.c src/tools/sentences.h \
 	src/tools/table.c src/tools/table.h \
 	src/tools/topic_pattern.c src/tools/topic_pattern.h \
 	src/tools/user_file.c src/tools/user_file.h \
@@ -72,11 +77,13 @@ odradek_SOURCES = \
 	src/tools/groups/plan_file.c src/tools/groups/plan_file.h \
 	src/tools/groups/command.c src/tools/groups/groups.h src/tools/groups/list.c src/tools/groups/describe.c \
 	src/tools/groups/delete.c src/tools/groups/reset.c src/tools/groups/reset_options.c \
+	src/tools/doctor/brokers.c src/tools/doctor/chores.c src/tools/doctor/command.c src/tools/doctor/disks.c \
+	src/tools/doctor/doctor.h src/tools/doctor/findings.c src/tools/doctor/machine.c src/tools/doctor/partitions.c \
+	src/tools/doctor/transactions.c \
 	src/tools/migrate/command.c src/tools/migrate/migrate.h \
-	src/tools/migrate/check.c src/tools/migrate/check_files.c src/tools/migrate/check_limits.c \
+	src/tools/migrate/check.c src/tools/migrate/check_files.c \
 	src/tools/migrate/check_security.c src/tools/migrate/check_settings.c \
 	src/tools/migrate/report.c src/tools/migrate/report.h \
-	src/tools/migrate/cluster_state.c src/tools/migrate/cluster_state.h \
 	src/tools/migrate/safe_to_stop.c src/tools/migrate/status.c src/tools/migrate/watch.c src/tools/migrate/watch.h \
 	src/tools/delegation_tokens.c \
 	src/tools/delete_records.c src/tools/elections.c src/tools/log_dirs.c \

@@ -8,6 +8,7 @@
 #include "secrets/jvm_options.h"
 #include "secrets/kerberos.h"
 #include "tools/completion.h"
+#include "tools/manual.h"
 
 /* clang-format off */
 static const Command *const commands[] = {
@@ -21,6 +22,7 @@ static const Command *const commands[] = {
     &consumer_perf_test_command,
     &delegation_tokens_command,
     &delete_records_command,
+    &doctor_command,
     &dump_log_command,
     &e2e_latency_command,
     &get_offsets_command,
@@ -71,6 +73,10 @@ int main(int argc, char **argv)
     }
     if (g_str_equal(argv[1], "--completion")) {
         completion_print(commands);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--manual")) {
+        manual_print(commands);
         return EXIT_SUCCESS;
     }
 

@@ -522,12 +522,12 @@ TEST(compaction, the_map_grows_to_its_bound_and_forgets_nothing)
 {
     KeyMap *map = key_map_new(2 * MIB, 0.9);
     int64_t count = 0;
-    while (key_map_put(map, (Bytes){(uint8_t *)&count, sizeof count}, count))
+    while (key_map_put(map, key_map_hash(map, (Bytes){(uint8_t *)&count, sizeof count}), count))
         count++;
     ck_assert_int_eq(count, 2 * MIB / 20 * 9 / 10);
     int64_t found = 0;
     for (int64_t key = 0; key <= count; key++)
-        found += key_map_get(map, (Bytes){(uint8_t *)&key, sizeof key}) == (key < count ? key : -1);
+        found += key_map_get(map, key_map_hash(map, (Bytes){(uint8_t *)&key, sizeof key})) == (key < count ? key : -1);
     ck_assert_int_eq(found, count + 1);
     key_map_free(map);
 }

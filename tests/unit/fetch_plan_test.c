@@ -31,6 +31,7 @@ static Follower *follower_new(void)
     Follower *follower = g_new(Follower, 1);
     *follower = (Follower){fixture_new(), {.ibp = ibp_parse("2.4"), .replica_fetch_backoff_ms = 1000}};
     fixture_open(&follower->disk);
+    follower->host.traffic = traffic_new();
     fetch_plan_init(&follower->plan, &follower->config);
     for (int32_t i = 0; i < PARTITIONS; i++) {
         TopicPartition name = {ORDERS.topic, i};
@@ -49,6 +50,7 @@ static void follower_free(Follower *follower)
     fetch_plan_clear(&follower->plan);
     for (int i = 0; i < PARTITIONS; i++)
         partition_unref(follower->partitions[i]);
+    traffic_free(follower->host.traffic);
     fixture_crash(&follower->disk);
     arena_release(&follower->arena);
     g_free(follower);

@@ -104,8 +104,8 @@ static Properties *gather_settings(const Options *options, GError **error)
 static void count_failure(Producer *producer, rd_kafka_resp_err_t failure)
 {
     if (failure != producer->last_failure)
-        logging_write(LEVEL_ERROR, "Error when sending message to topic %s: %s", producer->topic_name,
-                      rd_kafka_err2str(failure));
+        LOG_AT(LEVEL_ERROR, "Error when sending message to topic %s: %s", producer->topic_name,
+               rd_kafka_err2str(failure));
     producer->last_failure = failure;
     producer->failure_count++;
     if (producer->is_synchronous || failure == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT || failure == RD_KAFKA_RESP_ERR__FATAL)
@@ -184,7 +184,7 @@ static bool send_lines(Producer *producer, LineReader *reader, const LineFormat 
             fflush(stdout);
         }
         Str line;
-        ParsedLine parsed;
+        ParsedLine parsed = {0};
         switch (line_reader_next(reader, CLIENT_TICK_MS, &line)) {
         case LINE_READ:
             if ((!producer->has_found_topic && !await_topic(producer, error)) ||
@@ -194,11 +194,10 @@ static bool send_lines(Producer *producer, LineReader *reader, const LineFormat 
             send_record(producer, &parsed);
             break;
         case LINE_TOO_LONG:
-            logging_write(
-                LEVEL_ERROR,
-                "Line %" PRId64
-                " is not sent: it is longer than the %zu bytes that max.request.size and buffer.memory allow.",
-                reader->line_number, reader->max_line_bytes);
+            LOG_AT(LEVEL_ERROR,
+                   "Line %" PRId64
+                   " is not sent: it is longer than the %zu bytes that max.request.size and buffer.memory allow.",
+                   reader->line_number, reader->max_line_bytes);
             count_failure(producer, producer->last_failure);
             break;
         case LINE_NOT_YET:

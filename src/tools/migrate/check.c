@@ -1,4 +1,6 @@
 /* check.c - odradek migrate check: takes the steps that a broker takes before it changes anything, and some more. */
+#include <inttypes.h>
+
 #include "base/logging.h"
 #include "migration/old_defaults.h"
 #include "migration/releases.h"
@@ -6,14 +8,6 @@
 #include "tools/json_output.h"
 #include "tools/migrate/migrate.h"
 #include "tools/migrate/report.h"
-
-static const SurveyedDirectory *find_locked(const Survey *survey)
-{
-    FOR_EACH (directory, survey->directories)
-        if (directory->is_locked)
-            return directory;
-    return NULL;
-}
 
 /* The broker that is registered with this id, or NULL. */
 static const Peer *find_incumbent(const Survey *survey)
@@ -29,7 +23,7 @@ static void check_locks(Report *report, const Survey *survey, bool should_be_sto
 {
     const Peer *incumbent = find_incumbent(survey);
     bool is_running = incumbent && (!incumbent->silence || incumbent->failed_to_authenticate);
-    if (is_running && !find_locked(survey))
+    if (is_running && !survey_find_locked(survey))
         report_add(report, OBSTACLES,
                    "Broker %d is running, but not on these directories. Run this on its machine, with its file, and "
                    "from its working directory if log.dirs is relative.",
@@ -41,6 +35,24 @@ static void check_locks(Report *report, const Survey *survey, bool should_be_sto
                        directory->path, incumbent->id);
         else if (!survey_check_unlocked(directory, &error))
             report_take_error(report, &error);
+    }
+}
+
+/* Odradek will inherit them from the same service. */
+static void check_limits(Report *report, const Survey *survey)
+{
+    report->limits = process_limits_measure(survey);
+    if (report->limits.are_own)
+        report_add(report, WARNINGS, "No Java broker's process is in sight, so the limits are this command's own.");
+    int64_t connections = report->limits.connections;
+    FOR_EACH (limit, report->limits) {
+        int64_t needed = limit_needed_for(limit, connections);
+        if (limit_needed_for(limit, 2 * connections) > limit->allowed)
+            report_add(report, needed > limit->allowed ? OBSTACLES : WARNINGS,
+                       "%s is %" PRId64 ", and Odradek needs about %" PRId64
+                       " for today's connections. Raise it to %" PRId64
+                       " or more, since clients may connect twice while leaders move.",
+                       limit->name, limit->allowed, needed, 2 * needed);
     }
 }
 
@@ -148,12 +160,11 @@ static void check_broker(Report *report, BrokerConfig *config, const Options *op
         report_add(report, OBSTACLES, "%s", ((const GError *)obstacle->data)->message);
     check_locks(report, &survey, options_has(options, "stopped"));
 
-    const SurveyedDirectory *locked = find_locked(&survey);
-    check_limits(report, &survey, locked != NULL, locked ? locked->lock_holder : 0);
+    check_limits(report, &survey);
     check_files(report, &survey, options_has(options, "deep"));
     report_add(report, WARNINGS,
                "Monitoring through JMX will stop for this broker, since Odradek has no JVM. So will "
-               "any agent that KAFKA_OPTS loads.");
+               "any agent that KAFKA_OPTS loads. Set odradek.http.address for metrics under jmx_exporter's names.");
 }
 
 static Properties *read_settings(const char *path, const Options *options, GError **error)

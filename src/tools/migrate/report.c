@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "migration/releases.h"
-#include "tools/migrate/watch.h"
+#include "tools/sentences.h"
 
 static const struct {
     const char *key, *heading;
@@ -21,7 +21,7 @@ static const struct {
 Report report_new(void)
 {
     Report report = {.broker_id = NO_BROKER_ID,
-                     .connections = NOT_MEASURED,
+                     .limits.connections = NOT_MEASURED,
                      .verified_segments = NOT_MEASURED,
                      .verified_bytes = NOT_MEASURED};
     for (Section section = 0; section < SECTION_COUNT; section++)
@@ -85,11 +85,12 @@ static void print_facts(Report *report)
                verdict->release_reason);
     if (protocol_text(report))
         printf("Protocol:     %s, because %s\n", protocol_text(report), verdict->protocol_reason);
-    if (report->connections != NOT_MEASURED)
-        printf("Connections:  %" PRId64 "\n", report->connections);
-    for (const Limit *limit = report->limits; limit < report->limits + report->limit_count; limit++)
-        printf("%-13s %s is %" PRId64 ", and about %" PRId64 " are needed\n", limit == report->limits ? "Limits:" : "",
-               limit->name, limit->allowed, limit->needed);
+    if (report->limits.connections != NOT_MEASURED)
+        printf("Connections:  %" PRId64 "\n", report->limits.connections);
+    FOR_EACH (limit, report->limits)
+        printf("%-13s %s is %" PRId64 ", and about %" PRId64 " are needed\n",
+               limit == report->limits.items ? "Limits:" : "", limit->name, limit->allowed,
+               limit_needed_for(limit, report->limits.connections));
     if (report->verified_segments != NOT_MEASURED) {
         g_autofree char *size = g_format_size((guint64)report->verified_bytes);
         printf("Verified:     %" PRId64 " segments, %s\n", report->verified_segments, size);
@@ -114,15 +115,16 @@ void report_print(Report *report)
 void report_print_json(Report *report)
 {
     json_t *limits = json_array();
-    for (const Limit *limit = report->limits; limit < report->limits + report->limit_count; limit++)
+    FOR_EACH (limit, report->limits)
         json_array_append_new(limits, json_pack("{s:o, s:I, s:I}", "name", json_of_text(str_of(limit->name)), "allowed",
-                                                (json_int_t)limit->allowed, "needed", (json_int_t)limit->needed));
+                                                (json_int_t)limit->allowed, "needed",
+                                                (json_int_t)limit_needed_for(limit, report->limits.connections)));
     json_t *root =
         json_pack("{s:b, s:o, s:s?, s:s?, s:s?, s:s?, s:o, s:o, s:o, s:o}", "go", report_is_go(report), "broker",
                   json_of_count(report->broker_id), "release", release_text(report), "release_evidence",
                   report->verdict.release_reason, "protocol", protocol_text(report), "protocol_evidence",
-                  report->verdict.protocol_reason, "connections", json_of_count(report->connections), "limits", limits,
-                  "verified_segments", json_of_count(report->verified_segments), "verified_bytes",
+                  report->verdict.protocol_reason, "connections", json_of_count(report->limits.connections), "limits",
+                  limits, "verified_segments", json_of_count(report->verified_segments), "verified_bytes",
                   json_of_count(report->verified_bytes));
     for (Section section = 0; section < SECTION_COUNT; section++)
         json_object_set_new(root, sections[section].key, sentences_to_json(report->sections[section]));

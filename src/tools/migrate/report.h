@@ -6,18 +6,11 @@
 
 #include "migration/lineage.h"
 #include "migration/survey.h"
-#include "tools/migrate/cluster_state.h"
+#include "tools/cluster_state.h"
+#include "tools/process_limits.h"
 
 /* In the order of the output. Anything in the last two means no-go. */
 typedef enum { LINES_TO_ADD, NO_EFFECT, PLUG_INS, WARNINGS, UNREADABLE, OBSTACLES, SECTION_COUNT } Section;
-
-/* What limits a broker's connections. */
-typedef struct {
-    const char *name; /* as the operator knows it */
-    int64_t allowed, needed;
-} Limit;
-
-enum { MAX_LIMITS = 8, NOT_MEASURED = -1 };
 
 typedef struct {
     Arena arena;
@@ -25,9 +18,7 @@ typedef struct {
 
     int32_t broker_id;
     Verdict verdict; /* without a protocol until one is settled */
-    int64_t connections;
-    Limit limits[MAX_LIMITS];
-    size_t limit_count;
+    ProcessLimits limits;
     int64_t verified_segments, verified_bytes;
 } Report;
 
@@ -54,6 +45,3 @@ void check_security(Report *report, const Survey *survey, Zk zk);
 
 /* check_files.c */
 void check_files(Report *report, const Survey *survey, bool verifies_segments);
-
-/* check_limits.c. `process` is the running broker's, or 0 or less if that is not known. */
-void check_limits(Report *report, const Survey *survey, bool is_running, pid_t process);

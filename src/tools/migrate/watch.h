@@ -1,16 +1,13 @@
 /* watch.h - what status and safe-to-stop share: the way to the cluster, waiting for it, and showing its partitions. */
 #pragma once
 
-#include "tools/connect.h"
-#include "tools/json_output.h"
-#include "tools/migrate/cluster_state.h"
+#include "tools/approach.h"
+#include "tools/sentences.h"
 
 /* clang-format off */
 #define WATCH_OPTIONS \
-    {"zookeeper", "host:port,.../chroot", "The cluster's zookeeper.connect."}, \
-    ZK_TLS_CONFIG_OPTION, \
+    APPROACH_OPTIONS, \
     {"config", "server.properties", "Reach ZooKeeper and the brokers as the broker with this file does."}, \
-    {"command-config", "file", "Client settings, for brokers with TLS or SASL.", .needs_full_name = true}, \
     {"timeout", "seconds", "Give up a --wait after this long."}
 /* clang-format on */
 
@@ -31,7 +28,3 @@ typedef ARRAY_OF(PartitionProblem) PartitionProblems;
 
 void partition_problems_print(const ClusterState *state, PartitionProblems problems);
 json_t *partition_problems_to_json(const ClusterState *state, PartitionProblems problems);
-
-/* Of strings. */
-void sentences_print(const char *prefix, const GPtrArray *sentences);
-json_t *sentences_to_json(const GPtrArray *sentences);

@@ -64,6 +64,28 @@ static bool judge(const Inquiry *inquiry, ProducerInPartition *open, bool *hangs
     return described != NULL;
 }
 
+static int64_t idle_ms(const ActiveProducer *state)
+{
+    return wall_ms() - MAX(state->last_timestamp, 0);
+}
+
+bool inquire_hanging(const Inquiry *inquiry, PositionArray partitions, int32_t broker_id, int64_t least_idle_ms,
+                     GArray *hanging, GError **error)
+{
+    g_autoptr(GArray) producers = g_array_new(false, false, sizeof(ProducerInPartition));
+    if (!inquire_producers(inquiry, partitions, broker_id, producers, error))
+        return false;
+    for (guint i = 0; i < producers->len; i++) {
+        ProducerInPartition *each = &g_array_index(producers, ProducerInPartition, i);
+        bool hangs = each->state.current_txn_start_offset >= 0 && idle_ms(&each->state) > least_idle_ms;
+        if (hangs && !judge(inquiry, each, &hangs, error))
+            return false;
+        if (hangs)
+            g_array_append_vals(hanging, each, 1);
+    }
+    return true;
+}
+
 bool transactions_find_hanging(const Inquiry *inquiry, GError **error)
 {
     static const Field fields[] = {
@@ -84,23 +106,18 @@ bool transactions_find_hanging(const Inquiry *inquiry, GError **error)
     if (!options_get_number(inquiry->options, "broker-id", 0, INT32_MAX, &broker_id, error) ||
         !options_get_number(inquiry->options, "max-transaction-timeout", 0, INT32_MAX, &max_minutes, error) ||
         !choose_partitions(inquiry, broker_id, &partitions, error) ||
-        !inquire_producers(inquiry, partitions, (int32_t)broker_id, producers, error))
+        !inquire_hanging(inquiry, partitions, (int32_t)broker_id, max_minutes * MINUTE_MS, producers, error))
         return false;
 
     json_auto_t *rows = json_array();
     for (guint i = 0; i < producers->len; i++) {
         ProducerInPartition *each = &g_array_index(producers, ProducerInPartition, i);
         const ActiveProducer *state = &each->state;
-        int64_t idle_ms = wall_ms() - MAX(state->last_timestamp, 0);
-        bool hangs = state->current_txn_start_offset >= 0 && idle_ms > max_minutes * MINUTE_MS;
-        if (hangs && !judge(inquiry, each, &hangs, error))
-            return false;
-        if (hangs)
-            json_array_append_new(
-                rows, json_pack("[oioioooo]", json_of_text(each->name.topic), each->name.partition,
-                                json_integer(state->producer_id), state->producer_epoch,
-                                json_of_count(state->coordinator_epoch), json_integer(state->current_txn_start_offset),
-                                json_of_count(state->last_timestamp), json_integer(idle_ms / MINUTE_MS)));
+        json_array_append_new(
+            rows, json_pack("[oioioooo]", json_of_text(each->name.topic), each->name.partition,
+                            json_integer(state->producer_id), state->producer_epoch,
+                            json_of_count(state->coordinator_epoch), json_integer(state->current_txn_start_offset),
+                            json_of_count(state->last_timestamp), json_integer(idle_ms(state) / MINUTE_MS)));
     }
     inquiry_report(inquiry, fields, json_incref(rows));
     return true;

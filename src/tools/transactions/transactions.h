@@ -61,5 +61,8 @@ bool transactions_describe(const Inquiry *inquiry, GError **error);
 bool transactions_describe_producers(const Inquiry *inquiry, GError **error);
 
 /* hanging.c */
+/* As inquire_producers(), but only those whose transaction hangs, and which have written nothing for that long. */
+bool inquire_hanging(const Inquiry *inquiry, PositionArray partitions, int32_t broker_id, int64_t least_idle_ms,
+                     GArray *hanging, GError **error);
 bool transactions_find_hanging(const Inquiry *inquiry, GError **error);
 bool transactions_abort(const Inquiry *inquiry, GError **error);

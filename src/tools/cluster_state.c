@@ -1,4 +1,4 @@
-#include "tools/migrate/cluster_state.h"
+#include "tools/cluster_state.h"
 
 #include "zk/election.h"
 #include "zk/paths.h"
@@ -51,6 +51,7 @@ static bool read_assignments(Zk zk, Arena *arena, ClusterState *state, GError **
                        (PartitionStanding){
                            .name = {topic->name, (int32_t)(assignment - topics[i].partitions.items)},
                            .replicas = replica_list_minus(&assignment->replicas, &assignment->adding),
+                           .adding = assignment->adding,
                            .leader = NO_LEADER,
                            .overrides = topic->config,
                        });

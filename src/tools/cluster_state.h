@@ -13,6 +13,7 @@
 typedef struct {
     TopicPartition name;
     ReplicaList replicas; /* without those that a reassignment is still adding */
+    ReplicaList adding;
     int32_t leader;
     ReplicaList isr;
     const Properties *overrides; /* of its topic, or NULL */

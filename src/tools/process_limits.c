@@ -1,9 +1,4 @@
-/* check_limits.c - holds the running broker's connections against its limits, which Odradek will inherit from the same
- * service. Kafka serves all connections with a few threads, and Odradek gives each one of its own. */
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "tools/migrate/report.h"
+#include "tools/process_limits.h"
 
 enum {
     BASE_THREADS = 64, /* for timers, fetchers and channels, in a cluster of a few brokers */
@@ -90,31 +85,22 @@ static int64_t control_group_limit(const char *process)
     return limit;
 }
 
-/* `per_connection` of it are needed, on top of `base`. */
-static void hold_against(Report *report, const char *name, int64_t allowed, int64_t base, int64_t per_connection)
+static void add_limit(ProcessLimits *limits, Limit limit)
 {
-    if (allowed == NOT_MEASURED)
-        return;
-    int64_t for_connections = MAX(report->connections, 0) * per_connection, needed = base + for_connections;
-    report->limits[report->limit_count++] = (Limit){name, allowed, needed};
-    if (needed + for_connections <= allowed)
-        return;
-    report_add(report, needed > allowed ? OBSTACLES : WARNINGS,
-               "%s is %" PRId64 ", and Odradek needs about %" PRId64 " for today's connections. Raise it to %" PRId64
-               " or more, since clients may connect twice while leaders move.",
-               name, allowed, needed, 2 * needed);
+    if (limit.allowed != NOT_MEASURED)
+        limits->items[limits->count++] = limit;
 }
 
-void check_limits(Report *report, const Survey *survey, bool is_running, pid_t process_id)
+ProcessLimits process_limits_measure(const Survey *survey)
 {
-    const char *process = process_id > 0 ? arena_printf(&report->arena, "/proc/%d", process_id).data : NULL;
-    if (!process || resource_limit(process, "Max open files", HARD) == NOT_MEASURED) {
-        process = "/proc/self";
-        report_add(report, WARNINGS, "No Java broker's process is in sight, so the limits are this command's own.");
-    }
+    const SurveyedDirectory *locked = survey_find_locked(survey);
+    g_autofree char *holder = g_strdup_printf("/proc/%d", locked ? locked->lock_holder : 0);
+    ProcessLimits limits = {.are_own = resource_limit(holder, "Max open files", HARD) == NOT_MEASURED,
+                            .connections = NOT_MEASURED};
+    const char *process = limits.are_own ? "/proc/self" : holder;
     EndpointArray listeners = survey->config->listeners;
-    if (is_running)
-        report->connections =
+    if (locked)
+        limits.connections =
             count_connections(process, "net/tcp", listeners) + count_connections(process, "net/tcp6", listeners);
 
     int64_t files = 0;
@@ -123,15 +109,17 @@ void check_limits(Report *report, const Survey *survey, bool is_running, pid_t p
     /* The broker raises its soft limit to the hard one, and logs take no more than their share of that. */
     int64_t descriptors = resource_limit(process, "Max open files", HARD);
     files = MIN(files, descriptors * LOGS_PERCENT_OF_DESCRIPTORS / 100);
-    hold_against(report, "The limit on descriptors (ulimit -Hn, LimitNOFILE)", descriptors, BASE_DESCRIPTORS + files,
-                 DESCRIPTORS_PER_CONNECTION);
-    hold_against(report, "The limit on threads (ulimit -u, LimitNPROC)", resource_limit(process, "Max processes", SOFT),
-                 BASE_THREADS, 1);
-    hold_against(report, "The control group's limit on threads (TasksMax)", control_group_limit(process), BASE_THREADS,
-                 1);
-    hold_against(report, "The kernel's limit on threads (kernel.threads-max, kernel.pid_max)",
-                 tighter(number_in("/proc/sys/kernel", "threads-max"), number_in("/proc/sys/kernel", "pid_max")),
-                 BASE_THREADS, 1);
-    hold_against(report, "The kernel's limit on mappings (vm.max_map_count)",
-                 number_in("/proc/sys/vm", "max_map_count"), BASE_MAPPINGS, MAPPINGS_PER_THREAD);
+    add_limit(&limits, (Limit){"The limit on descriptors (ulimit -Hn, LimitNOFILE)", descriptors,
+                               BASE_DESCRIPTORS + files, DESCRIPTORS_PER_CONNECTION});
+    add_limit(&limits, (Limit){"The limit on threads (ulimit -u, LimitNPROC)",
+                               resource_limit(process, "Max processes", SOFT), BASE_THREADS, 1});
+    add_limit(&limits, (Limit){"The control group's limit on threads (TasksMax)", control_group_limit(process),
+                               BASE_THREADS, 1});
+    add_limit(&limits,
+              (Limit){"The kernel's limit on threads (kernel.threads-max, kernel.pid_max)",
+                      tighter(number_in("/proc/sys/kernel", "threads-max"), number_in("/proc/sys/kernel", "pid_max")),
+                      BASE_THREADS, 1});
+    add_limit(&limits, (Limit){"The kernel's limit on mappings (vm.max_map_count)",
+                               number_in("/proc/sys/vm", "max_map_count"), BASE_MAPPINGS, MAPPINGS_PER_THREAD});
+    return limits;
 }
