@@ -26,7 +26,8 @@ typedef struct {
 
     /* The latest pass. */
     const Metadata *metadata;
-    FetchReads reads;
+    FetchReads reads; /* a quiet one may be from an earlier pass */
+    size_t read_capacity;
     size_t bytes, throttled_bytes;
     int64_t held_until_ms; /* when the throttle will let more be read, or NO_DEADLINE */
     bool may_wait;         /* something could arrive, and nothing needs saying at once */
@@ -56,6 +57,7 @@ static FetchRead read_entry(const Fetch *fetch, FetchEntry *entry, ReadRequest r
     Partition *partition = NULL;
     read.error = locate(fetch, &read, &partition);
     fetch_entry_attach(entry, partition);
+    entry->has_fired = false;
     if (read.error != KAFKA_NONE)
         return read;
 
@@ -102,6 +104,19 @@ static void charge_throttle(const Fetch *fetch)
             partition_charge_read(read->entry->partition, &read->result);
 }
 
+/* Within a request the active list only grows at its end, so a partition's read keeps its place from pass to pass. */
+static void make_room_for_reads(Fetch *fetch)
+{
+    size_t wanted = fetch->session->active_count;
+    if (wanted <= fetch->read_capacity)
+        return;
+    fetch->read_capacity = MAX(wanted, 2 * fetch->read_capacity);
+    FetchRead *larger = arena_alloc_raw(fetch->req->arena, fetch->read_capacity * sizeof *larger);
+    for (size_t i = 0; i < fetch->reads.count; i++)
+        larger[i] = fetch->reads.items[i];
+    fetch->reads.items = larger;
+}
+
 static void read_pass(Fetch *fetch, bool is_first)
 {
     arena_reset(fetch->scratch);
@@ -118,9 +133,16 @@ static void read_pass(Fetch *fetch, bool is_first)
                            .needs_leader = replica_id >= 0 || fetch->req->header.version < 11};
     size_t unknown_count = 0;
     bool is_urgent = false;
-    ARENA_ARRAY_RESERVE(fetch->scratch, &fetch->reads, fetch->session->active_count);
+    make_room_for_reads(fetch);
+    size_t earlier_count = fetch->reads.count;
+    fetch->reads.count = 0;
     LIST_FOR_EACH (FetchEntry, entry, &fetch->session->active, in_active) {
-        const FetchRead *read = ARRAY_PUSH(&fetch->reads, read_entry(fetch, entry, request));
+        FetchRead *read = &fetch->reads.items[fetch->reads.count++];
+        if (fetch->reads.count <= earlier_count && !entry->has_fired && fetch_read_is_quiet(read)) {
+            read->name = entry->key.name; /* what it had may be of that pass's metadata */
+            continue;
+        }
+        *read = read_entry(fetch, entry, request);
         const FileSlice *slice = read->result.read.slice;
         fetch->bytes += slice ? slice->size : 0;
         if (G_UNLIKELY(read->result.throttling != NOT_THROTTLED))

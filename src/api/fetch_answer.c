@@ -139,7 +139,7 @@ static bool remember(FetchSession *session, bool is_full, const FetchRead *read,
     bool has_records = read->result.read.slice != NULL;
     if (has_records && !is_full)
         fetch_session_move_last(session, entry);
-    else if (!has_records && !result->error_code && read->result.is_settled && read->preferred_replica < 0)
+    else if (!result->error_code && fetch_read_is_quiet(read))
         fetch_session_park(session, entry);
     return is_news || is_full;
 }

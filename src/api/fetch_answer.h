@@ -15,6 +15,12 @@ typedef struct {
 
 typedef ARRAY_OF(FetchRead) FetchReads;
 
+/* It has nothing to tell, and will not until its watch fires. */
+static inline bool fetch_read_is_quiet(const FetchRead *read)
+{
+    return !read->error && !read->result.read.slice && read->result.is_settled && read->preferred_replica < 0;
+}
+
 /* Notes in the session what the client is told, and parks what has nothing more to tell. The answer does not point into
  * the session, but it does into the reads' slices. */
 void fetch_answer(Request *req, const FetchRequest *in, const Metadata *metadata, FetchSession *session,

@@ -24,10 +24,12 @@ void fetch_entry_attach(FetchEntry *entry, Partition *partition)
     entry->partition = partition ? partition_ref(partition) : NULL;
 }
 
-static void free_entry(void *entry)
+static void free_entry(void *pointer)
 {
+    FetchEntry *entry = pointer;
     fetch_entry_attach(entry, NULL);
-    g_free(entry);
+    if (!entry->is_in_arena)
+        g_free(entry);
 }
 
 FetchSession *fetch_session_new(void)
@@ -42,6 +44,7 @@ FetchSession *fetch_session_new(void)
 void fetch_session_free(FetchSession *session)
 {
     g_hash_table_unref(session->entries);
+    arena_release(&session->arena);
     g_free(session);
 }
 
@@ -78,11 +81,15 @@ static size_t entry_size(const FetchKey *key)
     return sizeof(FetchEntry) + key->name.topic.size;
 }
 
-static FetchEntry *add_entry(FetchSession *session, const FetchKey *key)
+static FetchEntry *add_entry(FetchSession *session, const FetchKey *key, bool is_in_arena)
 {
     /* The topic's name follows the entry. */
-    FetchEntry *entry = g_malloc(entry_size(key));
-    *entry = (FetchEntry){.key = *key, .told_high_watermark = -1, .told_log_start = -1, .watch.set = &session->watches};
+    FetchEntry *entry = is_in_arena ? arena_alloc_raw(&session->arena, entry_size(key)) : g_malloc(entry_size(key));
+    *entry = (FetchEntry){.key = *key,
+                          .told_high_watermark = -1,
+                          .told_log_start = -1,
+                          .watch.set = &session->watches,
+                          .is_in_arena = is_in_arena};
     if (key->name.topic.data)
         entry->key.name.topic.data = memcpy(entry + 1, key->name.topic.data, key->name.topic.size);
     g_hash_table_insert(session->entries, &entry->key, entry);
@@ -96,7 +103,7 @@ static void forget(FetchSession *session, const FetchKey *key)
     if (!entry)
         return;
     fetch_session_park(session, entry);
-    session->memory -= entry_size(key);
+    session->memory -= entry->is_in_arena ? 0 : entry_size(key);
     g_hash_table_remove(session->entries, key);
 }
 
@@ -105,7 +112,8 @@ void fetch_session_apply(FetchSession *session, const FetchRequest *request)
     FOR_EACH (topic, request->topics) {
         FOR_EACH (asked, topic->partitions) {
             FetchKey key = {topic->topic_id, {topic->topic, asked->partition}};
-            FetchEntry *entry = g_hash_table_lookup(session->entries, &key) ?: add_entry(session, &key);
+            FetchEntry *entry =
+                g_hash_table_lookup(session->entries, &key) ?: add_entry(session, &key, fetch_is_full(request));
             entry->asked = *asked;
             entry->asked.current_leader_epoch = MAX(asked->current_leader_epoch, NO_EPOCH);
             activate(session, entry);
@@ -120,7 +128,9 @@ void fetch_session_apply(FetchSession *session, const FetchRequest *request)
 
 static void activate_fired(Watch *watch)
 {
-    activate(CONTAINER_OF(watch->set, FetchSession, watches), CONTAINER_OF(watch, FetchEntry, watch));
+    FetchEntry *entry = CONTAINER_OF(watch, FetchEntry, watch);
+    entry->has_fired = true;
+    activate(CONTAINER_OF(watch->set, FetchSession, watches), entry);
 }
 
 void fetch_session_begin_pass(FetchSession *session, size_t min_bytes)

@@ -20,6 +20,8 @@ typedef struct {
     int64_t told_high_watermark, told_log_start;
     Partition *partition; /* a reference to the one that it watches, or NULL */
     Watch watch;
+    bool has_fired;   /* since it was last read */
+    bool is_in_arena; /* the session's */
     ListLink in_active;
 } FetchEntry;
 
@@ -28,6 +30,7 @@ typedef struct {
     ListLink active;     /* in the order to read them */
     size_t active_count;
     size_t memory; /* roughly */
+    Arena arena;   /* the entries of the full request that began it, which most often is also its last */
     WatchSet watches;
     uint64_t acl_generation; /* under which all entries were last read */
 

@@ -1,3 +1,5 @@
+# One file for each request, named after it, and what several of them share. handlers.h lists the requests, and
+# serve.c is a connection's loop.
 libodradek_a_SOURCES += \
 	src/api/access.c src/api/access.h \
 	src/api/api_table.c src/api/api_table.h src/api/handlers.h \
