@@ -12,6 +12,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from bench.brokers import optimised_odradek, untuned_kafka
+from bench.charts import draw_charts
 from bench.floor import measure_floor
 from bench.plan import FULL_ROUND_SECONDS, FULL_ROUNDS, Figures, Plan
 from bench.report import report, spelled
@@ -26,7 +27,7 @@ def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bin/run-bench",
         description="Measures Odradek beside Apache Kafka 3.9.1. Rows go to standard error as they come, and a "
-        "Markdown table to standard output at the end. Data is written under $TMPDIR, up to 2 GB at a time.",
+        "Markdown table to standard output at the end. Data is written under $TMPDIR, up to 4 GB at a time.",
         epilog="`bin/run-bench growth` and `bin/run-bench soak` measure Odradek alone. Each has a --help of its own.",
     )
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"{', '.join(SCENES)}; by default, all")
@@ -36,6 +37,7 @@ def command_line() -> argparse.ArgumentParser:
     parser.add_argument("--rounds", type=int, help=f"the rounds that count ({FULL_ROUNDS})")
     parser.add_argument("--warm-rounds", type=int, help=f"the rounds before those ({FULL_ROUNDS}); 0 skips all warm-up")
     parser.add_argument("--quick", action="store_true", help=f"one round of {QUICK_ROUND_SECONDS} s, with no warm-up")
+    parser.add_argument("--charts", type=Path, metavar="FOLDER", help="draw the charts there, as SVG")
     return parser
 
 
@@ -92,12 +94,14 @@ def main() -> None:
             for subject, so_far in results.items():
                 with contextlib.closing(measure(plan, scene, subject)) as measurements:
                     for row, figure in (pair for figures in measurements for pair in figures.items()):
+                        so_far[row] = figure
                         if row in plan.rows:
-                            so_far[row] = figure
                             print(f"{subject:8} {row:52} {spelled(figure):>12}", file=sys.stderr, flush=True)
     finally:
         if any(results.values()):
             print(report(plan, scenes, results, Path(tempfile.gettempdir())))
+    if arguments.charts:
+        draw_charts(results, arguments.charts)
 
 
 if __name__ == "__main__":

@@ -93,9 +93,9 @@ class ClusterDriver(Driver):
         poll(lambda: not self.leader.call("Metadata", 1, topics=[{"name": topic}]).topics[0].error_code, topic)
 
     @contextlib.contextmanager
-    def topic(self, partitions: int = 1) -> Iterator[str]:
+    def topic(self, partitions: int = 1, config: dict[str, str] | None = None) -> Iterator[str]:
         name, replicas = unique_name("t"), [broker.id for broker in self.cluster.brokers]
-        self.create(NewTopic(name, partitions, replica_assignment=[replicas] * partitions))
+        self.create(NewTopic(name, partitions, replica_assignment=[replicas] * partitions, config=config or {}))
         for partition in range(partitions):
             self.wait_answers(name, partition)
         self.wait_listed(name)

@@ -44,10 +44,12 @@ def compact_once(driver: ClusterDriver) -> Figures:
     os.sync()
 
     checkpoint, done = driver.leader.data / "cleaner-offset-checkpoint", f"{topic} 0 {int(active.stem)}\n"
+    cpu_before = driver.cpu_seconds()
     driver.cluster.set_topic_config(topic, {**config, "cleanup.policy": "compact"})
     seconds = seconds_of(lambda: poll(lambda: checkpoint.exists() and done in checkpoint.read_text(), "the cleaner"))
+    cpu = driver.cpu_seconds() - cpu_before
     driver.cluster.topic(topic).delete()
-    return {"compaction: MB/s": megabytes / seconds}
+    return {"compaction: MB/s": megabytes / seconds, "compaction: CPU s a GB": cpu / megabytes * 1000}
 
 
 def compaction(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figures]:

@@ -10,6 +10,7 @@ import os
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -37,6 +38,13 @@ def cpu_seconds(server: Server) -> float:
     return time.clock_gettime(clock.value)
 
 
+def rate_and_cpu(name: str, filled: Figures) -> Figures:
+    return {
+        f"{name}: records/s": filled["records"] / filled["seconds"],
+        f"{name}: CPU ns a record": filled["cpu"] / filled["stored"] * 1e9,
+    }
+
+
 class Driver(ABC):
     """Puts load on the first of some servers, and counts the CPU time of all."""
 
@@ -44,6 +52,7 @@ class Driver(ABC):
 
     def __init__(self, plan: Plan, home: Path, servers: Sequence[Server]) -> None:
         self.plan, self.home, self.servers = plan, home, servers
+        self._stored: Counter[str] = Counter()
 
     @abstractmethod
     def topic(self, partitions: int = 1) -> AbstractContextManager[str]:
@@ -79,8 +88,20 @@ class Driver(ABC):
         path.unlink()
         per_request = load.records * load.partitions
         stored = (result["requests"] + result["untimed"]) * per_request
-        self.check_stored(topic, lanes * load.partitions, stored)
+        self._stored[topic] += int(stored)
+        self.check_stored(topic, lanes * load.partitions, self._stored[topic])
         return result | {"records": result["requests"] * per_request, "stored": stored}
+
+    def write_steadily(self, topic: str, load: Load, seconds: int, bytes_per_second: float) -> Figures:
+        """Under the number of each second, the result has the milliseconds of its slowest write."""
+        path = self._request_file(topic, load)
+        per_second = round(bytes_per_second / path.stat().st_size)
+        result = self._run("steady", path, seconds, per_second)
+        self.check_stored(topic, 1, seconds * per_second * load.records)
+        return result | {"bytes": seconds * per_second * path.stat().st_size}
+
+    def read(self, topic: str, end_offset: int, passes: int) -> Figures:
+        return self._run("fetch", topic, end_offset, passes)
 
     def warm_up(self, seconds: float) -> None:
         """Gives a JVM the requests that it needs to compile its hot path."""
@@ -91,23 +112,19 @@ class Driver(ABC):
     def _produce_round(self, name: str, load: Load) -> Figures:
         lanes = min(load.connections, MOST_LANES) if load.partitions == 1 else 1
         with self.topic(lanes * load.partitions) as topic:
-            result = self.fill(topic, load, self.plan.round_seconds, lanes)
-        return {
-            f"{name}: records/s": result["records"] / result["seconds"],
-            f"{name}: CPU ns a record": result["cpu"] / result["stored"] * 1e9,
-        }
+            return rate_and_cpu(name, self.fill(topic, load, self.plan.round_seconds, lanes))
 
-    def produce(self, loads: Mapping[str, Load]) -> Iterator[Figures]:
+    def produce(self, loads: Mapping[str, Load], most_warm_rounds: int | None = None) -> Iterator[Figures]:
         for name, load in loads.items():
-            if self.plan.wants(name):
-                yield self.plan.medians(functools.partial(self._produce_round, name, load))
+            if self.plan.wants(f"{name}:"):
+                yield self.plan.medians(functools.partial(self._produce_round, name, load), most_warm_rounds)
 
     def fetch(self, name: str) -> Figures:
         with self.topic() as topic:
             end_offset = int(self.fill(topic, BATCHES_OF_16_KB, self.plan.round_seconds)["stored"])
 
             def one_round() -> Figures:
-                result = self._run("fetch", topic, end_offset, FETCH_PASSES)
+                result = self.read(topic, end_offset, FETCH_PASSES)
                 return {
                     f"{name}: MB/s": result["bytes"] / result["seconds"] / 1e6,
                     f"{name}: CPU s a GB": result["cpu"] / result["bytes"] * 1e9,

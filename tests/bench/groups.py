@@ -40,14 +40,15 @@ def commit_for_a_round(driver: ClusterDriver) -> Figures:
         connections = [cleanup.enter_context(group.coordinator().connect()) for group in groups]
         runs = [repeated_commit(*pair) for pair in zip(groups, connections, strict=True)]
         readers = [cleanup.enter_context(connection.socket.makefile("rb")) for connection in connections]
-        count, start = 0, time.monotonic()
+        count, start, cpu_before = 0, time.monotonic(), driver.cpu_seconds()
         while (seconds := time.monotonic() - start) < driver.plan.round_seconds:
             for connection, (requests, _) in zip(connections, runs, strict=True):
                 connection.socket.sendall(requests)
             for reader, (_, answers) in zip(readers, runs, strict=True):
                 assert reader.read(len(answers)) == answers, "a commit failed"
             count += COMMITTERS * COMMITS_AT_A_TIME
-    return {"offset commits: commits/s": count / seconds}
+        cpu = driver.cpu_seconds() - cpu_before
+    return {"offset commits: commits/s": count / seconds, "offset commits: CPU us a commit": cpu / count * 1e6}
 
 
 def exchange(members: Sequence[Member], frames: Sequence[bytes]) -> float:

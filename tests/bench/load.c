@@ -17,20 +17,23 @@ static const char usage[] = "usage:\n"
                             "  bench-load produce PORT FILE CONNECTIONS IN_FLIGHT SECONDS MAX_REQUESTS PER_SECOND\n"
                             "  bench-load fetch PORT TOPIC END_OFFSET PASSES\n"
                             "  bench-load latency PORT FILE TOPIC COUNT\n"
+                            "  bench-load steady PORT FILE SECONDS PER_SECOND\n"
                             "The command may come after --tls.\n"
                             "FILE holds framed Produce v7 requests. A PER_SECOND of 0 is flat out.";
 
-enum { MAX_FRAMES = 1024, MAX_FILE_BYTES = 64 << 20, ANSWER_BYTES = 32 << 10, MAX_EVENTS = 256 };
+enum { MAX_FRAMES = 16384, MAX_FILE_BYTES = 64 << 20, ANSWER_BYTES = 32 << 10, MAX_EVENTS = 256 };
 
 typedef struct {
     Link link;
     int in_flight;
-    Bytes request; /* sent again and again */
+    int frame; /* being sent, or next */
     size_t sent, received;
     uint8_t answers[ANSWER_BYTES];
 } Connection;
 
 typedef struct {
+    const Bytes *frames;
+    int frame_count, stride;
     int window;
     double start, per_second;
     long limit, begun, answered;
@@ -163,8 +166,8 @@ static void take_answers(Round *round, Connection *connection)
 
 static void fill_window(Round *round, Connection *connection)
 {
-    Bytes request = connection->request;
     while (connection->sent > 0 || (connection->in_flight < round->window && round->begun < round->limit)) {
+        Bytes request = round->frames[connection->frame];
         if (round->per_second > 0 && connection->sent == 0)
             sleep_until(round->start + round->begun / round->per_second);
         ssize_t sent =
@@ -178,10 +181,13 @@ static void fill_window(Round *round, Connection *connection)
             round->begun++;
         }
         connection->sent = (connection->sent + sent) % request.size;
+        if (connection->sent == 0)
+            connection->frame = (connection->frame + round->stride) % round->frame_count;
     }
 }
 
-/* Connection i repeats request i, modulo their number. Its first is not timed, so that set-up is left out. */
+/* Connection i repeats request i, modulo their number. If there are more requests than connections, they share them
+ * out. A connection's first is not timed, so that set-up is left out. */
 static void produce(Target target, char **arguments)
 {
     static Bytes frames[MAX_FRAMES];
@@ -190,8 +196,8 @@ static void produce(Target target, char **arguments)
     for (int i = 0; i < count; i++) {
         Connection *connection = &connections[i];
         connection->link = link_dial(target);
-        connection->request = frames[i % frame_count];
-        send_frame(connection->link, connection->request);
+        connection->frame = i % frame_count;
+        send_frame(connection->link, frames[connection->frame]);
         check_produce_answer(receive_frame(connection->link));
         link_stop_waiting(connection->link);
         epoll_ctl(poller, EPOLL_CTL_ADD, connection->link.socket,
@@ -199,8 +205,13 @@ static void produce(Target target, char **arguments)
     }
 
     double seconds = atof(arguments[3]);
-    Round round = {
-        .window = atoi(arguments[2]), .limit = atol(arguments[4]), .per_second = atof(arguments[5]), .start = now()};
+    Round round = {frames,
+                   frame_count,
+                   .stride = frame_count > count ? count : 0,
+                   .window = atoi(arguments[2]),
+                   .limit = atol(arguments[4]),
+                   .per_second = atof(arguments[5]),
+                   .start = now()};
     do {
         struct epoll_event events[MAX_EVENTS];
         int ready = epoll_wait(poller, events, MAX_EVENTS, PATIENCE_S * 1000);
@@ -262,6 +273,29 @@ static void latency(Target target, char **arguments)
     free(microseconds);
 }
 
+/* One write at a time. Prints the milliseconds of each second's slowest, from when it was due. */
+static void steady(Target target, char **arguments)
+{
+    static Bytes frames[MAX_FRAMES];
+    read_frames(arguments[0], frames);
+    Link link = link_dial(target);
+    int seconds = atoi(arguments[1]), per_second = atoi(arguments[2]);
+    double start = now();
+    for (int second = 0; second < seconds; second++) {
+        double slowest = 0;
+        for (int i = 0; i < per_second; i++) {
+            double due = start + second + (double)i / per_second;
+            sleep_until(due);
+            send_frame(link, frames[0]);
+            check_produce_answer(receive_frame(link));
+            double delay = now() - due;
+            slowest = delay > slowest ? delay : slowest;
+        }
+        printf("%s\"%d\": %f", second ? ", " : "{", second, slowest * 1000);
+    }
+    puts("}");
+}
+
 int main(int argc, char **argv)
 {
     bool has_tls = argc > 1 && strcmp(argv[1], "--tls") == 0;
@@ -274,6 +308,8 @@ int main(int argc, char **argv)
         fetch(target, argv + 3);
     else if (argc == 6 && strcmp(argv[1], "latency") == 0)
         latency(target, argv + 3);
+    else if (argc == 6 && strcmp(argv[1], "steady") == 0)
+        steady(target, argv + 3);
     else
         errx(2, "%s", usage);
 }

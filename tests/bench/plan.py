@@ -42,13 +42,13 @@ class Plan:
         return {row: statistics.median(figures[row] for figures in rounds) for row in rounds[0]}
 
 
-def poll(holds: Callable[[], object], what: str) -> None:
+def poll(holds: Callable[[], object], what: str, seconds_between: float = POLL_SECONDS) -> None:
     """Unlike the rig's wait, it keeps a steady pace, so it can be timed."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not holds():
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
-        time.sleep(POLL_SECONDS)
+        time.sleep(seconds_between)
 
 
 def seconds_of(action: Callable[[], object]) -> float:

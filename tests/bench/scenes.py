@@ -16,8 +16,11 @@ from bench.driver import megabytes
 from bench.groups import groups
 from bench.loads import BATCHES_OF_16_KB, REPLICATED_LOADS, REPLICATED_TLS_LOADS, TLS_LOADS, Load
 from bench.plan import Figures, Plan, seconds_of
+from bench.scaling import scaling
+from bench.steady import steady
 from bench.targets import TARGETS
 from bench.transactions import transactions
+from bench.workloads import workloads
 from rig.cluster import unique_name
 from rig.distributions import Distribution
 
@@ -125,5 +128,18 @@ def controller(plan: Plan, home: Path, distribution: Distribution) -> Iterator[F
 
 SCENES: dict[str, Scene] = {
     scene.__name__: scene
-    for scene in (single, replicated, tls, partitions, controller, groups, transactions, compaction, commands)
+    for scene in (
+        single,
+        replicated,
+        tls,
+        partitions,
+        controller,
+        groups,
+        transactions,
+        compaction,
+        commands,
+        workloads,
+        steady,
+        scaling,
+    )
 }

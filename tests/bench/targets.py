@@ -3,6 +3,17 @@
 An advantage of 3 is three times the rate, or a third of the time, CPU or memory.
 """
 
+# Where nothing more is asked: to be ahead of Kafka, at half its CPU.
+AHEAD, HALF_THE_CPU = 1.0, 2.0
+
+WORKLOAD_QUANTILES = ("p50", "p99", "p99.9")
+SCALES = (1, 10, 100, 1000, 10_000)
+
+
+def scaled_name(count: int, thing: str) -> str:
+    return f"writes over {count:,} {thing}{'s' * (count > 1)}"
+
+
 TARGETS: dict[str, dict[str, float]] = {
     "single": {
         "produce, 1 record a request: records/s": 2.2,
@@ -43,16 +54,16 @@ TARGETS: dict[str, dict[str, float]] = {
         "3 replicas, latency beside 10 MB/s: p99 us": 3.0,
     },
     "tls": {
-        "TLS, produce, 1 record a request: records/s": 1.0,
-        "TLS, produce, 1 record a request: CPU ns a record": 1.0,
-        "TLS, produce, 16 KB batches: records/s": 1.0,
-        "TLS, produce, 16 KB batches: CPU ns a record": 1.0,
-        "TLS, produce, 1 MB batches: records/s": 1.0,
-        "TLS, produce, 1 MB batches: CPU ns a record": 1.0,
-        "TLS, fetch, catching up: MB/s": 1.0,
-        "TLS, fetch, catching up: CPU s a GB": 1.0,
-        "TLS, 3 replicas, 16 KB batches: records/s": 1.0,
-        "TLS, 3 replicas, 16 KB batches: CPU ns a record": 1.0,
+        "TLS, produce, 1 record a request: records/s": AHEAD,
+        "TLS, produce, 1 record a request: CPU ns a record": HALF_THE_CPU,
+        "TLS, produce, 16 KB batches: records/s": AHEAD,
+        "TLS, produce, 16 KB batches: CPU ns a record": HALF_THE_CPU,
+        "TLS, produce, 1 MB batches: records/s": AHEAD,
+        "TLS, produce, 1 MB batches: CPU ns a record": HALF_THE_CPU,
+        "TLS, fetch, catching up: MB/s": AHEAD,
+        "TLS, fetch, catching up: CPU s a GB": HALF_THE_CPU,
+        "TLS, 3 replicas, 16 KB batches: records/s": AHEAD,
+        "TLS, 3 replicas, 16 KB batches: CPU ns a record": HALF_THE_CPU,
     },
     "partitions": {
         "10,000 partitions, create: s": 8,
@@ -69,17 +80,36 @@ TARGETS: dict[str, dict[str, float]] = {
         "1,000,000 offsets, load: s": 5,
         "1,000,000 offsets, memory: MB": 10,
         "offset commits: commits/s": 2.2,
+        "offset commits: CPU us a commit": HALF_THE_CPU,
         "rebalance of 200 members: ms": 1.5,
     },
     "transactions": {
         "transactions, 1 producer: commits/s": 10,
+        "transactions, 1 producer: CPU us a commit": HALF_THE_CPU,
         "transactions, 16 producers: commits/s": 3.0,
         "transactions, 16 producers: CPU us a commit": 3.0,
         "transactions, 3 replicas, 16 producers: commits/s": 2.0,
         "transactions, 3 replicas, 16 producers: CPU us a commit": 2.0,
     },
-    "compaction": {"compaction: MB/s": 3.0},
+    "compaction": {"compaction: MB/s": 3.0, "compaction: CPU s a GB": HALF_THE_CPU},
     "commands": {"kafka-topics.sh --describe: ms": 50},
+    "workloads": {
+        f"{client}, {condition}: {unit}": HALF_THE_CPU if "CPU" in unit else AHEAD
+        for client in ("librdkafka", "Java clients")
+        for condition in ("alone", "beside cold reads", "beside retention")
+        for unit in ("CPU us a record", *(f"{quantile} ms" for quantile in WORKLOAD_QUANTILES))
+    },
+    "steady": {
+        "steady 50 MB/s: CPU s a GB": HALF_THE_CPU,
+        "steady 50 MB/s: slowest write of the median second, ms": AHEAD,
+        "steady 50 MB/s: slowest write of all, ms": AHEAD,
+    },
+    "scaling": {
+        f"{scaled_name(count, thing)}: {unit}": target
+        for thing in ("connection", "partition")
+        for count in SCALES
+        for unit, target in (("records/s", AHEAD), ("CPU ns a record", HALF_THE_CPU))
+    },
 }
 
 
