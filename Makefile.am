@@ -16,7 +16,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = README.md docs
+EXTRA_DIST = .dockerignore CONTRIBUTING.md Dockerfile README.md compose.yaml debian
 unit_test_files =
 
 include src/base/local.mk

@@ -1,3 +1,4 @@
+# All that knows ZooKeeper: the session (session.h), and a file for each tree of znodes.
 libodradek_a_SOURCES += \
 	zk/acls.c zk/acls.h \
 	zk/address.c zk/address.h \

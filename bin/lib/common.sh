@@ -24,6 +24,11 @@ mark() {
     esac
 }
 
+# is_listening HOST PORT
+is_listening() {
+    (: <>"/dev/tcp/$1/$2") 2>/dev/null
+}
+
 # has_argument PID WORD. A process that has ended has none.
 has_argument() {
     grep -qszxF -f - "/proc/$1/cmdline" <<<"$2"

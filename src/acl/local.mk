@@ -1,3 +1,4 @@
+# The authorizer: ACLs in memory (acl_set), their changes in ZooKeeper, and the check. Start at authorizer.h.
 libodradek_a_SOURCES += \
 	src/acl/acl_set.c src/acl/acl_set.h \
 	src/acl/admin.h src/acl/create.c src/acl/delete.c src/acl/describe.c \

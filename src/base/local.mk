@@ -1,3 +1,4 @@
+# What any folder may use, and which knows nothing of Kafka: memory, text, locks, threads, timers and logging.
 libodradek_a_SOURCES += \
 	src/base/arena.c src/base/arena.h \
 	src/base/buffer.c src/base/buffer.h \

@@ -1,3 +1,4 @@
+# odradekd: it makes the other folders' parts and joins them. start.c and stop.c give the order.
 bin_PROGRAMS += odradekd
 odradekd_SOURCES = \
 	src/broker/absence.c src/broker/absence.h \

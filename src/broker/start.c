@@ -226,8 +226,8 @@ bool broker_start(Broker *broker, GError **error)
     int64_t began_ms = monotonic_ms();
     broker->epoch = NO_BROKER_EPOCH;
     bool is_serving =
-        check_zookeeper_address(broker, error) && takeover_prepare(broker, error) && logs_open(broker, error) &&
-        listeners_bind(broker, error) && open_monitor(broker, error) && connect_to_zookeeper(broker, error) &&
+        check_zookeeper_address(broker, error) && open_monitor(broker, error) && takeover_prepare(broker, error) &&
+        logs_open(broker, error) && listeners_bind(broker, error) && connect_to_zookeeper(broker, error) &&
         identity_settle(broker, error) && read_dynamic_config(broker, error) && logins_prepare(broker, error) &&
         certificates_load(broker, error) && load_acls(broker, error) && quotas_load(broker, error) &&
         logs_load(broker, error) && topic_ids_restore(broker, error) && assemble_services(broker, error) &&

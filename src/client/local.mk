@@ -1,3 +1,4 @@
+# Outbound connections to brokers, with their TLS and login, for peers and for commands. Start at client.h.
 libodradek_a_SOURCES += \
 	src/client/client.c src/client/client.h \
 	src/client/login.c src/client/login.h \

@@ -1,3 +1,4 @@
+# The cluster as one broker sees it (metadata.h), its links to the others, and changes to topics.
 libodradek_a_SOURCES += \
 	src/cluster/config_changes.c src/cluster/config_changes.h \
 	src/cluster/controller_link.c src/cluster/controller_link.h \

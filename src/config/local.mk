@@ -1,3 +1,4 @@
+# Settings: their one table (setting_table.c), and the layers of file, cluster, broker and topic.
 libodradek_a_SOURCES += \
 	src/config/authorizer_settings.c src/config/authorizer_settings.h \
 	src/config/broker_config.c src/config/broker_config.h \

@@ -1,3 +1,4 @@
+# Counters that are cheap enough for every request, and Prometheus's text. src/http gives them names.
 libodradek_a_SOURCES += \
 	src/metrics/exposition.c src/metrics/exposition.h \
 	src/metrics/histogram.c src/metrics/histogram.h \

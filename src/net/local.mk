@@ -1,3 +1,4 @@
+# Listeners, a thread for each connection, and the limits on their number and memory. Start at server.h.
 libodradek_a_SOURCES += \
 	src/net/address_limits.c src/net/address_limits.h \
 	src/net/budget.c src/net/budget.h \

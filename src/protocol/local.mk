@@ -1,3 +1,4 @@
+# Kafka's wire format: one codec that walks tables, which generator/ makes from messages/.
 message_definitions = \
 	src/protocol/messages/add_offsets_to_txn.def \
 	src/protocol/messages/add_partitions_to_txn.def \

@@ -1,3 +1,4 @@
+# Batches of every format: reading, validating, building, compressing and converting. Start at batch.h.
 libodradek_a_SOURCES += \
 	src/record/batch.c src/record/batch.h \
 	src/record/builder.c src/record/builder.h \

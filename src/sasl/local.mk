@@ -1,3 +1,4 @@
+# The SASL mechanisms for both ends of a connection, and their credentials. Start at mechanism.h.
 libodradek_a_SOURCES += \
 	src/sasl/authentication.c src/sasl/authentication.h \
 	src/sasl/gssapi.c src/sasl/gssapi.h \

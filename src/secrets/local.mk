@@ -1,3 +1,4 @@
+# Readers of Java's files of secrets: key stores, JAAS files, KAFKA_OPTS and encoded passwords.
 libodradek_a_SOURCES += \
 	src/secrets/command_line.c src/secrets/command_line.h \
 	src/secrets/jaas.c src/secrets/jaas.h \

@@ -1,3 +1,4 @@
+# What both coordinators do with a partition of their internal topic: load it, append to it, and wait.
 libodradek_a_SOURCES += \
 	src/shard/alarm.c src/shard/alarm.h \
 	src/shard/loading.c src/shard/loading.h \

@@ -1,3 +1,4 @@
+# TLS on a socket for both ends (session.h), each listener's stores, and a certificate's principal.
 libodradek_a_SOURCES += \
 	src/tls/accept.c src/tls/accept.h \
 	src/tls/context.c src/tls/context.h \

@@ -1,5 +1,7 @@
 #include "tools/process_limits.h"
 
+#include <glob.h>
+
 enum {
     BASE_THREADS = 64, /* for timers, fetchers and channels, in a cluster of a few brokers */
     BASE_DESCRIPTORS = 100,
@@ -85,6 +87,25 @@ static int64_t control_group_limit(const char *process)
     return limit;
 }
 
+/* 0 if none is in sight. The kernel names the owner of the JVM's kind of lock, but not of Odradek's. */
+static int process_holding(const SurveyedDirectory *locked)
+{
+    if (locked->lock_holder >= 0)
+        return locked->lock_holder;
+    g_autofree char *directory = realpath(locked->path, NULL);
+    g_autofree char *lock = g_build_filename(directory ?: locked->path, ".lock", NULL);
+    glob_t descriptors = {0};
+    glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &descriptors);
+    int process = 0;
+    for (size_t i = 0; i < descriptors.gl_pathc && !process; i++) {
+        g_autofree char *file = g_file_read_link(descriptors.gl_pathv[i], NULL);
+        if (g_strcmp0(file, lock) == 0)
+            process = (int)number_of(descriptors.gl_pathv[i] + strlen("/proc/"));
+    }
+    globfree(&descriptors);
+    return process;
+}
+
 static void add_limit(ProcessLimits *limits, Limit limit)
 {
     if (limit.allowed != NOT_MEASURED)
@@ -94,7 +115,7 @@ static void add_limit(ProcessLimits *limits, Limit limit)
 ProcessLimits process_limits_measure(const Survey *survey)
 {
     const SurveyedDirectory *locked = survey_find_locked(survey);
-    g_autofree char *holder = g_strdup_printf("/proc/%d", locked ? locked->lock_holder : 0);
+    g_autofree char *holder = g_strdup_printf("/proc/%d", locked ? process_holding(locked) : 0);
     ProcessLimits limits = {.are_own = resource_limit(holder, "Max open files", HARD) == NOT_MEASURED,
                             .connections = NOT_MEASURED};
     const char *process = limits.are_own ? "/proc/self" : holder;

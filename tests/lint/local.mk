@@ -1,5 +1,5 @@
 EXTRA_DIST += .ci/run .clang-format .clang-tidy bin/run-tests pyproject.toml \
-	tests/bench/.clang-tidy tests/conftest.py tests/e2e tests/lint tests/requirements.txt tests/rig
+	tests/conftest.py tests/e2e tests/lint tests/requirements.txt tests/rig
 
 # A whole folder brings along what has been built or run in it.
 dist-hook: prune-tests

@@ -24,6 +24,8 @@ class Broker(Server):
         self.id = broker_id
         self.distribution = distribution
         self._newest_versions: dict[int, int] = {}
+        self._earlier_kafka_output = ""
+        self._ran_as_kafka = False
         self.tls: ssl.SSLContext | None = None  # for the rig's own connections to `port`
         self.data = home / "data"
         self.properties = home / "server.properties"
@@ -55,6 +57,7 @@ class Broker(Server):
     def launch(self, *arguments: str, prefix: tuple[str, ...] = ()) -> None:
         """Starts it without waiting. `prefix` is a command, such as prlimit, that ends by running the broker."""
         self._newest_versions = {}
+        self._earlier_kafka_output, self._ran_as_kafka = self.kafka_output(), not self.distribution.is_odradek
         write_properties(self.properties, self.settings)
         command: list[str | Path] = [
             *prefix,
@@ -63,6 +66,10 @@ class Broker(Server):
             *arguments,
         ]
         self.spawn(command, {**self.distribution.environment, "LOG_DIR": str(self.home / "logs")})
+
+    def kafka_output(self) -> str:
+        """Of all its lives as Apache Kafka."""
+        return self._earlier_kafka_output + (self.output() if self._ran_as_kafka else "")
 
     def start(self) -> None:
         self.launch()

@@ -25,16 +25,11 @@ HARMLESS: dict[str, str] = {
 
 
 def errors_in(output: str) -> list[str]:
-    """Each with the line that follows it, if that names its exception. Only Java's entries end a line with a logger."""
+    """Each with the line that follows it, if that names its exception."""
     entries = re.split(r"^(?=\[\d{4}-)", output, flags=re.MULTILINE)
-    errors = [
-        "\n".join(entry.splitlines()[:2])
-        for entry in entries
-        if re.match(r"\[[^]]*\] (ERROR|FATAL) ", entry) and re.search(r"\(\w+(\.[\w$]+)+\)$", entry, re.MULTILINE)
-    ]
+    errors = ["\n".join(entry.splitlines()[:2]) for entry in entries if re.match(r"\[[^]]*\] (ERROR|FATAL) ", entry)]
     return [error for error in errors if not any(re.search(pattern, error) for pattern in HARMLESS)]
 
 
 def java_errors(broker: Broker) -> list[str]:
-    """Of all its lives."""
-    return errors_in((broker.home / "output.log").read_text(errors="replace"))
+    return errors_in(broker.kafka_output())

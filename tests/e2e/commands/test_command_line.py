@@ -44,7 +44,7 @@ def test_every_command_suggests_the_flag_that_was_meant(helps):
 
 def test_every_command_of_kafkas_has_both_its_names_and_a_row_in_the_manual(helps):
     manual = (CHECKOUT / "docs/commands.md").read_text()
-    for name in helps.keys() - {"migrate", "rescue"}:
+    for name in helps.keys() - {"doctor", "migrate", "rescue"}:
         script = name if name.startswith("zookeeper-") else f"kafka-{name}"
         assert {(CHECKOUT / "bin" / f"{script}{end}").resolve() for end in ("", ".sh")} == {CHECKOUT / "bin/lib/tool"}
         assert f"| `{script}`" in manual

@@ -4,23 +4,17 @@ import contextlib
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from rig.kerberos import BROKER_PRINCIPAL, REALM
+from rig.manual import blocks_under
 from rig.oauth import ISSUER, Issuer
 
 pytestmark = pytest.mark.odradek_only
 
-MANUAL = Path(__file__).parents[3] / "docs/security.md"
 TOPICS = "bin/kafka-topics.sh --bootstrap-server localhost:9092 --command-config client.properties"
 CREATE_AND_LIST = (f"{TOPICS} --create --topic made", f"{TOPICS} --list")
-
-
-def blocks_under(heading):
-    section = MANUAL.read_text().split(f"\n### {heading}\n")[1].split("\n### ")[0]
-    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
 
 
 class Reader:
@@ -78,7 +72,7 @@ def test_kerberos(make_cluster, subject, kdc, tmp_path):
     reader = Reader(make_cluster, kdc.known_to(subject), tmp_path, changes)
     reader.changes["broker1.example.com:9092"] = reader.changes["localhost:9092"]
 
-    assert "made" in reader.follow(*blocks_under("GSSAPI"), *CREATE_AND_LIST)
+    assert "made" in reader.follow(*blocks_under("security", "### GSSAPI"), *CREATE_AND_LIST)
 
 
 def test_oauth(make_cluster, subject, tmp_path):
@@ -86,14 +80,14 @@ def test_oauth(make_cluster, subject, tmp_path):
         changes = {"https://issuer.example.com/": f"{issuer.url}/", "https://issuer.example.com": ISSUER}
         reader = Reader(make_cluster, subject, tmp_path, changes)
 
-        assert "made" in reader.follow(*blocks_under("OAUTHBEARER"), *CREATE_AND_LIST)
+        assert "made" in reader.follow(*blocks_under("security", "### OAUTHBEARER"), *CREATE_AND_LIST)
 
 
 def test_delegation_tokens(make_cluster, subject, tmp_path):
     reader = Reader(make_cluster, subject, tmp_path)
-    *issuing, job = blocks_under("Delegation tokens")
+    *issuing, job = blocks_under("security", "### Delegation tokens")
 
-    token_id, hmac, *_ = reader.follow(*blocks_under("SCRAM"), *issuing).splitlines()[-1].split()
+    token_id, hmac, *_ = reader.follow(*blocks_under("security", "### SCRAM"), *issuing).splitlines()[-1].split()
     reader.changes |= {"TOKENID": token_id, "HMAC": hmac}
 
     assert "made" in reader.follow(job, CREATE_AND_LIST[0], CREATE_AND_LIST[1].replace("client.", "job."))

@@ -10,8 +10,9 @@ import pytest
 from rig import configs, sasl
 from rig.certificates import KEY_PASSWORD, STORE_PASSWORD, certificates
 from rig.connection import Connection
-from rig.distributions import CHECKOUT, run
+from rig.distributions import run
 from rig.errors import Error
+from rig.manual import blocks_under
 from rig.records import batch
 from rig.server import write_properties
 from rig.tls import add_listeners, for_listener, greet, is_shown, secure
@@ -244,8 +245,7 @@ def test_a_handshake_has_a_deadline_however_its_bytes_trickle(make_cluster):
 @pytest.mark.full
 @pytest.mark.odradek_only
 def test_the_set_up_in_the_manual_works(make_cluster, subject, tmp_path):
-    section = (CHECKOUT / "docs/security.md").read_text().partition("## TLS\n")[2]
-    script, lines, *_ = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+    script, lines, *_ = blocks_under("security", "## TLS")
     run("bash", "-e", "-s", tmp_path, feed=f'cd "$1"\n{script}')
     pairs = re.findall(r"^(\w\S*?)=(.*)$", lines, re.MULTILINE)
     settings = {name: tmp_path / value if name.endswith("location") else value for name, value in pairs}
