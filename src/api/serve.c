@@ -144,9 +144,9 @@ static const void *decode_and_handle(Pipeline *pipeline, Request *req, MutableBy
         req->closes_because = arena_printf(req->arena, "requests with key %d are not served", key).data;
         return NULL;
     }
-    request_log(req, frame.size);
     const ApiSchema *api = api_schema(key);
     crash_note_activity(api->name);
+    request_log(req, frame.size);
     if (req->header.version < 0 || req->header.version > api->last_version) {
         if (key == API_API_VERSIONS)
             return handle(req, NULL);

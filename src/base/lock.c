@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/invariant.h"
 
+enum { FLAG_CHECK_INTERVAL_MS = 200 };
+
 static _Thread_local unsigned held_ranks;
 
 void mutex_lock(Mutex *mutex)
@@ -10,6 +12,20 @@ void mutex_lock(Mutex *mutex)
     INVARIANT(held_ranks >> mutex->rank == 0);
     pthread_mutex_lock(&mutex->handle);
     held_ranks |= 1U << mutex->rank;
+}
+
+bool mutex_lock_unless(Mutex *mutex, const atomic_bool *gives_up)
+{
+    INVARIANT(held_ranks >> mutex->rank == 0);
+    while (!*gives_up) {
+        int64_t until_ms = wall_ms() + FLAG_CHECK_INTERVAL_MS;
+        if (pthread_mutex_timedlock(&mutex->handle, &(struct timespec){until_ms / 1000, until_ms % 1000 * 1000000}) ==
+            0) {
+            held_ranks |= 1U << mutex->rank;
+            return true;
+        }
+    }
+    return false;
 }
 
 void mutex_unlock(Mutex *mutex)

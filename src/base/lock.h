@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -33,6 +34,10 @@ typedef struct {
 
 void mutex_lock(Mutex *mutex);
 void mutex_unlock(Mutex *mutex);
+
+/* For a lock whose holder may be waiting for a disk. False, without the lock, if the flag is set first. */
+G_GNUC_WARN_UNUSED_RESULT
+bool mutex_lock_unless(Mutex *mutex, const atomic_bool *gives_up);
 
 /* Aborts unless this thread holds a lock of the mutex's rank. */
 void mutex_assert_held(const Mutex *mutex);

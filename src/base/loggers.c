@@ -35,7 +35,7 @@ static LoggerRow rows[] = {
     {"kafka.server.ReplicaFetcherThread", {"replica/fetch"}},
     {"kafka.server.ReplicaManager", {"replica/"}},
     {"org.apache.zookeeper", {"zk/"}},
-    {STATE_CHANGE_LOGGER, {"replica/orders"}},
+    {STATE_CHANGE_LOGGER, {"replica/orders"}, LEVEL_INFO},
 };
 
 static const char *const level_names[] = {

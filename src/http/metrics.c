@@ -33,7 +33,7 @@ static const char *partition_labels(const Exposition *out, const char *labels, T
                                    name.partition);
 }
 
-static void expose_traffic(Exposition *out, Traffic *traffic)
+static void expose_traffic(Exposition *out, Traffic *traffic, const Metadata *metadata)
 {
 #define TOPIC_METRIC(name) "kafka_server_brokertopicmetrics_" name "_total"
     static const struct {
@@ -52,12 +52,15 @@ static void expose_traffic(Exposition *out, Traffic *traffic)
     };
     TrafficReport report = traffic_report(traffic, out->arena);
     const char **labels = ARENA_NEW_ARRAY(out->arena, const char *, report.topics.count);
+    /* A fetch session that nobody uses may keep a deleted topic's counters for a long time. */
     FOR_EACH (topic, report.topics)
-        labels[topic - report.topics.items] = exposition_label(out, "", "topic", topic->topic);
+        if (metadata_topic(metadata, topic->topic))
+            labels[topic - report.topics.items] = exposition_label(out, "", "topic", topic->topic);
     for (TrafficKind kind = 0; kind < TRAFFIC_KINDS; kind++) {
         COUNTER(families[kind].name, families[kind].help, report.total.counts[kind]);
         for (size_t i = 0; i < report.topics.count && !families[kind].is_only_total; i++)
-            exposition_sample(out, labels[i], (double)report.topics.items[i].counts[kind]);
+            if (labels[i])
+                exposition_sample(out, labels[i], (double)report.topics.items[i].counts[kind]);
     }
 }
 
@@ -273,7 +276,7 @@ void metrics_expose(Exposition *out, const Observed *observed)
 {
     const Services *services = observed->services;
     const Metadata *metadata = metadata_cache_borrow(services->metadata, out->arena);
-    expose_traffic(out, replicas_traffic(services->replicas));
+    expose_traffic(out, replicas_traffic(services->replicas), metadata);
     expose_requests(out, observed);
     expose_replicas(out, services->replicas);
     expose_storage(out, replicas_log_store(services->replicas));

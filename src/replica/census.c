@@ -5,11 +5,10 @@
 
 static ReplicaState state_of(Partition *partition)
 {
-    /* An append that waits for a stalled disk holds the lock. */
-    if (log_is_stalled(partition->log) || log_is_offline(partition->log))
+    ReplicaState state = {partition->name};
+    if (log_is_offline(partition->log) || !log_health(partition->log, &state.log) ||
+        !log_lock_unless_stalled(partition->log, &partition->lock))
         return (ReplicaState){partition->name, .is_out_of_reach = true};
-    ReplicaState state = {partition->name, .log = log_health(partition->log)};
-    LOCK_SCOPE(&partition->lock);
     state.leads = partition->role == ROLE_LEADER;
     state.follows = partition->role == ROLE_FOLLOWER;
     if (state.leads) {
@@ -19,6 +18,7 @@ static ReplicaState state_of(Partition *partition)
     } else if (state.follows) {
         state.lag = MAX(partition->leaders_high_watermark - state.log.offsets.end, 0);
     }
+    mutex_unlock(&partition->lock);
     return state;
 }
 

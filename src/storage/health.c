@@ -2,14 +2,22 @@
 
 #include "storage/log_store_private.h"
 
-LogHealth log_health(Log *log)
+bool log_lock_unless_stalled(const Log *log, Mutex *mutex)
 {
-    LOCK_SCOPE(&log->lock);
-    LogHealth health = {log->offsets, .segment_count = log->segments->len,
-                        .is_uncleanable = log->cleaning.paused_until_ms == NO_DEADLINE};
+    const LogDirectory *directory = log->directory;
+    return mutex_lock_unless(mutex, &directory->is_stalled);
+}
+
+bool log_health(Log *log, LogHealth *health)
+{
+    if (!log_lock_unless_stalled(log, &log->lock))
+        return false;
+    *health = (LogHealth){log->offsets, .segment_count = log->segments->len,
+                          .is_uncleanable = log->cleaning.paused_until_ms == NO_DEADLINE};
     for (guint i = 0; i < log->segments->len; i++)
-        health.bytes += (int64_t)log_segment(log, i)->size;
-    return health;
+        health->bytes += (int64_t)log_segment(log, i)->size;
+    mutex_unlock(&log->lock);
+    return true;
 }
 
 static DirectoryHealth directory_health(LogDirectory *directory)

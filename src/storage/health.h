@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/lock.h"
 #include "storage/log_store.h"
 
 typedef struct {
@@ -12,8 +13,12 @@ typedef struct {
     bool is_uncleanable; /* compaction has met damage */
 } LogHealth;
 
-/* Takes the log's lock, so ask log_is_stalled() first. */
-LogHealth log_health(Log *log);
+/* False, with `health` untouched, if its disk has stalled before the call or does so during it. */
+bool log_health(Log *log, LogHealth *health);
+
+/* Takes a lock whose holder may be waiting for the log's disk. False as above. */
+G_GNUC_WARN_UNUSED_RESULT
+bool log_lock_unless_stalled(const Log *log, Mutex *mutex);
 
 typedef struct {
     const char *path;

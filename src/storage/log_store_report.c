@@ -8,7 +8,8 @@ static LogReport report_log(LogStore *store, Log *log, Arena *arena)
     g_autoptr(Log) original = log->is_future ? log_store_find(store, report.name) : NULL;
     int64_t goal = original && !log_is_offline(original) ? log_offsets(original).end : -1;
 
-    LogHealth health = log_health(log);
+    LogHealth health = {0};
+    log_health(log, &health);
     report.bytes = health.bytes;
     if (log->is_future)
         report.offset_lag = goal < 0 ? -1 : MAX(goal - health.offsets.end, 0);

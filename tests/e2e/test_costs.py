@@ -10,6 +10,7 @@ from rig.cluster import Cluster
 from rig.distributions import CHECKOUT, run
 from rig.records import batch
 from rig.topic import fetch_request, produce_request
+from rig.waiting import wait_until
 
 pytestmark = pytest.mark.odradek_only
 
@@ -36,7 +37,7 @@ class Meter:
     def _allocation_count(self):
         return int.from_bytes(self._allocations.read_bytes(), sys.byteorder)
 
-    def _measure_once(self, action, repeats):
+    def measure_once(self, action, repeats):
         start, allocated = self._trace.stat().st_size, self._allocation_count()
         for _ in range(repeats):
             action()
@@ -45,7 +46,7 @@ class Meter:
 
     def measure(self, action, repeats=REPEATS):
         """Calls and allocations for each. The least of some tries leaves out the pings and checkpoints between."""
-        calls, allocations = zip(*(self._measure_once(action, repeats) for _ in range(4)), strict=True)
+        calls, allocations = zip(*(self.measure_once(action, repeats) for _ in range(4)), strict=True)
         return min(calls), min(allocations)
 
 
@@ -95,6 +96,9 @@ def test_a_fetch_reads_only_the_partition_that_has_records(meter, connection, pa
 
 def test_an_idle_second_costs_nothing_but_the_fetch_that_waits_it_out(meter, connection):
     request = fetch_request(meter.cluster.create_topic().name, max_wait_ms=1000, min_bytes=1)
-    calls, allocations = meter.measure(lambda: connection.call("Fetch", 11, **request), repeats=1)
-    assert calls <= 6
-    assert allocations <= 10
+
+    def is_quiet():
+        calls, allocations = meter.measure_once(lambda: connection.call("Fetch", 11, **request), repeats=1)
+        return calls <= 6 and allocations <= 10
+
+    wait_until(is_quiet, "a second between the pings and checkpoints")

@@ -56,7 +56,8 @@ static int64_t replica_bytes(const Examination *exam, int32_t broker_id, TopicPa
     return -1;
 }
 
-/* A broker copies some partitions while others wait, so it has stopped only if none of its new replicas grows. */
+/* A broker copies some partitions while others wait, so it has stopped only if none of its new replicas grows.
+ * Under a throttle, it also pauses after each fetch. */
 static void examine_arrivals(Examination *exam, int32_t broker_id)
 {
     Tally arriving = {0};
@@ -79,10 +80,11 @@ static void examine_arrivals(Examination *exam, int32_t broker_id)
     else if (bytes >= 0)
         doctor_find(exam,
                     (Finding){"stuck-reassignment", SAY(exam, "%d %zu %" PRId64, broker_id, arriving.count, bytes),
-                              SAY(exam, "Broker %d has copied nothing of %s in the last few seconds.", broker_id,
+                              SAY(exam, "Broker %d has copied nothing of %s during this examination.", broker_id,
                                   tally_text(exam, &arriving)),
                               "Look at its log and its disk. To raise a throttle, run kafka-reassign-partitions.sh "
-                              "--execute --additional with a higher --throttle."});
+                              "--execute --additional with a higher --throttle.",
+                              .needs_patience = true});
 }
 
 /* Before Kafka 2.4 a topic's znode does not say which replicas are new, and only the request does. */

@@ -52,6 +52,14 @@ static void keep_what_has_lasted(Examination *second, const Examination *first)
             g_array_remove_index(second->findings, i);
 }
 
+static bool needs_patience(const Examination *exam)
+{
+    for (guint i = 0; i < exam->findings->len; i++)
+        if (g_array_index(exam->findings, Finding, i).needs_patience)
+            return true;
+    return false;
+}
+
 static void print_report(const Examination *exam)
 {
     for (guint i = 0; i < exam->findings->len; i++) {
@@ -105,17 +113,21 @@ static bool run(const Options *options, GError **error)
     if (words[0] && !config)
         return false;
 
-    g_auto(Examination) first = {&approach, config, stuck_after_s * 1000, least_free_percent};
-    g_auto(Examination) second = first;
-    if (!examine(&first, error))
+    const Examination blank = {&approach, config, stuck_after_s * 1000, least_free_percent};
+    g_auto(Examination) exam = blank;
+    int64_t patient_until_ms = deadline_after(blank.stuck_after_ms);
+    if (!examine(&exam, error))
         return false;
-    if (first.findings->len == 0)
-        return report(&first, options);
-    g_usleep(SECOND_LOOK_MS * G_TIME_SPAN_MILLISECOND);
-    if (!examine(&second, error))
-        return false;
-    keep_what_has_lasted(&second, &first);
-    return report(&second, options);
+    for (bool looks_again = exam.findings->len > 0; looks_again;) {
+        g_usleep(SECOND_LOOK_MS * G_TIME_SPAN_MILLISECOND);
+        g_auto(Examination) earlier = exam;
+        exam = blank;
+        if (!examine(&exam, error))
+            return false;
+        keep_what_has_lasted(&exam, &earlier);
+        looks_again = needs_patience(&exam) && monotonic_ms() < patient_until_ms;
+    }
+    return report(&exam, options);
 }
 
 const Command doctor_command = {
@@ -126,7 +138,7 @@ const Command doctor_command = {
         (const Option[]){
             APPROACH_OPTIONS,
             {"stuck-after", "seconds",
-             "A deletion or a transaction that nothing explains counts after this long (60)."},
+             "A deletion, transaction or copy that nothing explains counts after this long (60)."},
             {"min-free-percent", "number", "A disk with less room than this is filling up (10)."},
             JSON_OPTION,
             {0},

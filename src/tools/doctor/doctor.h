@@ -12,6 +12,7 @@ typedef struct {
     const char *kind;    /* for scripts: "stuck-deletion" */
     const char *subject; /* a problem is reported only if a second examination finds the same kind and subject */
     const char *problem, *remedy;
+    bool needs_patience; /* and only if it is still found after --stuck-after */
 } Finding;
 
 /* A registered broker that has answered. */

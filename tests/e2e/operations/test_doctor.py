@@ -13,6 +13,7 @@ from rig.errors import Error
 from rig.groups import Group
 from rig.log_dirs import start_with_two_directories
 from rig.records import batch
+from rig.takeover import settings_in_force
 from rig.tls import secure
 from rig.transactions import Transactor
 from rig.waiting import wait_until
@@ -46,9 +47,11 @@ def reassign(cluster, topic, replicas):
     assert answer.responses[0].partitions[0].error_code == Error.NONE
 
 
-def begin_endless_move(cluster, name, target):
-    cluster.set_config(f"brokers/{target}", {"follower.replication.throttled.rate": 1})
+def begin_slow_move(cluster, name, target, bytes_per_second=1):
     topic = cluster.create_topic(name, assignment=[[0]], config={"follower.replication.throttled.replicas": "*"})
+    rate = "follower.replication.throttled.rate"
+    cluster.set_config(f"brokers/{target}", {rate: bytes_per_second})
+    wait_until(lambda: rate in settings_in_force(cluster.brokers[target]), "the throttle")
     for _ in range(5):
         topic.write([bytes(5000)])
     reassign(cluster, topic, [target])
@@ -77,7 +80,7 @@ def test_a_broker_that_is_down_and_all_that_waits_for_it(make_cluster):
     cluster.create_topic("strict", assignment=[[0, 2]], config={"min.insync.replicas": 2})
     cluster.create_topic("lenient", assignment=[[0, 2]])
     cluster.create_topic("unwanted", assignment=[[1, 2]])
-    moving = begin_endless_move(cluster, "moving", 2)
+    moving = begin_slow_move(cluster, "moving", 2)
     cluster.brokers[2].stop()
     wait_until(lambda: moving.leader() and not cluster.read_znode("/brokers/ids/2"), "the broker to leave")
     cluster.write_znode("/admin/delete_topics/unwanted", b"")
@@ -136,12 +139,18 @@ def test_unbalanced_leaders_and_throttles(make_cluster):
 
 def test_a_reassignment_that_copies_nothing_and_a_deletion_behind_it(make_cluster):
     cluster = make_cluster(2, {"replica.fetch.max.bytes": 1000})
-    begin_endless_move(cluster, "orders", 1)
+    begin_slow_move(cluster, "orders", 1)
     cluster.write_znode("/admin/delete_topics/orders", b"")
-    found = problems(*through_zookeeper(cluster))
+    found = problems(*through_zookeeper(cluster), "--stuck-after", 0)
     assert found.keys() == {"stuck-reassignment", "stuck-deletion"}
     assert "Broker 1 has copied nothing of orders-0" in found["stuck-reassignment"]
     assert "waits for a reassignment" in found["stuck-deletion"]
+
+
+def test_a_throttled_reassignment_that_pauses_between_fetches_is_not_stuck(make_cluster):
+    cluster = make_cluster(2, {"replica.fetch.max.bytes": 1000})
+    begin_slow_move(cluster, "orders", 1, bytes_per_second=800)
+    assert problems(*through_zookeeper(cluster)) == {}
 
 
 def test_a_hanging_transaction_whose_remedy_works(make_cluster, subject):

@@ -64,6 +64,8 @@ def test_a_stalled_disk_makes_it_unready_and_does_not_hang_the_metrics(make_clus
     topic = cluster.create_topic()
     disk.stall(cluster.broker.data)
     cleanup.enter_context(cluster.broker.connect()).send("Produce", **produce_request(topic.name, batch([b"x"])))
+    disk.wait_until_a_call_hangs()
+    endpoint.metrics()  # which meets the append's lock before the stall is known
     endpoint.wait_for("/readyz", 503, "A disk has stalled")
     assert endpoint.value("odradek_log_directory_stalled", directory=cluster.broker.data) == 1
     assert endpoint.get("/healthz")[0] == 200
@@ -103,7 +105,7 @@ def test_scrapers_that_do_not_read_hold_up_no_producer_and_no_health_check(make_
     topic = cluster.create_topic("t" * 249, 100)
     for number in range(60):
         Group(cluster, f"{number:0250}").commit({(topic.name, partition): 0 for partition in range(100)})
-    assert len(endpoint.metrics()) > 6_000_000  # more than the sockets take
+    wait_until(lambda: len(endpoint.metrics()) > 6_000_000, "more than the sockets take")
 
     def is_crowded():
         scraper = connect(cleanup, endpoint, receive_buffer=1024)

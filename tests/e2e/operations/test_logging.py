@@ -1,5 +1,6 @@
 """What a broker logs, where, and in which layout."""
 
+import contextlib
 import ctypes
 import json
 import re
@@ -54,7 +55,7 @@ def test_as_json_every_line_is_an_object(make_cluster, hostile_names):
 
 
 def test_every_change_of_leader_or_isr_is_in_state_change_log(make_cluster):
-    cluster = make_cluster(2, start=False)
+    cluster = make_cluster(2, {"odradek.logging.levels": "root=WARN"}, start=False)
     first, second = cluster.brokers
     first.start()
     second.start()
@@ -120,6 +121,16 @@ def test_a_bad_setting_stops_the_start(make_cluster, name, value, cause):
     assert cause in make_cluster(1, {f"odradek.logging.{name}": value}, start=False).broker.start_and_fail()
 
 
+def newest_connection_thread(broker):
+    threads = []
+    for task in Path(f"/proc/{broker.process.pid}/task").iterdir():
+        with contextlib.suppress(OSError, IndexError):  # it has ended
+            fields = (task / "stat").read_text().split()
+            if fields[1] == "(connection)":
+                threads.append((int(fields[21]), int(task.name)))
+    return max(threads)[1]
+
+
 def test_a_fatal_signal_names_the_version_the_thread_the_request_and_the_place(make_cluster):
     cluster = make_cluster(1, {"odradek.logging.levels": "kafka.request.logger=DEBUG"}, start=False)
     broker = cluster.broker
@@ -129,13 +140,7 @@ def test_a_fatal_signal_names_the_version_the_thread_the_request_and_the_place(m
     with broker.connect() as connection:
         connection.send("Fetch", 11, **fetch_request(topic.name, max_wait_ms=600_000, min_bytes=1))
         broker.wait_for_output("Request Fetch v11")
-        threads = [
-            each
-            for each in Path(f"/proc/{broker.process.pid}/task").iterdir()
-            if (each / "comm").read_text() == "connection\n"
-        ]
-        newest = max(threads, key=lambda each: (int((each / "stat").read_text().split()[21]), int(each.name)))
-        ctypes.CDLL(None).tgkill(broker.process.pid, int(newest.name), signal.SIGABRT)
+        ctypes.CDLL(None).tgkill(broker.process.pid, newest_connection_thread(broker), signal.SIGABRT)
         assert broker.wait_for_exit() == -signal.SIGABRT
 
     output = broker.output()

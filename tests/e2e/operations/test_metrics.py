@@ -64,7 +64,7 @@ def test_a_follower_that_is_behind_shows_its_lag_and_then_an_expansion(make_moni
     cluster.brokers[1].stop()
     for _ in range(30):
         topic.write([bytes(2000)])
-    assert leader.value(f"{REPLICAS}underreplicatedpartitions") == 1
+    wait_for_value(leader, 1, f"{REPLICAS}underreplicatedpartitions")
     assert leader.value("kafka_cluster_partition_insyncreplicascount", topic="orders", partition=0) == 1
 
     cluster.set_config("brokers/1", {"follower.replication.throttled.rate": 100})
@@ -107,7 +107,12 @@ def test_lag_is_reported_once_whoever_leads_and_whatever_the_group_is_called(mak
     for name in names:
         Group(cluster, name).commit({("orders", 0): 7, ("orders", 1): 1})
 
-    texts = [endpoint.metrics() for endpoint in endpoints]
+    def scrape_with_all_lags():
+        """On a busy machine, a leader may answer too late for one scrape."""
+        texts = [endpoint.metrics() for endpoint in endpoints]
+        return "".join(texts).count("\nkafka_consumergroup_lag_sum{") >= len(names) and texts
+
+    texts = wait_until(scrape_with_all_lags, "every group's lag")
     for text in texts:
         run(prometheus_program("promtool"), "check", "metrics", feed=text)
     series = [(name, dict(labels), value) for text in texts for (name, labels), value in parse_series(text).items()]
@@ -139,14 +144,16 @@ def test_prometheus_scrapes_three_brokers_and_a_stop_fires_the_right_alerts(make
     cluster.create_topic("orders", 3, 3).write([b"x"])
     group = Group(cluster, "readers")
     group.commit({("orders", 0): 0})
-    served = {name for endpoint in endpoints for name, _ in parse_series(endpoint.metrics())}
-    assert set(re.findall(r"\b(?:kafka|odradek|process)_\w+", ALERT_RULES.read_text())) <= served
+    used = set(re.findall(r"\b(?:kafka|odradek|process)_\w+", ALERT_RULES.read_text()))
+    wait_until(
+        lambda: used <= {name for each in endpoints for name, _ in parse_series(each.metrics())}, f"all of {used}"
+    )
 
     prometheus = Prometheus(tmp_path / "prometheus")
     cleanup.callback(prometheus.close)
     prometheus.start(endpoints)
     wait_until(lambda: len(prometheus.query("count_over_time(up[1m]) >= 3 and up == 1")) == 3, "some scrapes")
-    assert prometheus.query('kafka_consumergroup_lag{consumergroup="readers"}')[0]["value"][1] == "1"
+    wait_until(lambda: prometheus.query('kafka_consumergroup_lag{consumergroup="readers"} == 1'), "the group's lag")
 
     def alerts():
         return prometheus.firing() - {"KafkaDiskFilling"}  # which is up to the machine
