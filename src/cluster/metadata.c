@@ -15,7 +15,7 @@ Metadata *metadata_new(void)
     return metadata;
 }
 
-Metadata *metadata_ref(Metadata *metadata)
+static Metadata *metadata_ref(Metadata *metadata)
 {
     refcount_take(&metadata->refs);
     return metadata;

@@ -50,7 +50,6 @@ typedef ARRAY_OF(const TopicMetadata *const) TopicMetadataArray;
 
 typedef struct Metadata Metadata;
 
-Metadata *metadata_ref(Metadata *metadata);
 void metadata_unref(Metadata *metadata);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metadata, metadata_unref)
 

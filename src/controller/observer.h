@@ -29,7 +29,6 @@ typedef struct {
 
 void changes_add(Changes *changes, const char *path);
 void changes_clear(Changes *changes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Changes, changes_clear)
 
 typedef struct {
     Observation seen;

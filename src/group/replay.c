@@ -13,7 +13,8 @@ struct Replay {
     ListLink transacting;
 };
 
-GHashTable *group_table_new(void)
+/* `const Str *` to Group, which it owns. */
+static GHashTable *group_table_new(void)
 {
     return g_hash_table_new_full(str_key_hash, str_key_equal, NULL, (GDestroyNotify)group_free);
 }

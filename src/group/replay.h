@@ -9,9 +9,6 @@
 
 #include "group/group.h"
 
-/* `const Str *` to Group, which it owns. */
-GHashTable *group_table_new(void);
-
 typedef struct Replay Replay;
 
 Replay *replay_new(const GroupRules *rules, const char *label);

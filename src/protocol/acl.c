@@ -119,7 +119,7 @@ int acl_pattern_compare(const void *left, const void *right)
                ?: compare_numbers(a->pattern_type, b->pattern_type) ?: str_compare(a->name, b->name);
 }
 
-int acl_entry_compare(const void *left, const void *right)
+static int acl_entry_compare(const void *left, const void *right)
 {
     const AclEntry *a = left, *b = right;
     return str_compare(a->principal, b->principal)

@@ -98,9 +98,8 @@ static inline bool acl_is_principal(Str text)
 bool acl_pattern_is_definite(const AclPattern *pattern);
 bool acl_entry_is_definite(const AclEntry *entry);
 
-/* For qsort(). Each orders by its fields in turn. */
+/* For qsort(). It orders by the fields in turn. */
 int acl_pattern_compare(const void *left, const void *right);
-int acl_entry_compare(const void *left, const void *right);
 
 /* Both sort, and drop repeats. */
 void acl_patterns_normalize(AclPatternArray *patterns);

@@ -17,11 +17,6 @@ typedef struct {
     bool is_null;
 } Records;
 
-static inline size_t records_size(const Records *records)
-{
-    return records->slice ? records->slice->size : records->bytes.size;
-}
-
 typedef enum {
     FIELD_BOOL,
     FIELD_INT8,

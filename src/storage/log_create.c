@@ -23,7 +23,7 @@ static bool would_store(const Log *log, Uuid topic_id)
     return !uuid_is_zero(topic_id) && log->directory->services->keeps_topic_ids;
 }
 
-DiskError log_write_topic_id(Log *log, Uuid topic_id)
+static DiskError log_write_topic_id(Log *log, Uuid topic_id)
 {
     if (!would_store(log, topic_id))
         return 0;

@@ -149,8 +149,7 @@ DiskError log_recall_producer(Log *log, const BatchHeader *header);
 DiskError log_rebuild_lost_indexes(Log *log, guint count, const atomic_bool *cancelled);
 
 /* log_trim.c */
-DiskError log_drop_segment(Log *log, guint number);
-/* The same, for one that compaction has replaced: its space is freed without the usual delay. */
+/* For a segment that compaction has replaced: its space is freed without the usual delay. */
 DiskError log_drop_replaced_segment(Log *log, guint number);
 /* Newest first, and durably, so that no crash leaves a hole once that segment is cut. A shortage drops none. */
 DiskError log_drop_segments_after(Log *log, guint number);
@@ -179,7 +178,6 @@ DiskError log_clear_the_way(const Log *log, const char *path);
 DiskError log_create(Log *log, Uuid topic_id);
 void log_create_without_files(Log *log, Uuid topic_id);
 DiskError log_write_owed_files(Log *log);
-DiskError log_write_topic_id(Log *log, Uuid topic_id);
 
 /* log_load.c. ECANCELED leaves the files fit for another try. */
 DiskError log_load(Log *log, const atomic_bool *cancelled);

@@ -164,7 +164,7 @@ void log_store_set_topic_config(LogStore *store, Str topic, const LogConfig *con
         g_hash_table_foreach(partitions, set_config, (LogConfig *)config);
 }
 
-size_t log_store_live_directories(const LogStore *store)
+static size_t log_store_live_directories(const LogStore *store)
 {
     size_t count = 0;
     for (guint i = 0; i < store->directories->len; i++)

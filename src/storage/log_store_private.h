@@ -49,7 +49,6 @@ static inline LogDirectory *log_store_directory(const LogStore *store, guint num
 void log_store_add(LogStore *store, Log *log);
 Log *log_store_lookup(LogStore *store, TopicPartition name);
 
-size_t log_store_live_directories(const LogStore *store);
 bool log_store_require_live_directory(const LogStore *store, GError **error);
 
 /* The logs of all live directories, taking from each in turn so that work on them spreads over the disks. */

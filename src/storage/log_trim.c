@@ -26,7 +26,7 @@ static DiskError drop_segment(Log *log, guint number, int64_t delay_ms)
     return 0;
 }
 
-DiskError log_drop_segment(Log *log, guint number)
+static DiskError log_drop_segment(Log *log, guint number)
 {
     return drop_segment(log, number, log->config.file_delete_delay_ms);
 }

@@ -16,7 +16,6 @@ TlsContext *tls_context_new(void);
 TlsContext *tls_context_for_client(const ScopedSettings *settings, GError **error);
 TlsContext *tls_context_ref(TlsContext *context);
 void tls_context_unref(TlsContext *context);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlsContext, tls_context_unref)
 
 /* A new reference, or NULL. */
 struct TlsSetup *tls_context_get(TlsContext *context);

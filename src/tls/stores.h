@@ -11,4 +11,3 @@ typedef struct {
 /* With `must_trust`, a trust store that trusts nobody is an error. Release the stores whatever the result. */
 bool tls_stores_load(const ScopedSettings *settings, bool must_trust, TlsStores *stores, GError **error);
 void tls_stores_release(TlsStores *stores);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TlsStores, tls_stores_release)
