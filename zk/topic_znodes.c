@@ -155,7 +155,7 @@ static json_t *parse_entries(Str data, GError **error)
     return NULL;
 }
 
-Str znode_encode_partitions(Arena *arena, ZnodePartitions partitions)
+Str znode_encode_partitions(Arena *arena, TopicPartitionArray partitions)
 {
     json_t *entries = json_array();
     FOR_EACH (name, partitions)
@@ -163,7 +163,7 @@ Str znode_encode_partitions(Arena *arena, ZnodePartitions partitions)
     return format_entries(arena, entries);
 }
 
-bool znode_decode_partitions(Arena *arena, Str data, ZnodePartitions *partitions, GError **error)
+bool znode_decode_partitions(Arena *arena, Str data, TopicPartitionArray *partitions, GError **error)
 {
     g_autoptr(json_t) entries = parse_entries(data, error);
     ARENA_ARRAY_INIT(arena, partitions, json_array_size(entries));

@@ -22,11 +22,9 @@ bool znode_decode_topic(Arena *arena, Str data, TopicZnode *topic, GError **erro
 Str znode_encode_partition_state(Arena *arena, const PartitionState *state);
 bool znode_decode_partition_state(Str data, int32_t znode_version, PartitionState *state, GError **error);
 
-typedef ARRAY_OF(TopicPartition) ZnodePartitions;
-
 /* An ISR change notice, or /admin/preferred_replica_election. Decoded topic names are legal. */
-Str znode_encode_partitions(Arena *arena, ZnodePartitions partitions);
-bool znode_decode_partitions(Arena *arena, Str data, ZnodePartitions *partitions, GError **error);
+Str znode_encode_partitions(Arena *arena, TopicPartitionArray partitions);
+bool znode_decode_partitions(Arena *arena, Str data, TopicPartitionArray *partitions, GError **error);
 
 typedef struct {
     TopicPartition name;

@@ -74,14 +74,14 @@ ZkStatus zk_write_partition_state(Zk zk, TopicPartition name, PartitionState *st
     return ZK_OK;
 }
 
-ZkStatus zk_post_isr_change(Zk zk, ZnodePartitions partitions)
+ZkStatus zk_post_isr_change(Zk zk, TopicPartitionArray partitions)
 {
     /* With the longest topic names, this many still fit a znode. */
     enum { MAX_PARTITIONS_PER_NOTICE = 3000 };
     ZkStatus status = ZK_OK;
     for (size_t done = 0; done < partitions.count && status == ZK_OK; done += MAX_PARTITIONS_PER_NOTICE) {
         g_auto(Arena) arena = {0};
-        ZnodePartitions some = {partitions.items + done, MIN(partitions.count - done, MAX_PARTITIONS_PER_NOTICE)};
+        TopicPartitionArray some = {partitions.items + done, MIN(partitions.count - done, MAX_PARTITIONS_PER_NOTICE)};
         status = zk_create_sequential(zk, ZK_ISR_CHANGE_PREFIX, znode_encode_partitions(&arena, some));
     }
     return status;

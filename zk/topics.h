@@ -19,4 +19,4 @@ ZkStatus zk_mark_topic_for_deletion(Zk zk, Str name);
 /* For a leader that has changed an ISR in the state znode itself. `state->partition_epoch` is the version expected,
  * and on success becomes the new one. */
 ZkStatus zk_write_partition_state(Zk zk, TopicPartition name, PartitionState *state);
-ZkStatus zk_post_isr_change(Zk zk, ZnodePartitions partitions);
+ZkStatus zk_post_isr_change(Zk zk, TopicPartitionArray partitions);

@@ -64,7 +64,7 @@ static void request_election(ControllerMachine *machine, ModelPartition *partiti
         intent->wants_preferred_leader = true;
 }
 
-void elections_observe_preferred(ControllerMachine *machine, ZnodePartitions names)
+void elections_observe_preferred(ControllerMachine *machine, TopicPartitionArray names)
 {
     FOR_EACH (name, names) {
         ModelPartition *partition = model_find_partition(machine, *name);

@@ -35,7 +35,7 @@ PartitionState elections_decide(const ControllerMachine *machine, const ModelPar
 /* In the order of the assignment. */
 ReplicaList elections_eligible(const ControllerMachine *machine, const ModelPartition *partition,
                                const Assignment *assignment);
-void elections_observe_preferred(ControllerMachine *machine, ZnodePartitions names);
+void elections_observe_preferred(ControllerMachine *machine, TopicPartitionArray names);
 void elections_balance(ControllerMachine *machine);
 void elections_begin(ControllerMachine *machine, const ControllerCall *call);
 void elections_answer(ControllerMachine *machine, const ControllerCall *call);

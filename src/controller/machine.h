@@ -46,8 +46,8 @@ typedef struct {
     StrArray deletions;                      /* read before `topics` */
     const ZnodeReassignments *reassignments; /* NULL if that was not read */
     int32_t reassignments_version;           /* NO_ZNODE if it is missing or malformed */
-    ZnodePartitions preferred_elections;
-    ZnodePartitions isr_changes;
+    TopicPartitionArray preferred_elections;
+    TopicPartitionArray isr_changes;
     Int32Array log_dir_failures; /* broker ids */
     bool has_config_changed;
 } Observation;

@@ -167,16 +167,16 @@ static void read_reassignments(Reader *reader, Observation *seen)
     }
 }
 
-static ZnodePartitions read_preferred_election(Reader *reader)
+static TopicPartitionArray read_preferred_election(Reader *reader)
 {
     ZkNode node;
-    ZnodePartitions partitions;
+    TopicPartitionArray partitions;
     g_autoptr(GError) error = NULL;
     if (!get(reader, ZK_PREFERRED_ELECTION, &node))
-        return (ZnodePartitions){0};
+        return (TopicPartitionArray){0};
     if (!znode_decode_partitions(reader->arena, node.data, &partitions, &error)) {
         skip(ZK_PREFERRED_ELECTION, error->message);
-        return (ZnodePartitions){0};
+        return (TopicPartitionArray){0};
     }
     add_receipt(reader, &node);
     return partitions;
@@ -193,19 +193,19 @@ static ZkNodeArray take_notices(Reader *reader, const char *queue)
     return notices;
 }
 
-static ZnodePartitions read_isr_changes(Reader *reader)
+static TopicPartitionArray read_isr_changes(Reader *reader)
 {
     ZkNodeArray notices = take_notices(reader, ZK_ISR_CHANGES);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(TopicPartition));
     FOR_EACH (notice, notices) {
-        ZnodePartitions some;
+        TopicPartitionArray some;
         g_autoptr(GError) error = NULL;
         if (znode_decode_partitions(reader->arena, notice->data, &some, &error))
             g_array_append_vals(all, some.items, some.count);
         else
             LOG_ERROR("Discarding %s: %s", notice->path, error->message);
     }
-    return (ZnodePartitions){arena_copy(reader->arena, all->data, all->len * sizeof(TopicPartition)), all->len};
+    return (TopicPartitionArray){arena_copy(reader->arena, all->data, all->len * sizeof(TopicPartition)), all->len};
 }
 
 static Int32Array read_log_dir_failures(Reader *reader)

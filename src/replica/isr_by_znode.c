@@ -45,7 +45,7 @@ void isr_propose_by_znode(const ReplicasOptions *options, IsrProposals proposals
     ZkWriteArray writes = describe_writes(&arena, proposals);
     ZkStatus status = zk_write_many(zk_within(zk, ATTEMPT_MS), writes);
 
-    ZnodePartitions changed;
+    TopicPartitionArray changed;
     ARENA_ARRAY_RESERVE(&arena, &changed, proposals.count);
     for (size_t i = 0; i < proposals.count && !zk_is_interruption(status); i++) {
         IsrProposal *proposal = &proposals.items[i];

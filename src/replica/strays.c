@@ -75,7 +75,7 @@ static void report(Replicas *replicas, TopicPartition name, const char *reason)
 void strays_report(Replicas *replicas, bool was_cut_off)
 {
     g_auto(Arena) arena = {0};
-    LogNames names = log_store_names(replicas->options.logs, &arena);
+    TopicPartitionArray names = log_store_names(replicas->options.logs, &arena);
     if (names.count == 0)
         return;
     qsort(names.items, names.count, sizeof *names.items, topic_partition_compare);

@@ -76,8 +76,7 @@ bool log_store_write_identity(LogStore *store, LogStoreIdentity identity, GError
 char **log_store_topics(LogStore *store);
 
 /* Those of the live directories, in the arena. */
-typedef ARRAY_OF(TopicPartition) LogNames;
-LogNames log_store_names(LogStore *store, Arena *arena);
+TopicPartitionArray log_store_names(LogStore *store, Arena *arena);
 
 typedef LogConfig LogConfigLookup(void *context, const char *topic);
 

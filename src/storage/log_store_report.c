@@ -42,10 +42,10 @@ DirectoryReports log_store_report(LogStore *store, Arena *arena)
     return reports;
 }
 
-LogNames log_store_names(LogStore *store, Arena *arena)
+TopicPartitionArray log_store_names(LogStore *store, Arena *arena)
 {
     g_autoptr(GPtrArray) logs = log_store_live_logs(store);
-    LogNames names;
+    TopicPartitionArray names;
     ARENA_ARRAY_RESERVE(arena, &names, logs->len);
     for (guint i = 0; i < logs->len; i++) {
         const Log *log = logs->pdata[i];

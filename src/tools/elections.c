@@ -36,9 +36,9 @@ typedef struct {
 typedef ARRAY_OF(Outcome) Outcomes;
 
 /* Null for all partitions. */
-static bool read_partitions(Arena *arena, const Options *options, ZnodePartitions *partitions, GError **error)
+static bool read_partitions(Arena *arena, const Options *options, TopicPartitionArray *partitions, GError **error)
 {
-    *partitions = (ZnodePartitions){.is_null = true};
+    *partitions = (TopicPartitionArray){.is_null = true};
     PartitionFile file;
     if (!options_has(options, "path-to-json-file"))
         return true;
@@ -50,7 +50,7 @@ static bool read_partitions(Arena *arena, const Options *options, ZnodePartition
     return true;
 }
 
-static ElectLeadersRequest request_for(Arena *arena, int8_t type, ZnodePartitions partitions, int32_t timeout_ms)
+static ElectLeadersRequest request_for(Arena *arena, int8_t type, TopicPartitionArray partitions, int32_t timeout_ms)
 {
     PartitionMap *map = partition_map_new(arena);
     FOR_EACH (name, partitions)
@@ -103,7 +103,7 @@ static void print_names(const char *start, const char *subject, Outcomes outcome
     putchar('\n');
 }
 
-static bool elect(Arena *arena, const Options *options, int8_t type, ZnodePartitions partitions, Wording wording,
+static bool elect(Arena *arena, const Options *options, int8_t type, TopicPartitionArray partitions, Wording wording,
                   GError **error)
 {
     g_autoptr(AdminClient) admin = connect_to_brokers(options, error);
@@ -147,7 +147,7 @@ static bool check_one_choice(const Options *options, GError **error)
 static bool run_leader_election(const Options *options, GError **error)
 {
     g_auto(Arena) arena = {0};
-    ZnodePartitions partitions;
+    TopicPartitionArray partitions;
     int64_t index = 0;
     if (!options_require(options, "bootstrap-server", error) || !options_require(options, "election-type", error) ||
         !check_one_choice(options, error) || !options_get_number(options, "partition", 0, INT32_MAX, &index, error) ||
@@ -155,7 +155,7 @@ static bool run_leader_election(const Options *options, GError **error)
         return false;
     TopicPartition single = {str_of(options_get(options, "topic")), (int32_t)index};
     if (single.topic.data)
-        partitions = (ZnodePartitions){&single, 1};
+        partitions = (TopicPartitionArray){&single, 1};
 
     const char *type = options_get(options, "election-type");
     if (g_ascii_strcasecmp(type, "preferred") == 0)
@@ -167,7 +167,7 @@ static bool run_leader_election(const Options *options, GError **error)
     return fail(error, ERROR_CONFIG, CAUSE("--election-type is \"%s\"", type), REMEDY("Give preferred or unclean."));
 }
 
-static const char *join_names(Arena *arena, ZnodePartitions partitions, const char *separator)
+static const char *join_names(Arena *arena, TopicPartitionArray partitions, const char *separator)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH (name, partitions)
@@ -175,14 +175,14 @@ static const char *join_names(Arena *arena, ZnodePartitions partitions, const ch
     return arena_cstr(arena, str_of(text->str));
 }
 
-static bool elect_by_znode(Arena *arena, Zk zk, ZnodePartitions wanted, GError **error)
+static bool elect_by_znode(Arena *arena, Zk zk, TopicPartitionArray wanted, GError **error)
 {
     /* Scala names a set by how it is stored. */
     enum { LARGEST_PLAIN_SET = 4 };
     PartitionMap *existing = stored_topics_read(arena, zk, error);
     if (!existing)
         return false;
-    ZnodePartitions chosen;
+    TopicPartitionArray chosen;
     ARENA_ARRAY_RESERVE(arena, &chosen, partition_map_count(existing));
     PartitionGroups topics = wanted.is_null ? partition_map_by_topic(existing) : (PartitionGroups){0};
     FOR_EACH (topic, topics)
@@ -212,7 +212,7 @@ static bool elect_by_znode(Arena *arena, Zk zk, ZnodePartitions wanted, GError *
 static bool run_preferred_election(const Options *options, GError **error)
 {
     g_auto(Arena) arena = {0};
-    ZnodePartitions partitions;
+    TopicPartitionArray partitions;
     puts("This tool is deprecated. Please use kafka-leader-election tool. Tracking issue: KAFKA-8405");
     if (!connect_check_one_way(options, error) || !read_partitions(&arena, options, &partitions, error))
         return false;

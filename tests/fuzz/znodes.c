@@ -32,7 +32,7 @@ static Str partition_state(Arena *arena, Str data)
 
 static Str partitions(Arena *arena, Str data)
 {
-    ZnodePartitions names;
+    TopicPartitionArray names;
     if (!SUCCEEDS(znode_decode_partitions(arena, data, &names, error)))
         return REFUSED;
     FOR_EACH (name, names)

@@ -130,7 +130,7 @@ TEST(znodes, admin_requests_name_legal_partitions)
 {
     g_auto(Arena) arena = {0};
     const char *election = "{'version':1,'partitions':[{'topic':'orders','partition':0}]}";
-    ZnodePartitions partitions;
+    TopicPartitionArray partitions;
     ck_assert(znode_decode_partitions(&arena, json(&arena, election), &partitions, NULL));
     ASSERT_JSON(&arena, znode_encode_partitions(&arena, partitions), election);
     Str illegal = json(&arena, "{'partitions':[{'topic':'../x','partition':0}]}");
