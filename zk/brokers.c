@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "zk/cluster_znodes.h"
 #include "zk/json.h"
 #include "zk/paths.h"
@@ -12,8 +13,7 @@ enum { PREDECESSOR_POLL_MS = 50 };
 
 static int compare_ids(const void *a, const void *b)
 {
-    int32_t left = ((const BrokerInfo *)a)->id, right = ((const BrokerInfo *)b)->id;
-    return (left > right) - (left < right);
+    return compare_numbers(((const BrokerInfo *)a)->id, ((const BrokerInfo *)b)->id);
 }
 
 ZkStatus zk_read_brokers(Zk zk, Arena *arena, BrokerInfoArray *brokers)

@@ -1,6 +1,7 @@
 /* alter_user_scram_credentials.c - AlterUserScramCredentials (key 51), v0. A user gets all of its changes or none. */
 #include "api/handlers.h"
 #include "base/logging.h"
+#include "base/sort.h"
 #include "base/url_encoding.h"
 #include "cluster/config_changes.h"
 #include "controller/controller.h"
@@ -17,11 +18,6 @@ typedef struct {
     bool deletes[SCRAM_HASH_LIMIT];
     const ScramCredentialUpsertion *sets[SCRAM_HASH_LIMIT];
 } Plan;
-
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
 
 static Plan *plan_for(Arena *arena, GTree *plans, Str user)
 {
@@ -64,7 +60,7 @@ static void note_upsertion(Plan *plan, const ScramCredentialUpsertion *upsertion
 /* The plans by user, for as long as the request lasts. */
 static GTree *make_plans(Arena *arena, const AlterUserScramCredentialsRequest *in)
 {
-    GTree *plans = g_tree_new(compare_names);
+    GTree *plans = g_tree_new(compare_strs);
     arena_defer(arena, (GDestroyNotify)g_tree_unref, plans);
     FOR_EACH (deletion, in->deletions) {
         Plan *plan = plan_for(arena, plans, deletion->name);

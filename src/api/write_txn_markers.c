@@ -4,12 +4,13 @@
 
 #include "api/handlers.h"
 #include "base/clock.h"
+#include "base/sort.h"
 #include "txn/marker_writer.h"
 
 static int compare_producers(const void *left, const void *right)
 {
     const TxnMarkerResult *a = left, *b = right;
-    return (a->producer_id > b->producer_id) - (a->producer_id < b->producer_id);
+    return compare_numbers(a->producer_id, b->producer_id);
 }
 
 /* A Java coordinator reads one result for each producer, and would wait for ever for the partitions of any other. */

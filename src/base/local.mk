@@ -21,6 +21,7 @@ libodradek_a_SOURCES += \
 	src/base/properties.c src/base/properties.h \
 	src/base/refcount.h \
 	src/base/scheduler.c src/base/scheduler.h \
+	src/base/sort.c src/base/sort.h \
 	src/base/str.c src/base/str.h \
 	src/base/thread.c src/base/thread.h \
 	src/base/url_encoding.c src/base/url_encoding.h \

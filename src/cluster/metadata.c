@@ -1,4 +1,5 @@
 #include "base/lock.h"
+#include "base/sort.h"
 #include "cluster/metadata_internal.h"
 
 struct MetadataCache {

@@ -28,8 +28,3 @@ Metadata *metadata_new(void);
 
 /* The snapshot that follows the newest one. See metadata_cache_apply() for `refusal`. */
 Metadata *metadata_updated(const Metadata *newest, const UpdateMetadataRequest *update, KafkaError *refusal);
-
-static inline int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}

@@ -1,5 +1,6 @@
 /* metadata_update.c - builds the next snapshot by merging an UpdateMetadata into the newest one. */
 #include "base/logging.h"
+#include "base/sort.h"
 #include "cluster/metadata_internal.h"
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "cluster/placement.h"
 
+#include "base/sort.h"
+
 /* A broker's place in the arrangement: the first brokers of all racks, then the second ones, and so on. */
 typedef struct {
     size_t turn, rack;
@@ -10,14 +12,14 @@ static int compare_by_rack(const void *a, const void *b)
 {
     const BrokerInfo *one = ((const Seat *)a)->broker;
     const BrokerInfo *other = ((const Seat *)b)->broker;
-    return g_strcmp0(one->rack, other->rack) ?: (one->id > other->id) - (one->id < other->id);
+    return g_strcmp0(one->rack, other->rack) ?: compare_numbers(one->id, other->id);
 }
 
 static int compare_by_turn(const void *a, const void *b)
 {
     const Seat *one = a;
     const Seat *other = b;
-    return (one->turn > other->turn) - (one->turn < other->turn) ?: compare_by_rack(a, b);
+    return compare_numbers(one->turn, other->turn) ?: compare_by_rack(a, b);
 }
 
 static void arrange(Placement *placement, Arena *arena, BrokerInfoArray brokers)

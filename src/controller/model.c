@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "controller/jobs.h"
 
 static guint partition_hash(gconstpointer partition)
@@ -21,7 +22,7 @@ static guint topic_hash(gconstpointer topic)
 
 static gint compare_ids(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
 {
-    return (GPOINTER_TO_INT(a) > GPOINTER_TO_INT(b)) - (GPOINTER_TO_INT(a) < GPOINTER_TO_INT(b));
+    return compare_numbers(GPOINTER_TO_INT(a), GPOINTER_TO_INT(b));
 }
 
 static void broker_free(gpointer pointer)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 AclOperations acl_operations_of(ResourceType type)
 {
     AclOperations of_both = ACL_BIT(ACL_CREATE) | ACL_BIT(ACL_ALTER) | ACL_BIT(ACL_DESCRIBE) |
@@ -107,11 +109,6 @@ bool acl_entry_is_definite(const AclEntry *entry)
            (entry->permission == PERMISSION_DENY || entry->permission == PERMISSION_ALLOW);
 }
 
-static int compare_numbers(unsigned a, unsigned b)
-{
-    return (a > b) - (a < b);
-}
-
 int acl_pattern_compare(const void *left, const void *right)
 {
     const AclPattern *a = left, *b = right;
@@ -125,19 +122,6 @@ static int acl_entry_compare(const void *left, const void *right)
     return str_compare(a->principal, b->principal)
                ?: str_compare(a->host, b->host)
                ?: compare_numbers(a->operation, b->operation) ?: compare_numbers(a->permission, b->permission);
-}
-
-/* Returns how many are left. */
-static size_t sort_distinct(void *items, size_t count, size_t size, GCompareFunc compare)
-{
-    if (count == 0)
-        return 0;
-    qsort(items, count, size, compare);
-    char *first = items, *last_kept = first;
-    for (char *item = first + size; item < first + count * size; item += size)
-        if (compare(last_kept, item) != 0)
-            memmove(last_kept += size, item, size);
-    return (last_kept - first) / size + 1;
 }
 
 void acl_patterns_normalize(AclPatternArray *patterns)

@@ -1,5 +1,7 @@
 #include "protocol/topic.h"
 
+#include "base/sort.h"
+
 bool topic_name_is_legal(Str name)
 {
     if (name.size == 0 || name.size > MAX_TOPIC_NAME_LENGTH || str_equal(name, STR(".")) || str_equal(name, STR("..")))
@@ -32,18 +34,10 @@ int topic_partition_compare(const void *a, const void *b)
 {
     const TopicPartition *first = a;
     const TopicPartition *second = b;
-    return str_compare(first->topic, second->topic)
-               ?: (first->partition > second->partition) - (first->partition < second->partition);
+    return str_compare(first->topic, second->topic) ?: compare_numbers(first->partition, second->partition);
 }
 
 void topic_partitions_normalize(TopicPartitionArray *list)
 {
-    if (list->count == 0)
-        return;
-    qsort(list->items, list->count, sizeof *list->items, topic_partition_compare);
-    size_t kept = 1;
-    for (size_t i = 1; i < list->count; i++)
-        if (topic_partition_compare(&list->items[i], &list->items[kept - 1]) != 0)
-            list->items[kept++] = list->items[i];
-    list->count = kept;
+    list->count = sort_distinct(list->items, list->count, sizeof *list->items, topic_partition_compare);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/lock.h"
+#include "base/sort.h"
 #include "zk/paths.h"
 
 typedef struct {
@@ -122,7 +123,7 @@ static StrArray copy_znodes(TokenCache *cache, Arena *arena)
 static int compare_ages(const void *left, const void *right)
 {
     const DelegationToken *a = left, *b = right;
-    return (a->issued_ms > b->issued_ms) - (a->issued_ms < b->issued_ms) ?: str_compare(a->id, b->id);
+    return compare_numbers(a->issued_ms, b->issued_ms) ?: str_compare(a->id, b->id);
 }
 
 DelegationTokens token_cache_list(TokenCache *cache, Arena *arena)

@@ -6,6 +6,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/sort.h"
+
 /* Far above any checkpoint, index or snapshot, and below what could exhaust memory. */
 #define MAX_WHOLE_FILE_BYTES (1024 * MIB)
 
@@ -161,11 +163,6 @@ DiskError disk_remove_directory(Disk *disk, const char *path)
     return disk_remove(disk, path);
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 DiskError disk_list(Disk *disk, const char *path, GPtrArray **names)
 {
     int descriptor;
@@ -181,7 +178,7 @@ DiskError disk_list(Disk *disk, const char *path, GPtrArray **names)
             g_ptr_array_add(*names, g_strdup(entry->d_name));
     DiskError error = errno;
     closedir(directory);
-    g_ptr_array_sort(*names, compare_names);
+    g_ptr_array_sort(*names, compare_texts);
     return error;
 }
 

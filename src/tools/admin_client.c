@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "base/sort.h"
 #include "client/client.h"
 #include "client/security.h"
 #include "protocol/endpoint.h"
@@ -202,8 +203,7 @@ void *admin_client_call_broker(AdminClient *admin, const MetadataBroker *broker,
 
 static int compare_brokers(const void *a, const void *b)
 {
-    int32_t one = ((const MetadataBroker *)a)->node_id, other = ((const MetadataBroker *)b)->node_id;
-    return (one > other) - (one < other);
+    return compare_numbers(((const MetadataBroker *)a)->node_id, ((const MetadataBroker *)b)->node_id);
 }
 
 MetadataResponse *admin_client_describe_cluster(AdminClient *admin, bool with_topics, GError **error)

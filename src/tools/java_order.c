@@ -1,5 +1,6 @@
 #include "tools/java_order.h"
 
+#include "base/sort.h"
 #include "protocol/topic.h"
 
 enum { FIRST_CAPACITY = 16, FIRST_FITTED_CAPACITY = 4 };
@@ -40,8 +41,7 @@ static size_t bucket_of(const JavaMap *map, const void *item)
 
 static int compare_buckets(gconstpointer a, gconstpointer b, gpointer map)
 {
-    size_t one = bucket_of(map, a), other = bucket_of(map, b);
-    return (one > other) - (one < other);
+    return compare_numbers(bucket_of(map, a), bucket_of(map, b));
 }
 
 void java_sort(void *items, size_t count, size_t item_size, JavaHash *hash, bool is_fitted)

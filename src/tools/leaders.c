@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/logging.h"
+#include "base/sort.h"
 
 enum { AS_A_CONSUMER = -1, FIRST_METADATA_THAT_NEED_NOT_CREATE = 4 };
 
@@ -18,9 +19,8 @@ struct Leaders {
 
 static int compare_partitions(const void *a, const void *b)
 {
-    int32_t one = ((const MetadataPartitionResult *)a)->partition_index;
-    int32_t other = ((const MetadataPartitionResult *)b)->partition_index;
-    return (one > other) - (one < other);
+    return compare_numbers(((const MetadataPartitionResult *)a)->partition_index,
+                           ((const MetadataPartitionResult *)b)->partition_index);
 }
 
 bool leaders_refresh(Leaders *leaders, GError **error)

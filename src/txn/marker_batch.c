@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 void marker_batch_clear(MarkerBatch *batch)
 {
     arena_release(&batch->arena);
@@ -24,8 +26,7 @@ MarkerOrders marker_batch_markers(const MarkerBatch *batch)
 static int compare(const void *first, const void *second)
 {
     const MarkerOrder *a = first, *b = second;
-    return (a->producer.id > b->producer.id) - (a->producer.id < b->producer.id)
-               ?: topic_partition_compare(&a->name, &b->name);
+    return compare_numbers(a->producer.id, b->producer.id) ?: topic_partition_compare(&a->name, &b->name);
 }
 
 /* For the transaction that starts at `*next`, which moves on to the following one. */

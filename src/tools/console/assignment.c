@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/logging.h"
+#include "base/sort.h"
 #include "protocol/topic.h"
 
 typedef struct {
@@ -74,18 +75,13 @@ static bool start_partitions(Assignment *assignment, const rd_kafka_metadata_top
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Only a change is passed on, since it makes the whole group rebalance. */
 static bool subscribe(Assignment *assignment, GStrvBuilder *found, GError **error)
 {
     g_auto(GStrv) names = g_strv_builder_end(found);
     if (!names[0])
         return true;
-    qsort(names, g_strv_length(names), sizeof *names, compare_names);
+    qsort(names, g_strv_length(names), sizeof *names, compare_texts);
     if (assignment->subscription &&
         g_strv_equal((const char *const *)names, (const char *const *)assignment->subscription))
         return true;

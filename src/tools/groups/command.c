@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sort.h"
 #include "tools/command.h"
 #include "tools/connect.h"
 #include "tools/groups/coordinators.h"
@@ -161,11 +162,6 @@ static Properties *read_client_settings(const Options *options, GError **error)
     return settings;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 static bool choose_groups(GroupsCommand *command, GError **error)
 {
     const char *const *named = options_all(command->options, "group");
@@ -179,7 +175,7 @@ static bool choose_groups(GroupsCommand *command, GError **error)
     for (; *named; named++)
         if (!g_strv_contains(named + 1, *named))
             ARRAY_PUSH(&command->groups, str_of(*named));
-    qsort(command->groups.items, command->groups.count, sizeof(Str), compare_ids);
+    qsort(command->groups.items, command->groups.count, sizeof(Str), compare_strs);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/logging.h"
+#include "base/sort.h"
 #include "protocol/codec.h"
 #include "tools/groups/coordinators.h"
 #include "tools/groups/groups.h"
@@ -48,7 +49,7 @@ static int compare_members(const void *a, const void *b)
 {
     const Member *one = a;
     const Member *other = b;
-    return (one->partitions.count < other->partitions.count) - (one->partitions.count > other->partitions.count)
+    return compare_numbers(other->partitions.count, one->partitions.count)
                ?: str_compare(one->details->member_id, other->details->member_id);
 }
 

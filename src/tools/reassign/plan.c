@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "tools/json_output.h"
 #include "tools/partition_file.h"
 #include "tools/reassign/reassign.h"
@@ -49,8 +50,7 @@ static bool read_moves(Arena *arena, const JsonFile *file, json_t *entry, const 
 static int compare_moves(const void *a, const void *b)
 {
     const Move *one = a, *other = b;
-    return (one->broker_id > other->broker_id) - (one->broker_id < other->broker_id)
-               ?: topic_partition_compare(&one->name, &other->name);
+    return compare_numbers(one->broker_id, other->broker_id) ?: topic_partition_compare(&one->name, &other->name);
 }
 
 bool plan_read(Arena *arena, const char *path, Plan *plan, GError **error)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/sort.h"
 #include "config/log_config.h"
 #include "tools/java_order.h"
 #include "tools/reassign/reassign.h"
@@ -19,7 +20,7 @@ typedef struct {
 
 static int compare_ids(gconstpointer a, gconstpointer b)
 {
-    return (GPOINTER_TO_INT(a) > GPOINTER_TO_INT(b)) - (GPOINTER_TO_INT(a) < GPOINTER_TO_INT(b));
+    return compare_numbers(GPOINTER_TO_INT(a), GPOINTER_TO_INT(b));
 }
 
 static void add_ids(GTree *ids, const ReplicaList *list)
@@ -59,11 +60,6 @@ static PartitionGroups find_flows(Cluster *cluster, const Plan *plan)
         partition_map_put(flows, target->name, arena_copy(arena, &flow, sizeof flow));
     }
     return partition_map_by_topic(flows);
-}
-
-static int compare_texts(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static Str list_replicas(Arena *arena, const PartitionGroup *topic, bool lists_sources)

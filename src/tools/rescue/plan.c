@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "cluster/topic_changes.h"
 
 /* Elections after the last write leave no trace on disk, yet a client ignores a leader whose epoch is below theirs. */
@@ -19,23 +20,21 @@ const Property HOLD[] = {
     {0},
 };
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_scans(const void *a, const void *b)
 {
-    return COMPARE(((const Scan *)a)->broker_id, ((const Scan *)b)->broker_id);
+    return compare_numbers(((const Scan *)a)->broker_id, ((const Scan *)b)->broker_id);
 }
 
 /* A later leader had all that was committed before it, so the epoch counts before the length. */
 static int compare_completeness(const ScannedReplica *a, const ScannedReplica *b)
 {
-    return COMPARE(b->last_epoch, a->last_epoch) ?: COMPARE(b->end_offset, a->end_offset);
+    return compare_numbers(b->last_epoch, a->last_epoch) ?: compare_numbers(b->end_offset, a->end_offset);
 }
 
 static int compare_replicas(const void *a, const void *b)
 {
     return topic_partition_compare(a, b) ?: compare_completeness(a, b)
-               ?: COMPARE(((const ScannedReplica *)a)->broker_id, ((const ScannedReplica *)b)->broker_id);
+               ?: compare_numbers(((const ScannedReplica *)a)->broker_id, ((const ScannedReplica *)b)->broker_id);
 }
 
 static bool check_scans(Plan *plan, GError **error)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/invariant.h"
+#include "base/sort.h"
 #include "config/describe.h"
 #include "protocol/topic.h"
 #include "tools/java_errors.h"
@@ -189,9 +190,7 @@ static void add_configs(Arena *arena, const DescribeConfigsResult *configs, Prop
 
 static int compare_partitions(const void *a, const void *b)
 {
-    int32_t one = ((const PartitionReport *)a)->index;
-    int32_t other = ((const PartitionReport *)b)->index;
-    return (one > other) - (one < other);
+    return compare_numbers(((const PartitionReport *)a)->index, ((const PartitionReport *)b)->index);
 }
 
 static void describe_topic(const TopicsCommand *command, const MetadataTopicResult *topic,

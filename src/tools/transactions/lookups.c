@@ -1,5 +1,6 @@
 /* lookups.c - asks partitions about their producers, and coordinators about their transactions. */
 #include "base/error.h"
+#include "base/sort.h"
 #include "tools/transactions/transactions.h"
 
 bool inquire_partition(const Inquiry *inquiry, TopicPartition *name, GError **error)
@@ -34,8 +35,7 @@ const MetadataBroker *inquire_broker(const Inquiry *inquiry, TopicPartition name
 static int compare_producers(const void *left, const void *right)
 {
     const ProducerInPartition *a = left, *b = right;
-    return topic_partition_compare(&a->name, &b->name)
-               ?: (a->state.producer_id > b->state.producer_id) - (a->state.producer_id < b->state.producer_id);
+    return topic_partition_compare(&a->name, &b->name) ?: compare_numbers(a->state.producer_id, b->state.producer_id);
 }
 
 static DescribeProducersRequest request_for(PositionArray partitions, Arena *arena)
@@ -102,7 +102,7 @@ static KafkaError listing_error(const void *response)
 static int compare_transactions(const void *left, const void *right)
 {
     const KnownTransaction *a = left, *b = right;
-    return (a->coordinator > b->coordinator) - (a->coordinator < b->coordinator)
+    return compare_numbers(a->coordinator, b->coordinator)
                ?: str_compare(a->listed.transactional_id, b->listed.transactional_id);
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "tools/zookeeper_shell/shell.h"
 
 enum { ANY_VERSION = -1, USUAL_DATA_BYTES = 64 * KIB, SEQUENCE_BYTES = 16 };
@@ -80,11 +81,6 @@ static bool check_size(const char *data, GError **error)
            shell_refuse(error, "The data has %zu bytes, and ZooKeeper takes less than 1 MiB", strlen(data));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 static int list_children(Call *call, const char *path, bool watches, StrArray *names, struct Stat *stat)
 {
     struct String_vector children = {0};
@@ -93,7 +89,7 @@ static int list_children(Call *call, const char *path, bool watches, StrArray *n
     for (int i = 0; i < children.count; i++)
         ARRAY_PUSH(names, arena_str(call->arena, str_of(children.data[i])));
     deallocate_String_vector(&children);
-    qsort(names->items, names->count, sizeof *names->items, compare_names);
+    qsort(names->items, names->count, sizeof *names->items, compare_strs);
     return code;
 }
 
