@@ -74,7 +74,7 @@ static bool decode_entry(Arena *arena, const json_t *object, AclEntry *entry, GE
         !znode_string(object, "permissionType", &permission, error))
         return false;
     *entry =
-        (AclEntry){arena_str(arena, str_of(principal)), arena_str(arena, str_of(host)),
+        (AclEntry){arena_text(arena, principal), arena_text(arena, host),
                    acl_find_pascal(acl_operation_words, operation), acl_find_pascal(acl_permission_words, permission)};
     if (!acl_is_principal(entry->principal))
         return MALFORMED(error, "the principal \"%s\" has no type, such as \"User:\"", principal);
@@ -195,7 +195,7 @@ static bool decode_prefixed_change(Arena *arena, Str data, const char **type, St
         !znode_string(root, "name", &name_text, error))
         return false;
     *type = arena_cstr(arena, str_of(type_text));
-    *name = arena_str(arena, str_of(name_text));
+    *name = arena_text(arena, name_text);
     return true;
 }
 

@@ -40,7 +40,7 @@ static void store_read(Arena *arena, ZkNode *node, const ZkReply *reply)
         return;
     ARENA_ARRAY_RESERVE(arena, &node->children, reply->children.count);
     FOR_EACH (name, reply->children)
-        ARRAY_PUSH(&node->children, str_of(arena_cstr(arena, str_of(*name))));
+        ARRAY_PUSH(&node->children, arena_text(arena, *name));
     qsort(node->children.items, node->children.count, sizeof(Str), compare_names);
 }
 

@@ -85,7 +85,7 @@ bool znode_decode_token(Arena *arena, Str data, DelegationToken *token, GError *
     if (version < FIRST_VERSION || version > VERSION_WITH_REQUESTER)
         return MALFORMED(error, "its version, %d, is unknown", version);
 
-    token->id = arena_str(arena, str_of(id));
+    token->id = arena_text(arena, id);
     const json_t *requester = json_object_get(root, version < VERSION_WITH_REQUESTER ? "owner" : "tokenRequester");
     return decode_principal(arena, json_object_get(root, "owner"), "the owner", &token->owner, error) &&
            decode_principal(arena, requester, "the requester", &token->requester, error) &&

@@ -135,7 +135,7 @@ static bool decode_name(Arena *arena, const json_t *entry, TopicPartition *name,
         return false;
     if (!topic_name_is_legal(str_of(topic)) || name->partition < 0)
         return MALFORMED(error, "\"%.300s-%d\" is not a legal name for a partition", topic, name->partition);
-    name->topic = str_of(arena_cstr(arena, str_of(topic)));
+    name->topic = arena_text(arena, topic);
     return true;
 }
 

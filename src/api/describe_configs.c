@@ -21,11 +21,6 @@ typedef struct {
     ZkStatus read_status;
 } Describing;
 
-static Str copy_text(Arena *arena, const char *text)
-{
-    return str_of(arena_cstr(arena, str_of(text)));
-}
-
 static bool is_wanted(const DescribeConfigsResource *resource, const char *name)
 {
     Str wanted = str_of(name);
@@ -38,21 +33,21 @@ static bool is_wanted(const DescribeConfigsResource *resource, const char *name)
 static DescribedConfig described(Arena *arena, const DescribeConfigsRequest *in, const ConfigEntry *entry)
 {
     DescribedConfig config = {
-        .name = copy_text(arena, entry->name),
-        .value = copy_text(arena, entry->value),
+        .name = arena_text(arena, entry->name),
+        .value = arena_text(arena, entry->value),
         .read_only = entry->read_only,
         .config_source = entry->source,
         .is_sensitive = entry->is_sensitive,
         .config_type = entry->type,
-        .documentation =
-            copy_text(arena, in->include_documentation || entry->source == SOURCE_LOGGER ? entry->documentation : NULL),
+        .documentation = arena_text(
+            arena, in->include_documentation || entry->source == SOURCE_LOGGER ? entry->documentation : NULL),
     };
     if (!in->include_synonyms)
         return config;
     ARENA_ARRAY_RESERVE(arena, &config.synonyms, entry->synonyms.count);
     FOR_EACH (synonym, entry->synonyms)
-        ARRAY_PUSH(&config.synonyms, (DescribedSynonym){.name = copy_text(arena, synonym->name),
-                                                        .value = copy_text(arena, synonym->value),
+        ARRAY_PUSH(&config.synonyms, (DescribedSynonym){.name = arena_text(arena, synonym->name),
+                                                        .value = arena_text(arena, synonym->value),
                                                         .source = synonym->source});
     return config;
 }

@@ -88,7 +88,7 @@ Str arena_printf(Arena *arena, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return str_of(arena_cstr(arena, str_of(text)));
+    return arena_text(arena, text);
 }
 
 void arena_defer(Arena *arena, GDestroyNotify cleanup, void *object)

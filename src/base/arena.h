@@ -34,6 +34,12 @@ static inline Str arena_str(Arena *arena, Str str)
     return (Str){arena_cstr(arena, str), str.size};
 }
 
+/* The same for a C string. NULL gives the null string. */
+static inline Str arena_text(Arena *arena, const char *text)
+{
+    return arena_str(arena, str_of(text));
+}
+
 static inline Bytes arena_bytes(Arena *arena, Bytes bytes)
 {
     return (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size};

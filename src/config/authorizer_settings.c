@@ -35,7 +35,7 @@ AuthorizerSettings authorizer_settings_of(const BrokerConfig *config, Arena *are
     ARENA_ARRAY_RESERVE(arena, &settings.super_users, g_strv_length(principals));
     for (char **principal = principals; *principal; principal++)
         if (*g_strstrip(*principal))
-            ARRAY_PUSH(&settings.super_users, arena_str(arena, str_of(*principal)));
+            ARRAY_PUSH(&settings.super_users, arena_text(arena, *principal));
     return settings;
 }
 

@@ -14,11 +14,6 @@ typedef struct {
     const BrokerInfo *address;
 } Round;
 
-static Str copy_text(Arena *arena, const char *text)
-{
-    return str_of(arena_cstr(arena, str_of(text)));
-}
-
 static size_t count_topics(PartitionArray partitions)
 {
     size_t count = 0;
@@ -69,7 +64,7 @@ static UpdateMetadataRequest describe_partitions(Round *round, PartitionArray pa
         if (topic != (*partition)->topic) {
             topic = (*partition)->topic;
             group = ARRAY_PUSH(&request.topic_states,
-                               (UpdateMetadataTopic){copy_text(round->arena, topic->name.data), topic->id, {entry}});
+                               (UpdateMetadataTopic){arena_text(round->arena, topic->name.data), topic->id, {entry}});
         }
         entry->topic_name = group->topic_name;
         group->partition_states.count++;
@@ -103,18 +98,19 @@ static UpdateMetadataRequest describe_everything(Round *round)
 static void describe_broker(Round *round, const BrokerInfo *broker)
 {
     Arena *arena = round->arena;
-    UpdateMetadataBroker *entry = ARRAY_PUSH(
-        &round->no_partitions.live_brokers, (UpdateMetadataBroker){broker->id, .rack = copy_text(arena, broker->rack)});
+    UpdateMetadataBroker *entry =
+        ARRAY_PUSH(&round->no_partitions.live_brokers,
+                   (UpdateMetadataBroker){broker->id, .rack = arena_text(arena, broker->rack)});
     ARENA_ARRAY_RESERVE(arena, &entry->endpoints, broker->endpoints.count);
     FOR_EACH (endpoint, broker->endpoints)
         ARRAY_PUSH(&entry->endpoints,
-                   (UpdateMetadataEndpoint){endpoint->port, copy_text(arena, endpoint->host),
-                                            copy_text(arena, endpoint->listener), endpoint->protocol});
+                   (UpdateMetadataEndpoint){endpoint->port, arena_text(arena, endpoint->host),
+                                            arena_text(arena, endpoint->listener), endpoint->protocol});
 
     const Endpoint *endpoint = endpoints_find(broker->endpoints, round->machine->settings.inter_broker_listener);
     if (endpoint)
         ARRAY_PUSH(&round->leader_and_isr.live_leaders,
-                   (LeaderAndIsrLiveLeader){broker->id, copy_text(arena, endpoint->host), endpoint->port});
+                   (LeaderAndIsrLiveLeader){broker->id, arena_text(arena, endpoint->host), endpoint->port});
 }
 
 static void send_metadata(Round *round, UpdateMetadataRequest request)
@@ -175,7 +171,7 @@ static void send_leader_and_isr(Round *round)
         if (topic != (*partition)->topic) {
             topic = (*partition)->topic;
             group = ARRAY_PUSH(&request.topic_states,
-                               (LeaderAndIsrTopic){copy_text(round->arena, topic->name.data), topic->id, {entry}});
+                               (LeaderAndIsrTopic){arena_text(round->arena, topic->name.data), topic->id, {entry}});
         }
         entry->topic_name = group->topic_name;
         group->partition_states.count++;
@@ -191,7 +187,7 @@ static void add_stop(Round *round, StopReplicaRequest *request, const ModelParti
 {
     size_t count = request->topics.count;
     if (count == 0 || !str_equal(request->topics.items[count - 1].name, partition->topic->name)) {
-        Str name = copy_text(round->arena, partition->topic->name.data);
+        Str name = arena_text(round->arena, partition->topic->name.data);
         ARRAY_PUSH(&request->topics, (StopReplicaTopicIndexes){name, {index}});
         ARRAY_PUSH(&request->topic_states, (StopReplicaTopic){name, {entry}});
     }

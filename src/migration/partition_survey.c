@@ -47,7 +47,7 @@ StrArray directory_names(Arena *arena, const char *path)
     ARENA_ARRAY_RESERVE(arena, &names, (size_t)MAX(count, 0));
     for (int i = 0; i < count; i++) {
         if (!g_str_equal(entries[i]->d_name, ".") && !g_str_equal(entries[i]->d_name, ".."))
-            ARRAY_PUSH(&names, arena_str(arena, str_of(entries[i]->d_name)));
+            ARRAY_PUSH(&names, arena_text(arena, entries[i]->d_name));
         free(entries[i]);
     }
     free((void *)entries);

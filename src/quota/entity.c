@@ -39,7 +39,7 @@ static Str address_node_name(Arena *arena, EntityName name)
 {
     g_autoptr(GString) node = g_string_new(node_name(arena, name).data);
     g_string_replace(node, "%3A", ":", 0);
-    return arena_str(arena, str_of(node->str));
+    return arena_text(arena, node->str);
 }
 
 static Str client_of_user(Arena *arena, Str user_node, Str client_node)

@@ -286,7 +286,7 @@ static GPtrArray *forget_dropped(FetchPlan *plan, Arena *arena, FetchRequest *re
     GPtrArray *postponed = plan->dropped->len ? g_ptr_array_new() : NULL;
     for (guint i = 0; i < plan->dropped->len; i++) {
         const Dropped *dropped = plan->dropped->pdata[i];
-        Str topic = str_of(arena_cstr(arena, str_of(dropped->topic)));
+        Str topic = arena_text(arena, dropped->topic);
         int32_t *index = arena_copy(arena, &dropped->id.index, sizeof *index);
         ARRAY_PUSH(&request->forgotten_topics_data, (FetchForgottenTopic){topic, dropped->id.topic_id, {index, 1}});
         Followed *successor = fetch_plan_find(plan, topic, (Uuid){0}, *index);

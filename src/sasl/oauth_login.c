@@ -166,7 +166,7 @@ static bool fetch_token(const OauthLogin *login, HttpRequest request, Arena *are
         return false;
     if (!http_endpoint_is_file(login->endpoint)) {
         json_t *answer = json_loadb(text.data, text.size, 0, NULL);
-        text = arena_str(arena, str_of(json_string_value(json_object_get(answer, "access_token"))));
+        text = arena_text(arena, json_string_value(json_object_get(answer, "access_token")));
         json_decref(answer);
     }
     Jwt jwt = {0};

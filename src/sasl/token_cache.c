@@ -104,7 +104,7 @@ Str token_cache_id_of(TokenCache *cache, Arena *arena, Bytes hmac)
     const Entry *entry;
     for (g_hash_table_iter_init(&each, cache->entries); g_hash_table_iter_next(&each, (void **)&id, (void **)&entry);)
         if (hmac.size == sizeof entry->hmac && CRYPTO_memcmp(hmac.data, entry->hmac, hmac.size) == 0)
-            return arena_str(arena, str_of(id));
+            return arena_text(arena, id);
     return (Str){0};
 }
 
@@ -116,7 +116,7 @@ static StrArray copy_znodes(TokenCache *cache, Arena *arena)
     GHashTableIter each;
     const Entry *entry;
     for (g_hash_table_iter_init(&each, cache->entries); g_hash_table_iter_next(&each, NULL, (void **)&entry);)
-        ARRAY_PUSH(&znodes, arena_str(arena, str_of(entry->znode)));
+        ARRAY_PUSH(&znodes, arena_text(arena, entry->znode));
     return znodes;
 }
 
@@ -150,7 +150,7 @@ bool token_cache_find(TokenCache *cache, Arena *arena, const char *id, ScramHash
 {
     mutex_lock(&cache->lock);
     const Entry *entry = g_hash_table_lookup(cache->entries, id);
-    Str znode = arena_str(arena, str_of(entry ? entry->znode : NULL));
+    Str znode = arena_text(arena, entry ? entry->znode : NULL);
     const char *derived = arena_cstr(arena, str_of(entry ? entry->credentials[hash] : NULL));
     mutex_unlock(&cache->lock);
 

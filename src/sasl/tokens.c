@@ -157,7 +157,7 @@ static KafkaError conclude(Tokens *tokens, Zk zk, ZkStatus status)
 
 KafkaError tokens_create(Tokens *tokens, Arena *arena, DelegationToken *token, int64_t lifetime_ms)
 {
-    token->id = arena_str(arena, str_of(uuid_format(uuid_random()).text));
+    token->id = arena_text(arena, uuid_format(uuid_random()).text);
     token->issued_ms = wall_ms();
     token->max_ms =
         time_after(token->issued_ms, MIN(lifetime_ms > 0 ? lifetime_ms : INT64_MAX, tokens->longest_lifetime_ms));

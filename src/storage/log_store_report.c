@@ -4,7 +4,7 @@
 
 static LogReport report_log(LogStore *store, Log *log, Arena *arena)
 {
-    LogReport report = {{arena_str(arena, str_of(log->topic)), log->partition}, .is_future = log->is_future};
+    LogReport report = {{arena_text(arena, log->topic), log->partition}, .is_future = log->is_future};
     g_autoptr(Log) original = log->is_future ? log_store_find(store, report.name) : NULL;
     int64_t goal = original && !log_is_offline(original) ? log_offsets(original).end : -1;
 
@@ -50,7 +50,7 @@ TopicPartitionArray log_store_names(LogStore *store, Arena *arena)
     for (guint i = 0; i < logs->len; i++) {
         const Log *log = logs->pdata[i];
         if (!log->is_future)
-            ARRAY_PUSH(&names, (TopicPartition){str_of(arena_cstr(arena, str_of(log->topic))), log->partition});
+            ARRAY_PUSH(&names, (TopicPartition){arena_text(arena, log->topic), log->partition});
     }
     return names;
 }

@@ -76,15 +76,15 @@ bool configs_read_edits(Arena *arena, const Options *options, ConfigEditArray *e
     FOR_EACH_PROPERTY (property, added) {
         if (property->name[strspn(property->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
             return FAIL_WITH(error, "Invalid character found for config key: %s", property->name);
-        ARRAY_PUSH(edits, (ConfigEdit){.name = arena_str(arena, str_of(property->name)),
+        ARRAY_PUSH(edits, (ConfigEdit){.name = arena_text(arena, property->name),
                                        .config_operation = CONFIG_SET,
-                                       .value = arena_str(arena, str_of(property->value))});
+                                       .value = arena_text(arena, property->value)});
     }
     for (char **name = deleted; *name; name++) {
         if (properties_find(added, *name))
             return FAIL_WITH(error, "%s is both added and deleted.", *name);
         if (**name && !configs_find_edit(*edits, *name))
-            ARRAY_PUSH(edits, (ConfigEdit){.name = arena_str(arena, str_of(*name)), .config_operation = CONFIG_DELETE});
+            ARRAY_PUSH(edits, (ConfigEdit){.name = arena_text(arena, *name), .config_operation = CONFIG_DELETE});
     }
     return true;
 }

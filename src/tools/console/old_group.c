@@ -36,7 +36,7 @@ OldGroup *old_group_open(const Options *options, const char *id, GError **error)
         return NULL;
     }
     g_autoptr(OldGroup) group = g_new0(OldGroup, 1);
-    group->id = arena_str(&group->arena, str_of(id));
+    group->id = arena_text(&group->arena, id);
     group->offsets_path = arena_printf(&group->arena, ZK_CONSUMERS "/%s/offsets", id).data;
     if (!(group->session = connect_to_zookeeper(options, error)))
         return NULL;

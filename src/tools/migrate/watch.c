@@ -45,7 +45,7 @@ bool watch_cluster(const Options *options, CountHindrances *count, const void *c
 
 static Str list_text(Arena *arena, const ReplicaList *list)
 {
-    return list->count ? arena_str(arena, str_of(replica_list_format(list).text)) : STR("-");
+    return list->count ? arena_text(arena, replica_list_format(list).text) : STR("-");
 }
 
 void partition_problems_print(const ClusterState *state, PartitionProblems problems)

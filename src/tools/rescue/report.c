@@ -10,7 +10,7 @@ enum { MS_PER_HOUR = 3600 * 1000 };
 static Str list_text(Arena *arena, const ReplicaList *list)
 {
     ReplicaListText formatted = replica_list_format(list);
-    return arena_str(arena, str_of(list->count > 0 ? formatted.text : "-"));
+    return arena_text(arena, list->count > 0 ? formatted.text : "-");
 }
 
 static void print_partitions(const Plan *plan)
@@ -27,7 +27,7 @@ static void print_partitions(const Plan *plan)
     Table table = table_new(arena, columns);
     FOR_EACH (topic, plan->topics) {
         UuidText id = uuid_format(topic->id);
-        Str id_text = arena_str(arena, str_of(uuid_is_zero(topic->id) ? "-" : id.text));
+        Str id_text = arena_text(arena, uuid_is_zero(topic->id) ? "-" : id.text);
         FOR_EACH (partition, topic->partitions)
             TABLE_ADD(&table, topic->name, id_text, table_number(&table, partition - topic->partitions.items),
                       table_number(&table, partition->replicas.items[0]), list_text(arena, &partition->replicas),

@@ -25,7 +25,7 @@ static Str as_cell(const Field *field, const json_t *value, Arena *arena)
     g_autoptr(GString) joined = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(value); i++)
         g_string_append_printf(joined, "%s%s", i ? "," : "", json_string_value(json_array_get(value, i)));
-    return arena_str(arena, str_of(joined->str));
+    return arena_text(arena, joined->str);
 }
 
 static void print_table(const Field *fields, const json_t *rows, Arena *arena)

@@ -87,7 +87,7 @@ static int list_children(Call *call, const char *path, bool watches, StrArray *n
     int code = zoo_get_children2(call->shell->handle, path, watches, &children, stat);
     ARENA_ARRAY_RESERVE(call->arena, names, (size_t)children.count);
     for (int i = 0; i < children.count; i++)
-        ARRAY_PUSH(names, arena_str(call->arena, str_of(children.data[i])));
+        ARRAY_PUSH(names, arena_text(call->arena, children.data[i]));
     deallocate_String_vector(&children);
     qsort(names->items, names->count, sizeof *names->items, compare_strs);
     return code;
