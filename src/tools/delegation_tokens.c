@@ -190,16 +190,9 @@ static const Action actions[] = {
 
 static const Action *choose_action(const Options *options, GError **error)
 {
-    const Action *chosen = NULL;
-    size_t count = 0;
-    for (const Action *action = actions; action < actions + G_N_ELEMENTS(actions); action++) {
-        if (options_has(options, action->flag)) {
-            chosen = action;
-            count++;
-        }
-    }
-    if (count == 1)
-        return chosen;
+    int chosen = options_find_only(options, actions, G_N_ELEMENTS(actions), sizeof *actions);
+    if (chosen >= 0)
+        return &actions[chosen];
     (void)FAIL_WITH(error, "Command must include exactly one action: --create, --renew, --expire or --describe");
     return NULL;
 }

@@ -189,6 +189,20 @@ bool options_has(const Options *options, const char *name)
     return options_get(options, name) != NULL;
 }
 
+int options_find_only(const Options *options, const void *rows, size_t count, size_t row_size)
+{
+    int found = -1;
+    for (size_t i = 0; i < count; i++) {
+        const char *const *name = (const void *)((const char *)rows + i * row_size);
+        if (!options_has(options, *name))
+            continue;
+        if (found >= 0)
+            return -1;
+        found = (int)i;
+    }
+    return found;
+}
+
 bool options_get_number(const Options *options, const char *name, int64_t min, int64_t max, int64_t *value,
                         GError **error)
 {

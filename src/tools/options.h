@@ -55,6 +55,9 @@ const char *const *options_all(const Options *options, const char *name);
 /* The name of each flag, as often as it was given and in that order, and then NULL. */
 const char *const *options_in_order(const Options *options);
 
+/* Each row starts with the name of a flag. Returns the index of the one that was given, or -1 for none or several. */
+int options_find_only(const Options *options, const void *rows, size_t count, size_t row_size);
+
 /* Leaves `value` alone if the flag was not given. */
 bool options_get_number(const Options *options, const char *name, int64_t min, int64_t max, int64_t *value,
                         GError **error);

@@ -71,20 +71,13 @@ static const char *const exclusive_pairs[][2] = {
 
 static bool choose_action(const Options *options, GroupsAction **action, GError **error)
 {
-    size_t count = 0;
-    size_t chosen = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
-        if (options_has(options, actions[i].name)) {
-            chosen = i;
-            count++;
-        }
-    }
-    *action = actions[chosen].run;
-    if (count != 1)
+    int chosen = options_find_only(options, actions, G_N_ELEMENTS(actions), sizeof *actions);
+    if (chosen < 0)
         return fail(error, ERROR_CONFIG,
                     CAUSE("Command must include exactly one action: --list, --describe, --delete, --reset-offsets, "
                           "--delete-offsets"),
                     NO_REMEDY);
+    *action = actions[chosen].run;
     for (const char *const *other = actions[chosen].refused; *other; other++)
         if (!options_forbid_together(options, *other, actions[chosen].name, error))
             return false;

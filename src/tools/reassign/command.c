@@ -319,16 +319,9 @@ static bool check_flags(const Options *options, const Action *action, GError **e
 
 static const Action *choose_action(const Options *options, GError **error)
 {
-    const Action *chosen = NULL;
-    size_t count = 0;
-    for (const Action *action = actions; action < actions + G_N_ELEMENTS(actions); action++) {
-        if (options_has(options, action->flag)) {
-            chosen = action;
-            count++;
-        }
-    }
-    if (count == 1)
-        return check_flags(options, chosen, error) ? chosen : NULL;
+    int chosen = options_find_only(options, actions, G_N_ELEMENTS(actions), sizeof *actions);
+    if (chosen >= 0)
+        return check_flags(options, &actions[chosen], error) ? &actions[chosen] : NULL;
     fail(error, ERROR_CONFIG,
          CAUSE("Command must include exactly one action: --generate, --execute, --verify, --cancel, --list"),
          NO_REMEDY);

@@ -71,16 +71,11 @@ static const struct {
 
 static bool read_action(const Options *options, TopicsCommand *command, GError **error)
 {
-    int count = 0;
-    for (size_t action = 0; action < G_N_ELEMENTS(action_names); action++) {
-        if (options_has(options, action_names[action])) {
-            command->action = action;
-            count++;
-        }
-    }
-    if (count != 1)
+    int chosen = options_find_only(options, action_names, G_N_ELEMENTS(action_names), sizeof *action_names);
+    if (chosen < 0)
         return FAIL_WITH(error,
                          "Command must include exactly one action: --list, --describe, --create, --alter or --delete");
+    command->action = chosen;
     return connect_check_one_way(options, error);
 }
 
