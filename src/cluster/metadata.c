@@ -1,4 +1,5 @@
 #include "base/lock.h"
+#include "base/sort.h"
 #include "cluster/metadata_internal.h"
 
 struct MetadataCache {
@@ -15,7 +16,7 @@ Metadata *metadata_new(void)
     return metadata;
 }
 
-Metadata *metadata_ref(Metadata *metadata)
+static Metadata *metadata_ref(Metadata *metadata)
 {
     refcount_take(&metadata->refs);
     return metadata;

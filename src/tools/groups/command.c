@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sort.h"
 #include "tools/command.h"
 #include "tools/connect.h"
 #include "tools/groups/coordinators.h"
@@ -70,20 +71,13 @@ static const char *const exclusive_pairs[][2] = {
 
 static bool choose_action(const Options *options, GroupsAction **action, GError **error)
 {
-    size_t count = 0;
-    size_t chosen = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
-        if (options_has(options, actions[i].name)) {
-            chosen = i;
-            count++;
-        }
-    }
-    *action = actions[chosen].run;
-    if (count != 1)
+    int chosen = options_find_only(options, actions, G_N_ELEMENTS(actions), sizeof *actions);
+    if (chosen < 0)
         return fail(error, ERROR_CONFIG,
                     CAUSE("Command must include exactly one action: --list, --describe, --delete, --reset-offsets, "
                           "--delete-offsets"),
                     NO_REMEDY);
+    *action = actions[chosen].run;
     for (const char *const *other = actions[chosen].refused; *other; other++)
         if (!options_forbid_together(options, *other, actions[chosen].name, error))
             return false;
@@ -161,11 +155,6 @@ static Properties *read_client_settings(const Options *options, GError **error)
     return settings;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 static bool choose_groups(GroupsCommand *command, GError **error)
 {
     const char *const *named = options_all(command->options, "group");
@@ -179,7 +168,7 @@ static bool choose_groups(GroupsCommand *command, GError **error)
     for (; *named; named++)
         if (!g_strv_contains(named + 1, *named))
             ARRAY_PUSH(&command->groups, str_of(*named));
-    qsort(command->groups.items, command->groups.count, sizeof(Str), compare_ids);
+    qsort(command->groups.items, command->groups.count, sizeof(Str), compare_strs);
     return true;
 }
 
