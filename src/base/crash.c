@@ -22,7 +22,7 @@ static void report(int number)
 {
     char thread[THREAD_NAME_BYTES] = "";
     prctl(PR_GET_NAME, thread);
-    logging_write_last_words((const char *[]){PACKAGE_STRING " has received SIG", sigabbrev_np(number), " in thread ",
+    logging_write_last_words((const char *[]){PACKAGE_STRING, " has received SIG", sigabbrev_np(number), " in thread ",
                                               thread, ", while serving ", current_activity ?: "no request",
                                               ". Backtrace:", NULL});
     void *frames[MAX_FRAMES];

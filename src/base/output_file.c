@@ -58,8 +58,8 @@ void output_file_write(OutputFile *file, Str line)
 {
     if (write(file->descriptor, line.data, line.size) < 0 || file->rotation.max_bytes == 0)
         return;
-    if ((file->size += (int64_t)line.size) < file->rotation.max_bytes ||
-        atomic_exchange(&file->is_being_replaced, true))
+    file->size += (int64_t)line.size;
+    if (file->size < file->rotation.max_bytes || atomic_exchange(&file->is_being_replaced, true))
         return;
     rotate(file);
     file->is_being_replaced = false;

@@ -10,9 +10,10 @@ typedef struct {
 /* The next of 1, 2, 5, 10 and so on. */
 static double round_up(double value, double least)
 {
-    for (double decade = least;; decade *= 10)
-        if (value <= 5 * decade)
-            return value <= decade ? decade : value <= 2 * decade ? 2 * decade : 5 * decade;
+    double decade = least;
+    while (value > 5 * decade)
+        decade *= 10;
+    return value <= decade ? decade : value <= 2 * decade ? 2 * decade : 5 * decade;
 }
 
 static Scale scale_for(ThroughputSeries series)

@@ -1,6 +1,7 @@
 #include "metrics/traffic.h"
 
 #include "base/lock.h"
+#include "base/sort.h"
 
 struct TopicTraffic {
     Str name;
@@ -14,14 +15,9 @@ struct Traffic {
     TrafficCounts of_former_topics;
 };
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return str_compare(*(const Str *)a, *(const Str *)b);
-}
-
 Traffic *traffic_new(void)
 {
-    return g_memdup2(&(Traffic){MUTEX_INIT(LOCK_LEAF), g_tree_new(compare_names)}, sizeof(Traffic));
+    return g_memdup2(&(Traffic){MUTEX_INIT(LOCK_LEAF), g_tree_new(compare_strs)}, sizeof(Traffic));
 }
 
 void traffic_free(Traffic *traffic)

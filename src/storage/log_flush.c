@@ -20,14 +20,20 @@ static void flush_plan_clear(FlushPlan *plan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FlushPlan, flush_plan_clear)
 
+/* Most logs have the same few names, so they are interned. ThreadSanitizer cannot see GLib's lock on that table. */
+static Mutex interning = {PTHREAD_MUTEX_INITIALIZER, LOCK_POOL};
+
 void log_note_unsynced(Log *log, const char *name)
 {
-    if (!g_slist_find_custom(log->unsynced_names, name, (GCompareFunc)strcmp))
-        log->unsynced_names = g_slist_append(log->unsynced_names, g_ref_string_new_intern(name));
+    if (g_slist_find_custom(log->unsynced_names, name, (GCompareFunc)strcmp))
+        return;
+    LOCK_SCOPE(&interning);
+    log->unsynced_names = g_slist_append(log->unsynced_names, g_ref_string_new_intern(name));
 }
 
 void log_forget_unsynced(GSList **names)
 {
+    LOCK_SCOPE(&interning);
     g_clear_slist(names, (GDestroyNotify)g_ref_string_release);
 }
 

@@ -23,7 +23,7 @@ def broker(make_cluster):
 def refusal(broker, **settings):
     """The one line of error. A double underscore in a name stands for a dot."""
     broker.settings |= {name.replace("__", "."): value for name, value in settings.items()}
-    (line,) = re.findall(r"ERROR Cannot start: (.*)", broker.start_and_fail())
+    (line,) = re.findall(r"ERROR Cannot start: (.*) \(kafka", broker.start_and_fail())
     return line
 
 

@@ -13,12 +13,12 @@ __attribute__((constructor)) static void map_count(void)
     count = mmap(NULL, sizeof *count, PROT_READ | PROT_WRITE, MAP_SHARED, open(getenv("ALLOCATIONS") ?: "", O_RDWR), 0);
 }
 
-#define COUNTED(function)                           \
-    ({                                              \
-        static typeof(&(function)) real;            \
-        if (count)                                  \
-            ++*count;                               \
-        real = real ?: dlsym(RTLD_NEXT, #function); \
+#define COUNTED(function)                                         \
+    ({                                                            \
+        static typeof(&(function)) real;                          \
+        if (count)                                                \
+            ++*count;                                             \
+        real = real ?: (typeof(real))dlsym(RTLD_NEXT, #function); \
     })
 
 void *malloc(size_t size)

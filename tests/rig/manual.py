@@ -12,3 +12,9 @@ def blocks_under(page: str, heading: str) -> list[str]:
     marks = heading.split()[0]
     section = (CHECKOUT / f"docs/{page}.md").read_text().split(f"\n{heading}\n")[1].split(f"\n{marks} ")[0]
     return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+
+
+def commands_in(page: str) -> list[str]:
+    """Those of its examples that start with bin/, in order. A synopsis, with its [options], is no example."""
+    text = re.sub(r"\\\n +", "", (CHECKOUT / f"docs/{page}.md").read_text())
+    return [line for line in re.findall(r"^ *(bin/.*)$", text, re.MULTILINE) if not re.search(r" \[[-A-Z]", line)]

@@ -93,7 +93,7 @@ def test_the_longest_log_leads_after_a_blackout(make_cluster, outcome):
 
 
 def elect_by_the_logged_command(subject, broker, topic):
-    script, *arguments = broker.output().rpartition("most complete replica: ")[2].splitlines()[0].split()
+    script, *arguments = broker.output().rpartition("most complete replica: ")[2].partition(" (kafka.")[0].split()
     assert topic.name in arguments
     subject.run(script.removesuffix(".sh"), *(each.replace("HOST:PORT", broker.address) for each in arguments))
 

@@ -97,6 +97,7 @@ def test_a_broker_that_was_cut_off_stops_serving_what_was_moved_meanwhile(make_c
     topic.wait_for_isr([leader])
     control.reassign_by_znode(topic, [[0]])
     control.wait_until_gone(cluster, control.REASSIGNMENTS)
+    leader.restart()  # or this controller would remember to have the replica deleted
     away.resume()
 
     away.wait_for_output("is a stray")

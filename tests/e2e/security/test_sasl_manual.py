@@ -56,7 +56,7 @@ class Reader:
 def test_passwords(make_cluster, subject, tmp_path, heading):
     reader = Reader(make_cluster, subject, tmp_path)
 
-    reader.follow(*blocks_under(heading))
+    reader.follow(*blocks_under("security", f"### {heading}"))
 
     with reader.broker.connect(user="alice") as connection:
         assert connection.call("Metadata", 1).brokers

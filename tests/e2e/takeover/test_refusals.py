@@ -27,7 +27,7 @@ def assert_refused(cluster, pattern):
     before = everything_stored(cluster)
 
     (obstacle,) = check(cluster.broker, "--deep")["obstacles"]
-    (line,) = re.findall(r"ERROR Cannot start: (.*)", cluster.broker.start_and_fail())
+    (line,) = re.findall(r"ERROR Cannot start: (.*) \(kafka", cluster.broker.start_and_fail())
 
     assert re.search(pattern, line)
     assert obstacle == line

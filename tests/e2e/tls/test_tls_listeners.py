@@ -97,7 +97,7 @@ def peer_of(connection):
 
 def assert_known_as(cluster, connection, principal):
     if cluster.broker.distribution.is_odradek:
-        assert f"{peer_of(connection)} has connected with TLS as {principal}\n" in cluster.broker.output()
+        assert f"{peer_of(connection)} has connected with TLS as {principal} (kafka." in cluster.broker.output()
 
 
 def assert_logged(cluster, text):
