@@ -142,4 +142,4 @@ def test_a_swap_and_the_way_back(shell):
     shell.type(variables + restart)
     wait_for_end(shell, "[o]dradekd")
     start_other_brokers(shell, "server.properties")
-    assert "Kafka 3.9" in shell.type(variables + back).stdout
+    assert re.search(r"^0 +up +Kafka", shell.type(variables + back).stdout, re.MULTILINE)
