@@ -100,8 +100,8 @@ def main() -> None:
     finally:
         if any(results.values()):
             print(report(plan, scenes, results, Path(tempfile.gettempdir())))
-    if arguments.charts:
-        draw_charts(results, arguments.charts)
+        if arguments.charts:
+            draw_charts(results, arguments.charts)
 
 
 if __name__ == "__main__":

@@ -62,7 +62,8 @@ class ClusterDriver(Driver):
     def renew_admin_client(self) -> None:
         """An old one remembers a controller that was deposed."""
         security = certificates().librdkafka_settings() if self.has_tls else {}
-        self._admin = AdminClient({"bootstrap.servers": self.leader.address, "log_level": 0, **security})
+        settings = {"bootstrap.servers": self.leader.address, "log_level": "0", "socket.timeout.ms": "300000"}
+        self._admin = AdminClient({**settings, **security})
 
     def create(self, topic: NewTopic) -> None:
         """Returns once every partition has a leader and all its replicas in sync."""

@@ -111,7 +111,7 @@ static void dumped_files(Arena *arena, Bytes input)
 static void produced_line(Arena *arena, Bytes input)
 {
     g_auto(LineFormat) format = {0};
-    ParsedLine parsed;
+    ParsedLine parsed = {0};
     if (!SUCCEEDS(line_format_init(&format, take_properties(arena, &input), error)))
         return;
     Str line = take_str(arena, &input);

@@ -152,7 +152,7 @@ static void look_around(Arena *arena, Log *log)
 {
     LogOffsets offsets = log_offsets(log);
     INVARIANT(0 <= offsets.start && offsets.start <= offsets.high_watermark && offsets.high_watermark <= offsets.end);
-    int64_t stable_offset;
+    int64_t stable_offset = 0;
     if (log_stable_offset(log, &stable_offset) == KAFKA_NONE)
         INVARIANT(stable_offset <= offsets.high_watermark);
 

@@ -98,7 +98,7 @@ static void expect_jaas_round_trip(Arena *arena, const JaasEntry *entry)
 
 static void jaas_setting(Arena *arena, Bytes input)
 {
-    JaasSection section;
+    JaasSection section = {0};
     if (!SUCCEEDS(jaas_parse_setting(arena, take_text(arena, &input), &section, error)))
         return;
     INVARIANT(section.count == 1);
@@ -114,7 +114,7 @@ static void jaas_file(Arena *arena, Bytes input)
     jvm_options_parse(take_text(arena, &input), variables, ignored);
     INVARIANT(!strchr(ignored->str, '='));
 
-    JaasSection section;
+    JaasSection section = {0};
     if (SUCCEEDS(jaas_parse_file(arena, text, variables, "KafkaServer", &section, error)))
         FOR_EACH (entry, section)
             expect_jaas_round_trip(arena, entry);
@@ -147,7 +147,7 @@ static void addresses(Arena *arena, Bytes input)
         INVARIANT(endpoint_parse(arena, endpoint_format(arena, &endpoint), &again));
         INVARIANT(g_str_equal(endpoint.host, again.host) && endpoint.port == again.port);
     }
-    ZkAddress address;
+    ZkAddress address = {0};
     if (SUCCEEDS(zk_address_parse(arena, text, &address, error)))
         INVARIANT(address.servers.count > 0 && !g_str_has_suffix(address.chroot, "/"));
     host_limits_parse(arena, text, &(HostLimits){0});
