@@ -101,7 +101,11 @@ class ClusterDriver(Driver):
             self.wait_answers(name, partition)
         self.wait_listed(name)
         yield name
-        self._admin.delete_topics([name])[name].result()
+        self.delete(name)
+
+    def delete(self, name: str) -> None:
+        """Returns once its files have gone."""
+        self._admin.delete_topics([name], operation_timeout=300, request_timeout=300)[name].result()
         poll(lambda: not any(self.home.glob(f"*/data/{name}-*")), f"the files of {name} to go")
 
     def check_stored(self, topic: str, partitions: int, records: float) -> None:

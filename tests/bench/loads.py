@@ -50,6 +50,7 @@ def produce_frame(topic: str, partitions: range, records: bytes) -> bytes:
 
 ONE_RECORD = Load(records=1)
 BATCHES_OF_16_KB = Load(records=150)
+SMALL_SEGMENTS = {"segment.bytes": str(16 << 20)}
 
 SINGLE_LOADS = {
     "produce, 1 record a request": Load(records=1, connections=16),

@@ -62,6 +62,7 @@ def hardware(data: Path) -> str:
 
 def report(plan: Plan, scenes: list[str], results: Results, data: Path) -> str:
     method = f"Medians of {plan.rounds} rounds of {plan.round_seconds:g} s, after {plan.warm_rounds} to warm up."
+    method += " The slower scenes differ, as docs/performance.md says."
     if not plan.is_full:
         method += " **This run was shortened, which is unfair to Kafka's JVM. Do not quote it.**"
     sections = [f"### {scene}\n\n{table(plan, scene, results)}" for scene in scenes]

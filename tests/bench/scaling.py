@@ -33,3 +33,5 @@ def scaling(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figu
                 driver.wait_answers(topic, count - 1)
                 driver.wait_listed(topic)
                 yield plan.medians(functools.partial(one_round_over, driver, name, topic, count), most_warm_rounds=1)
+                if count != SCALES[-1]:  # the last goes with the cluster, which is far quicker
+                    driver.delete(topic)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.brokers import running_cluster
-from bench.loads import Load
+from bench.loads import SMALL_SEGMENTS, Load
 from bench.plan import Figures, Plan
 from rig.distributions import Distribution
 
@@ -21,6 +21,8 @@ CURVE = "steady, slowest write of second"
 def steady(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figures]:
     with running_cluster(plan, home, [distribution], {"log.retention.check.interval.ms": 5000}) as driver:
         driver.warm_up(20)
+        with driver.topic(config=SMALL_SEGMENTS) as topic:  # so that a JVM has seen such batches, and rolls
+            driver.fill(topic, BATCHES_OF_64_KB, plan.round_seconds)
         with driver.topic(config=RETENTION) as topic:
             result = driver.write_steadily(topic, BATCHES_OF_64_KB, math.ceil(plan.scaled(SECONDS)), BYTES_PER_SECOND)
     slowest = [figure for name, figure in result.items() if name.isdigit()]

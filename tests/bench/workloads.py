@@ -12,14 +12,13 @@ from pathlib import Path
 
 from bench.brokers import ClusterDriver, running_cluster
 from bench.driver import BUILD
-from bench.loads import BATCHES_OF_16_KB
+from bench.loads import BATCHES_OF_16_KB, SMALL_SEGMENTS
 from bench.plan import Figures, Plan, poll
 from bench.targets import WORKLOAD_QUANTILES
 from rig.distributions import Distribution, apache_kafka
 
 PARTITIONS, PRODUCERS, GROUPS, RECORDS_PER_SECOND = 100, 20, 5, 2000
 ROUND_SECONDS, WARM_UP_SECONDS, FILL_SECONDS = 6, 30, 60
-SMALL_SEGMENTS = {"segment.bytes": str(16 << 20)}
 SETTINGS = {"group.initial.rebalance.delay.ms": 0, "log.retention.check.interval.ms": 1000}
 
 
@@ -37,7 +36,7 @@ class Workload:
         self.records = 0.0
 
     def run(self, seconds: float, meanwhile: Callable[[], object] = lambda: None) -> Figures:
-        """The CPU time includes that of the work meanwhile, which is the same for any broker."""
+        """The CPU time includes what the broker spends on the work meanwhile, of which every broker gets as much."""
         assert self._process.stdin
         assert self._process.stdout
         before = self._driver.cpu_seconds()

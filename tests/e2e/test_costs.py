@@ -3,20 +3,22 @@
 import contextlib
 import re
 import sys
+import time
 
 import pytest
 
 from rig.cluster import Cluster
 from rig.distributions import CHECKOUT, run
 from rig.records import batch
-from rig.topic import fetch_request, produce_request
+from rig.topic import LATEST, fetch_request, produce_request
 from rig.waiting import wait_until
 
 pytestmark = pytest.mark.odradek_only
 
-REPEATS = 100
-# Some machines read the clock by a call, and the sanitizers map memory of their own.
-UNCOUNTED = "clock_gettime,mmap,munmap,madvise,mprotect"
+REPEATS, TRIES = 100, 4
+IDLE_SECONDS = 5
+# Some machines read the clock by a call.
+UNCOUNTED = "clock_gettime"
 
 
 class Meter:
@@ -46,7 +48,7 @@ class Meter:
 
     def measure(self, action, repeats=REPEATS):
         """Calls and allocations for each. The least of some tries leaves out the pings and checkpoints between."""
-        calls, allocations = zip(*(self.measure_once(action, repeats) for _ in range(4)), strict=True)
+        calls, allocations = zip(*(self.measure_once(action, repeats) for _ in range(TRIES)), strict=True)
         return min(calls), min(allocations)
 
 
@@ -70,7 +72,8 @@ def test_a_produce_is_a_receive_a_write_and_a_send(meter, connection):
 
 
 def test_produces_that_arrive_together_share_the_receive_and_the_send(meter, connection):
-    frames = connection.encode("Produce", 9, **produce_request(meter.cluster.create_topic().name, batch([b"x"]))) * 5
+    topic = meter.cluster.create_topic()
+    frames = connection.encode("Produce", 9, **produce_request(topic.name, batch([b"x"]))) * 5
 
     def send_five():
         connection.socket.sendall(frames)
@@ -78,27 +81,30 @@ def test_produces_that_arrive_together_share_the_receive_and_the_send(meter, con
             connection.receive_frame()
 
     calls, allocations = meter.measure(send_five)
+    assert topic.offset_at(LATEST) == 5 * REPEATS * TRIES
     assert calls < 7.5
     assert allocations < 0.5
 
 
 @pytest.mark.parametrize(("partitions", "most_allocations"), [(1, 8), (100, 25)])
-def test_a_fetch_reads_only_the_partition_that_has_records(meter, connection, partitions, most_allocations):
+def test_a_fetch_makes_no_call_for_partitions_without_records(meter, connection, partitions, most_allocations):
     topic = meter.cluster.create_topic(partitions=partitions)
     topic.write([b"x" * 100])
     request = fetch_request(topic.name)
     (first,) = request["topics"][0]["partitions"]
     request["topics"][0]["partitions"] = [first | {"partition": partition} for partition in range(partitions)]
     calls, allocations = meter.measure(lambda: connection.call("Fetch", 11, **request), repeats=30)
-    assert calls < 3.5
+    assert 2.9 < calls < 3.5
     assert 0 < allocations < most_allocations
 
 
-def test_an_idle_second_costs_nothing_but_the_fetch_that_waits_it_out(meter, connection):
-    request = fetch_request(meter.cluster.create_topic().name, max_wait_ms=1000, min_bytes=1)
+def test_idle_seconds_cost_little_more_than_the_fetch_that_waits_them_out(meter, connection):
+    request = fetch_request(meter.cluster.create_topic().name, max_wait_ms=IDLE_SECONDS * 1000, min_bytes=1)
 
     def is_quiet():
+        start = time.monotonic()
         calls, allocations = meter.measure_once(lambda: connection.call("Fetch", 11, **request), repeats=1)
-        return calls <= 6 and allocations <= 10
+        assert time.monotonic() - start > IDLE_SECONDS - 0.1
+        return calls <= 8 * IDLE_SECONDS and allocations <= 10 * IDLE_SECONDS
 
-    wait_until(is_quiet, "a second between the pings and checkpoints")
+    wait_until(is_quiet, "the checkpoints of the new topic to be over")
