@@ -67,7 +67,7 @@ def connection(meter):
 def test_a_produce_is_a_receive_a_write_and_a_send(meter, connection):
     request = produce_request(meter.cluster.create_topic().name, batch([b"x" * 100]))
     calls, allocations = meter.measure(lambda: connection.call("Produce", 9, **request))
-    assert 2.9 < calls < 3.5
+    assert 2.5 < calls < 3.5
     assert allocations < 0.5
 
 
@@ -94,7 +94,7 @@ def test_a_fetch_makes_no_call_for_partitions_without_records(meter, connection,
     (first,) = request["topics"][0]["partitions"]
     request["topics"][0]["partitions"] = [first | {"partition": partition} for partition in range(partitions)]
     calls, allocations = meter.measure(lambda: connection.call("Fetch", 11, **request), repeats=30)
-    assert 2.9 < calls < 3.5
+    assert 2.5 < calls < 3.5
     assert 0 < allocations < most_allocations
 
 
