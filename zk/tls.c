@@ -49,7 +49,8 @@ SSL *zk_tls_begin(const ZkTls *settings, int socket, const ZkPeer *peer)
     SSL_set_info_callback(tls, note_alert);
     if (!g_hostname_is_ip_address(peer->host))
         SSL_set_tlsext_host_name(tls, peer->host);
-    peer->report(peer->context, "it has not finished the TLS handshake", false);
+    peer->report(peer->context,
+                 "it has not finished the TLS handshake. Check that this is ZooKeeper's secureClientPort", false);
     return tls;
 }
 
