@@ -18,6 +18,9 @@ HARMLESS: dict[str, str] = {
     r"RequestSendThread.* fails to send a request .*\njava.lang.InterruptedException": (
         "the controller interrupts its own thread when a broker leaves while that waits to try again"
     ),
+    r"Error while creating ephemeral at /controller, node already exists": (
+        "a broker calls it an error when it loses the election of a controller"
+    ),
     r"scheduled task 'isr-expiration' .*\n.*Replica with id \d+ is not available": (
         "2.8 may look for lagging followers while the end of a reassignment takes one away"
     ),

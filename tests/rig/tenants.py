@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 
 from rig.broker import Broker
 from rig.cluster import Cluster, unique_name
@@ -31,6 +32,14 @@ def produce(topic: Topic, partition: int, records: list[Record], codec: str = "n
     return int(topic.produce(record_set(1, records, codec), partition, version=2).error_code)
 
 
+def wait_until_spread(cluster: Cluster, clients: Sequence[Group | Transactor]) -> None:
+    """The brokers hear of an election a moment after ZooKeeper has its result."""
+    wait_until(
+        lambda: len({client.coordinator() for client in clients}) == len(cluster.brokers),
+        "a coordinator on every broker",
+    )
+
+
 def rows_of(records: list[Record]) -> dict[bytes | None, bytes]:
     latest = {record.key: record.value for record in records}
     return {key: value for key, value in latest.items() if value is not None}
@@ -48,7 +57,7 @@ class Bookmarks:
     def check(self) -> None:
         number = next(self._rounds)
         newest = {(self._topic.name, number % len(PARTITIONS)): 1000 + number}
-        assert len({group.coordinator() for group in self._groups}) == len(self._topic.cluster.brokers)
+        wait_until_spread(self._topic.cluster, self._groups)
         for group in self._groups:
             assert group.offsets() == self._offsets
             group.commit(newest)
@@ -165,7 +174,7 @@ class Transactions:
 
     def end(self) -> None:
         """Commits some and aborts the others."""
-        assert len({teller.coordinator() for teller in self._tellers}) == len(self.topic.cluster.brokers)
+        wait_until_spread(self.topic.cluster, self._tellers)
         assert not any(is_stable(self.topic, partition) for partition in PARTITIONS)
         assert [group.offsets() for group in self._groups] == self._offsets
         for place, teller in enumerate(self._tellers):
