@@ -137,7 +137,7 @@ static DiskError carry_out(Log *log, const FlushPlan *plan)
     return 0;
 }
 
-static DiskError settle(Log *log, const FlushPlan *plan, DiskError error)
+static DiskError settle(Log *log, FlushScope scope, const FlushPlan *plan, DiskError error)
 {
     LOCK_SCOPE(&log->lock);
     if (error) {
@@ -145,7 +145,8 @@ static DiskError settle(Log *log, const FlushPlan *plan, DiskError error)
             log_note_unsynced(log, name->data);
         return error;
     }
-    log->synced_truncations = plan->truncations;
+    if (scope == ALL_SEGMENTS) /* a truncation cuts the active one */
+        log->synced_truncations = plan->truncations;
     if (plan->truncations == log->truncations && plan->recovery_point > log->recovery_point) {
         log->recovery_point = plan->recovery_point;
         log_directory_note_change(log->directory, RECOVERY_POINTS);
@@ -159,7 +160,7 @@ static KafkaError flush(Log *log, FlushScope scope)
     TURN_SCOPE(&log->flush_turn);
     g_auto(FlushPlan) plan = {0};
     DiskError error = plan_flush(log, scope, &plan) ?: carry_out(log, &plan);
-    return log_check(log, settle(log, &plan, error), "flush");
+    return log_check(log, settle(log, scope, &plan, error), "flush");
 }
 
 KafkaError log_flush(Log *log)

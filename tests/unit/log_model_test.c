@@ -228,3 +228,22 @@ TEST(log_model, a_log_holds_what_was_written_through_any_history)
         fixture_crash(&model.fixture);
     }
 }
+
+/* A random history meets this only when the background flusher runs at the wrong moment. */
+TEST(log_model, a_flush_of_sealed_segments_does_not_pass_for_the_sync_of_a_truncation)
+{
+    g_auto(Fixture) fixture = fixture_new();
+    fixture.has_no_background = true;
+    power_watch();
+    fixture_open(&fixture);
+    append_numbered(fixture.log, 3, 0);
+    ck_assert_int_eq(log_flush(fixture.log), KAFKA_NONE);
+
+    ck_assert_int_eq(log_truncate(fixture.log, 1), KAFKA_NONE);
+    ck_assert_int_eq(log_flush_sealed_segments(fixture.log), KAFKA_NONE);
+    log_store_checkpoint_truncations(fixture.store);
+    fixture_crash(&fixture);
+    power_cut((Loss){NO_NAMES, NO_BYTES});
+    fixture_open(&fixture);
+    ck_assert_int_eq(log_offsets(fixture.log).end, 1);
+}
