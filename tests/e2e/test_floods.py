@@ -89,8 +89,11 @@ def produce(connection, topic, records, partition=0):
     return answer.responses[0].partition_responses[0].error_code
 
 
-@pytest.mark.threads
-@pytest.mark.parametrize("scale", [1, pytest.param(50, marks=pytest.mark.full)], ids=["200", "10000"])
+# ThreadSanitizer cannot hold 10,000 threads.
+@pytest.mark.parametrize(
+    "scale",
+    [pytest.param(1, marks=pytest.mark.threads, id="200"), pytest.param(50, marks=pytest.mark.full, id="10000")],
+)
 def test_an_honest_client_and_replication_are_served_through_every_flood_at_once(make_cluster, cleanup, scale):
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

@@ -118,6 +118,7 @@ def test_without_proof_the_partition_waits_for_the_operator(orders, subject, dec
     assert orders.values() == RECORDS[:1000]
 
 
+@pytest.mark.odradek_only  # Kafka's high watermark stays behind while the ISR is below its minimum
 def test_a_broker_that_was_only_killed_leads_without_the_others(orders):
     leader, _ = bring_down_in_turn(orders)
     leader.start()
