@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "zk/paths.h"
 #include "zk/session_private.h"
 
@@ -28,11 +29,6 @@ struct Round {
     Slot slots[];
 };
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const Str *)a)->data, ((const Str *)b)->data);
-}
-
 static void store_read(Arena *arena, ZkNode *node, const ZkReply *reply)
 {
     *node = (ZkNode){node->path, reply->status, {arena_cstr(arena, reply->data), reply->data.size}, reply->stat};
@@ -41,7 +37,7 @@ static void store_read(Arena *arena, ZkNode *node, const ZkReply *reply)
     ARENA_ARRAY_RESERVE(arena, &node->children, reply->children.count);
     FOR_EACH (name, reply->children)
         ARRAY_PUSH(&node->children, arena_text(arena, *name));
-    qsort(node->children.items, node->children.count, sizeof(Str), compare_names);
+    qsort(node->children.items, node->children.count, sizeof(Str), compare_strs);
 }
 
 static void store_multi(ZkWriteArray writes, const ZkReply *reply)
