@@ -67,7 +67,7 @@ def connection(meter):
 def test_a_produce_is_a_receive_a_write_and_a_send(meter, connection):
     request = produce_request(meter.cluster.create_topic().name, batch([b"x" * 100]))
     calls, allocations = meter.measure(lambda: connection.call("Produce", 9, **request))
-    assert 2.5 < calls < 3.5
+    assert 2.9 < calls < 3.5
     assert allocations < 0.5
 
 
