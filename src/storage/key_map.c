@@ -5,6 +5,8 @@
 
 /* The table grows fourfold, so the last one and the one before it take five parts of the memory. */
 enum { GROWTH_BITS = 2, MEMORY_PARTS = 5, FEWEST_SLOTS = 2, FIRST_SLOTS = 4096 };
+/* High, since the fresh pages of a larger table cost more than longer probes do. */
+#define SHARE_BEFORE_GROWTH 0.75
 
 typedef struct {
     uint64_t hash;
@@ -63,7 +65,7 @@ static bool grow(KeyMap *map)
     Slot *old = map->slots;
     map->slots = slots;
     map->slot_count = count;
-    double share = --map->growths_left ? MIN(map->load_factor, 0.5) : map->load_factor;
+    double share = --map->growths_left ? MIN(map->load_factor, SHARE_BEFORE_GROWTH) : map->load_factor;
     map->max_count = CLAMP((size_t)(share * (double)count), 1, count - 1);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].offset)
