@@ -7,7 +7,7 @@
 /* `wanted` is NULL for all. */
 static DescribeLogDirsResult describe(Arena *arena, const DirectoryReport *directory, const PartitionMap *wanted)
 {
-    DescribeLogDirsResult result = {.error_code = directory->is_offline ? KAFKA_STORAGE_ERROR : KAFKA_NONE,
+    DescribeLogDirsResult result = {.error_code = directory->is_unavailable ? KAFKA_STORAGE_ERROR : KAFKA_NONE,
                                     .log_dir = str_of(directory->path),
                                     .total_bytes = directory->total_bytes,
                                     .usable_bytes = directory->usable_bytes};

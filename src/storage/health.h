@@ -14,6 +14,7 @@ typedef struct {
 } LogHealth;
 
 /* False, with `health` untouched, if its disk has stalled before the call or does so during it. */
+G_GNUC_WARN_UNUSED_RESULT
 bool log_health(Log *log, LogHealth *health);
 
 /* Takes a lock whose holder may be waiting for the log's disk. False as above. */

@@ -127,12 +127,12 @@ typedef struct {
     TopicPartition name;
     int64_t bytes;
     bool is_future;     /* the copy of a log that is moving here */
-    int64_t offset_lag; /* of such a copy, or -1 if its original is missing */
+    int64_t offset_lag; /* of such a copy, or -1 if its original is missing or unavailable */
 } LogReport;
 
 typedef struct {
     const char *path;
-    bool is_offline;
+    bool is_unavailable;               /* offline, or stalled */
     int64_t total_bytes, usable_bytes; /* of its file system, or -1 */
     ARRAY_OF(LogReport) logs;
 } DirectoryReport;

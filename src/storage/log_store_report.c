@@ -2,35 +2,36 @@
 #include "storage/health.h"
 #include "storage/log_store_private.h"
 
-static LogReport report_log(LogStore *store, Log *log, Arena *arena)
+static int64_t lag_of_copy(LogStore *store, TopicPartition name, int64_t end_offset)
 {
-    LogReport report = {{arena_text(arena, log->topic), log->partition}, .is_future = log->is_future};
-    g_autoptr(Log) original = log->is_future ? log_store_find(store, report.name) : NULL;
-    int64_t goal = original && !log_is_offline(original) ? log_offsets(original).end : -1;
-
-    LogHealth health = {0};
-    log_health(log, &health);
-    report.bytes = health.bytes;
-    if (log->is_future)
-        report.offset_lag = goal < 0 ? -1 : MAX(goal - health.offsets.end, 0);
-    return report;
+    g_autoptr(Log) original = log_store_find(store, name);
+    LogHealth goal;
+    bool is_known = original && !log_is_offline(original) && log_health(original, &goal);
+    return is_known ? MAX(goal.offsets.end - end_offset, 0) : -1;
 }
 
 static DirectoryReport report_directory(LogStore *store, LogDirectory *directory, Arena *arena)
 {
-    DirectoryReport report = {directory->path, .total_bytes = -1, .usable_bytes = -1};
-    Disk *disk = &store->services.disk;
-    report.is_offline =
-        directory->is_offline ||
-        !log_directory_check(directory, disk_space(disk, directory->path, &report.total_bytes, &report.usable_bytes),
-                             "measure", directory->path);
-    if (report.is_offline)
-        return report;
+    const DirectoryReport unavailable = {directory->path, .is_unavailable = true, .total_bytes = -1,
+                                         .usable_bytes = -1};
+    if (directory->is_offline || directory->is_stalled)
+        return unavailable;
+    DirectoryReport report = {directory->path};
+    DiskError error = disk_space(&store->services.disk, directory->path, &report.total_bytes, &report.usable_bytes);
+    if (!log_directory_check(directory, error, "measure", directory->path))
+        return unavailable;
 
     g_autoptr(GPtrArray) logs = log_directory_logs(directory);
     ARENA_ARRAY_RESERVE(arena, &report.logs, logs->len);
-    for (guint i = 0; i < logs->len; i++)
-        ARRAY_PUSH(&report.logs, report_log(store, logs->pdata[i], arena));
+    for (guint i = 0; i < logs->len; i++) {
+        Log *log = logs->pdata[i];
+        LogHealth health;
+        if (!log_health(log, &health))
+            return unavailable;
+        TopicPartition name = {arena_text(arena, log->topic), log->partition};
+        int64_t lag = log->is_future ? lag_of_copy(store, name, health.offsets.end) : 0;
+        ARRAY_PUSH(&report.logs, (LogReport){name, health.bytes, log->is_future, lag});
+    }
     return report;
 }
 

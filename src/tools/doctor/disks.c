@@ -33,10 +33,11 @@ void examine_disks(Examination *exam)
             if (directory->error_code == KAFKA_STORAGE_ERROR)
                 doctor_find(
                     exam,
-                    (Finding){"failed-directory", SAY(exam, "%d %.*s", id, STR_ARGS(directory->log_dir)),
-                              SAY(exam, "%.*s of broker %d has failed, and its replicas are offline.",
-                                  STR_ARGS(directory->log_dir), id),
-                              "The broker's log has the cause. Repair or replace the disk, and restart the broker."});
+                    (Finding){
+                        "failed-directory", SAY(exam, "%d %.*s", id, STR_ARGS(directory->log_dir)),
+                        SAY(exam, "%.*s of broker %d has failed or stalled, and its replicas are out of service.",
+                            STR_ARGS(directory->log_dir), id),
+                        "The broker's log has the cause. Mend the disk and, if it has failed, restart the broker."});
             doctor_judge_room(exam, id, directory->log_dir, directory->total_bytes, directory->usable_bytes);
         }
     }
