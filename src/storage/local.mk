@@ -53,6 +53,7 @@ libodradek_a_SOURCES += \
 	src/storage/transaction_fates.c src/storage/transaction_fates.h \
 	src/storage/tuning.c src/storage/tuning.h \
 	src/storage/turn.h \
+	src/storage/unsynced.c src/storage/unsynced.h \
 	src/storage/watchdog.c src/storage/watchdog.h
 EXTRA_DIST += src/storage/README.md
 

@@ -38,7 +38,7 @@ void log_unref(Log *log)
         return;
     g_ptr_array_unref(log->segments);
     g_array_unref(log->snapshots);
-    log_forget_unsynced(&log->unsynced_names);
+    unsynced_clear(&log->unsynced);
     producers_clear(&log->producers);
     epochs_clear(&log->epochs);
     g_free(log->saved_epochs);
@@ -109,7 +109,7 @@ DiskError log_inspect(Log *log, Segment *segment)
     if (error != DISK_DAMAGED)
         return error;
     LOG_LIMITED(LEVEL_WARN, "Rebuilding the indexes of %s, which are missing or do not match it.", segment->file.path);
-    log_note_unsynced(log, OWN_FOLDER);
+    log->unsynced.own_folder = true;
     return segment_rebuild_indexes(segment, log->config.index_interval_bytes);
 }
 

@@ -51,7 +51,7 @@ DiskError log_add_segment(Log *log, int64_t base_offset)
         return error;
     }
     g_ptr_array_add(log->segments, g_steal_pointer(&segment));
-    log_note_unsynced(log, OWN_FOLDER);
+    log->unsynced.own_folder = true;
     return log_activate(log);
 }
 

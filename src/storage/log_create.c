@@ -13,8 +13,8 @@ static DiskError write_topic_id(Log *log, Uuid topic_id)
     g_string_append(text, id.text);
     DISK_TRY(disk_write_file(log_disk(log), draft, bytes_of_string(text)));
     DISK_TRY(disk_rename(log_disk(log), draft, path));
-    log_note_unsynced(log, TOPIC_ID_FILE);
-    log_note_unsynced(log, OWN_FOLDER);
+    log->unsynced.topic_id = true;
+    log->unsynced.own_folder = true;
     return 0;
 }
 
@@ -53,7 +53,7 @@ static DiskError make_directory(Log *log)
 DiskError log_create(Log *log, Uuid topic_id)
 {
     DISK_TRY(make_directory(log));
-    log_note_unsynced(log, PARENT_FOLDER);
+    log->unsynced.parent_folder = true;
     DiskError error = log_write_topic_id(log, topic_id) ?: log_add_segment(log, 0);
     if (error) {
         /* Without a descriptor, since that may be what is short. */

@@ -7,7 +7,7 @@ typedef enum { SEALED_SEGMENTS, ALL_SEGMENTS } FlushScope;
 
 typedef struct {
     GPtrArray *segments;
-    GSList *names;
+    Unsynced unsynced;
     bool has_epoch_draft;
     int64_t recovery_point;
     uint64_t truncations;
@@ -16,35 +16,9 @@ typedef struct {
 static void flush_plan_clear(FlushPlan *plan)
 {
     g_clear_pointer(&plan->segments, g_ptr_array_unref);
-    log_forget_unsynced(&plan->names);
+    unsynced_clear(&plan->unsynced);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FlushPlan, flush_plan_clear)
-
-/* Most logs have the same few names, so they are interned. ThreadSanitizer cannot see GLib's lock on that table. */
-static Mutex interning = {PTHREAD_MUTEX_INITIALIZER, LOCK_POOL};
-
-void log_note_unsynced(Log *log, const char *name)
-{
-    if (g_slist_find_custom(log->unsynced_names, name, (GCompareFunc)strcmp))
-        return;
-    LOCK_SCOPE(&interning);
-    log->unsynced_names = g_slist_append(log->unsynced_names, g_ref_string_new_intern(name));
-}
-
-void log_forget_unsynced(GSList **names)
-{
-    LOCK_SCOPE(&interning);
-    g_clear_slist(names, (GDestroyNotify)g_ref_string_release);
-}
-
-static DiskError sync_by_name(Log *log, const char *name)
-{
-    g_autofree char *file = log_file_path(log, name);
-    const char *path = g_str_equal(name, OWN_FOLDER)      ? log->path
-                       : g_str_equal(name, PARENT_FOLDER) ? log->directory->path
-                                                          : file;
-    return disk_unless_missing(disk_sync(log_disk(log), path));
-}
 
 static DiskError draft_epochs(Log *log)
 {
@@ -74,13 +48,13 @@ static DiskError plan_segment(Log *log, Segment *segment, FlushPlan *plan)
 {
     if (segment->is_inspected) {
         if (!segment->offsets.file_exists)
-            log_note_unsynced(log, OWN_FOLDER);
+            log->unsynced.own_folder = true;
         DISK_TRY(segment_save_indexes(segment));
     }
     if (segment->aborts_are_unsynced) {
         g_autofree char *path = segment_path(segment, ABORT_INDEX_SUFFIX);
-        log_note_unsynced(log, strrchr(path, '/') + 1);
-        log_note_unsynced(log, OWN_FOLDER);
+        unsynced_add_file(&log->unsynced, path);
+        log->unsynced.own_folder = true;
         segment->aborts_are_unsynced = false;
     }
     if (segment->file.is_unsynced || segment->offsets.file.is_unsynced || segment->times.file.is_unsynced)
@@ -101,8 +75,9 @@ static DiskError plan_flush(Log *log, FlushScope scope, FlushPlan *plan)
     DISK_TRY(draft_epochs(log));
     plan->has_epoch_draft = log->drafted_epochs;
     if (plan->has_epoch_draft)
-        log_note_unsynced(log, OWN_FOLDER);
-    plan->names = g_steal_pointer(&log->unsynced_names);
+        log->unsynced.own_folder = true;
+    plan->unsynced = log->unsynced;
+    log->unsynced = (Unsynced){0};
     plan->recovery_point = scope == ALL_SEGMENTS ? log->offsets.end : log_active_segment(log)->base_offset;
     plan->truncations = log->truncations;
     return 0;
@@ -132,17 +107,14 @@ static DiskError carry_out(Log *log, const FlushPlan *plan)
     }
     if (plan->has_epoch_draft)
         DISK_TRY(sync_epoch_draft(log));
-    for (const GSList *name = plan->names; name; name = name->next)
-        DISK_TRY(sync_by_name(log, name->data));
-    return 0;
+    return unsynced_sync(&plan->unsynced, log_disk(log), log->path, log->directory->path);
 }
 
 static DiskError settle(Log *log, FlushScope scope, const FlushPlan *plan, DiskError error)
 {
     LOCK_SCOPE(&log->lock);
     if (error) {
-        for (const GSList *name = plan->names; name; name = name->next)
-            log_note_unsynced(log, name->data);
+        unsynced_add_all(&log->unsynced, &plan->unsynced);
         return error;
     }
     if (scope == ALL_SEGMENTS) /* a truncation cuts the active one */

@@ -40,8 +40,8 @@ static void take_files(Log *log, Log *future, char *path)
     EXCHANGE(log->snapshots, future->snapshots);
     EXCHANGE(log->saved_epochs, future->saved_epochs);
     g_clear_pointer(&log->drafted_epochs, g_free);
-    EXCHANGE(log->unsynced_names, future->unsynced_names);
-    log_note_unsynced(log, PARENT_FOLDER);
+    EXCHANGE(log->unsynced, future->unsynced);
+    log->unsynced.parent_folder = true;
     log->first_timestamp = future->first_timestamp;
     log->recovery_point = MIN(log->recovery_point, future->recovery_point); /* the rename is not durable yet */
     log->synced_truncations = log->truncations;

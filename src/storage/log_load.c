@@ -16,7 +16,7 @@ static DiskError load_topic_id(Log *log)
     if (!text)
         return 0;
     if (!log->directory->was_clean)
-        log_note_unsynced(log, TOPIC_ID_FILE);
+        log->unsynced.topic_id = true;
     log->topic_id = log_identity_parse_topic_id(text->str);
     if (!uuid_is_zero(log->topic_id))
         return 0;
@@ -103,8 +103,8 @@ static DiskError recover_from(Log *log, guint first, const atomic_bool *cancelle
     int64_t base_offset = log_segment(log, first)->base_offset;
     epochs_drop_from(&log->epochs, base_offset);
     DISK_TRY(log_restore_producers(log, base_offset));
-    log_note_unsynced(log, OWN_FOLDER);
-    log_note_unsynced(log, PARENT_FOLDER);
+    log->unsynced.own_folder = true;
+    log->unsynced.parent_folder = true;
 
     for (guint number = first;; number++) {
         Segment *segment = log_segment(log, number);

@@ -8,6 +8,7 @@
 #include "storage/epochs.h"
 #include "storage/log_directory.h"
 #include "storage/producers.h"
+#include "storage/unsynced.h"
 
 /* Follows "<topic>-<partition>.<random digits>". Any release of Kafka takes that for a partition of an unknown topic,
  * whereas its own "-stray" stops the older ones from starting. */
@@ -52,7 +53,7 @@ struct Log {
     bool producers_are_stale; /* a truncation found no descriptor with which to restore them */
     GArray *snapshots;        /* their offsets, rising */
 
-    GSList *unsynced_names; /* of small files and folders, as interned GRefStrings */
+    Unsynced unsynced;
     uint64_t truncations, synced_truncations;
     bool flush_is_scheduled;
 
@@ -158,11 +159,6 @@ DiskError log_newest_time_ms(Log *log, Segment *segment, int64_t *time_ms);
 DiskError log_restart(Log *log, int64_t offset);
 
 /* log_flush.c */
-#define OWN_FOLDER "."
-#define PARENT_FOLDER ".."
-/* Has the next flush sync one of those two, or the log's file of that name. */
-void log_note_unsynced(Log *log, const char *name);
-void log_forget_unsynced(GSList **names);
 void log_sync_sealed_segments_soon(Log *log);
 void log_schedule_flush(Log *log);
 

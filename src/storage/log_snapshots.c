@@ -15,7 +15,7 @@ static DiskError remove_snapshot(Log *log, guint number)
 {
     g_autofree char *path = offset_file_path(log->path, snapshot_offset(log, number), SNAPSHOT_SUFFIX);
     g_array_remove_index(log->snapshots, number);
-    log_note_unsynced(log, OWN_FOLDER);
+    log->unsynced.own_folder = true;
     return disk_remove(log_disk(log), path);
 }
 
@@ -43,7 +43,7 @@ DiskError log_save_snapshot(Log *log, int64_t offset)
     producers_encode(&log->producers, &snapshot);
     g_autofree char *path = offset_file_path(log->path, offset, SNAPSHOT_SUFFIX);
     DISK_TRY(disk_write_file(log_disk(log), path, buffer_bytes(&snapshot)));
-    log_note_unsynced(log, strrchr(path, '/') + 1);
+    unsynced_add_file(&log->unsynced, path);
     g_array_append_val(log->snapshots, offset);
 
     /* Each segment keeps the snapshot at its start. One that a close left in between has now been overtaken. */

@@ -22,7 +22,7 @@ static DiskError drop_segment(Log *log, guint number, int64_t delay_ms)
     }
     DISK_TRY(log_remove_seam(log, segment));
     g_ptr_array_remove_index(log->segments, number);
-    log_note_unsynced(log, OWN_FOLDER);
+    log->unsynced.own_folder = true;
     return 0;
 }
 
