@@ -51,11 +51,16 @@ def single(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figur
             yield plan.medians(driver.java_producer, most_warm_rounds=1)
         yield {"memory, peak under all loads: MB": megabytes(driver.leader, "VmHWM")}
 
+        def recover() -> Figures:
+            with driver.topic() as topic:
+                driver.fill(topic, BATCHES_OF_16_KB, seconds=60)
+                driver.crash()
+                seconds = driver.start_seconds(topic, 0)
+                driver.renew_admin_client()
+            return {"start after a crash, 1 GB unflushed: s": seconds}
+
         if plan.wants("start after a crash"):
-            driver.wait_listed("kept")
-            driver.fill("kept", BATCHES_OF_16_KB, seconds=60)
-            driver.crash()
-            yield {"start after a crash, 1 GB unflushed: s": driver.start_seconds("kept", 0)}
+            yield plan.medians(recover, most_warm_rounds=0)
 
 
 def replicated(plan: Plan, home: Path, distribution: Distribution) -> Iterator[Figures]:
