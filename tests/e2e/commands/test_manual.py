@@ -62,13 +62,14 @@ def start_other_brokers(shell, file):
         shell.type(f"bin/kafka-server-start.sh -daemon -name {number} {file} --override " + " --override ".join(own))
 
 
-def wait_for_end(shell, pattern):
-    wait_until(lambda: not shell.type(f"grep -ls '{pattern}' /proc/*/cmdline", check=False).stdout, f"no {pattern}")
+def wait_for_end(shell, program):
+    """By its name, since a process loses its command line before it has closed its ports."""
+    wait_until(lambda: not shell.type(f"grep -lsx {program} /proc/*/comm", check=False).stdout, f"no {program}")
 
 
-def stop(shell, server, pattern):
-    shell.type(f"bin/{server}-server-stop.sh")
-    wait_for_end(shell, pattern)
+def stop(shell, server, program):
+    shell.type(f"grep -qsx {program} /proc/*/comm && bin/{server}-server-stop.sh")
+    wait_for_end(shell, program)
 
 
 def follow(shell, line):
@@ -105,8 +106,8 @@ def test_a_rescue(shell):
     shell.type(f"cp etc/server.properties . && {start}")
     wait_for_brokers(shell, 1)
     shell.type(f"bin/kafka-console-producer.sh {BROKER} --topic orders", feed="kept\n")
-    stop(shell, "kafka", "[o]dradekd")
-    stop(shell, "zookeeper", "[Q]uorumPeerMain")
+    stop(shell, "kafka", "odradekd")
+    stop(shell, "zookeeper", "java")
     shell.type("rm -r /tmp/zookeeper")
     start_zookeeper(shell)
     scan, plan, restore, *afterwards = commands_in("rescue")
@@ -140,6 +141,6 @@ def test_a_swap_and_the_way_back(shell):
     assert shell.type(variables + start + in_sync).stdout.count("Odradek") >= 3
 
     shell.type(variables + restart)
-    wait_for_end(shell, "[o]dradekd")
+    wait_for_end(shell, "odradekd")
     start_other_brokers(shell, "server.properties")
     assert re.search(r"^0 +up +Kafka", shell.type(variables + back).stdout, re.MULTILINE)
