@@ -4,10 +4,18 @@
 #include "api/partition_map.h"
 #include "replica/replicas.h"
 
+/* Tools take KAFKA_STORAGE_ERROR to mean that the directory's replicas and moves are gone. A stall may pass. */
+static KafkaError error_of(const DirectoryReport *directory)
+{
+    if (directory->is_offline)
+        return KAFKA_STORAGE_ERROR;
+    return directory->is_stalled ? KAFKA_REQUEST_TIMED_OUT : KAFKA_NONE;
+}
+
 /* `wanted` is NULL for all. */
 static DescribeLogDirsResult describe(Arena *arena, const DirectoryReport *directory, const PartitionMap *wanted)
 {
-    DescribeLogDirsResult result = {.error_code = directory->is_unavailable ? KAFKA_STORAGE_ERROR : KAFKA_NONE,
+    DescribeLogDirsResult result = {.error_code = error_of(directory),
                                     .log_dir = str_of(directory->path),
                                     .total_bytes = directory->total_bytes,
                                     .usable_bytes = directory->usable_bytes};

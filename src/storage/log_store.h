@@ -132,7 +132,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    bool is_unavailable;               /* offline, or stalled */
+    bool is_offline, is_stalled;       /* then nothing else is known */
     int64_t total_bytes, usable_bytes; /* of its file system, or -1 */
     ARRAY_OF(LogReport) logs;
 } DirectoryReport;

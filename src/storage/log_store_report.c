@@ -12,14 +12,16 @@ static int64_t lag_of_copy(LogStore *store, TopicPartition name, int64_t end_off
 
 static DirectoryReport report_directory(LogStore *store, LogDirectory *directory, Arena *arena)
 {
-    const DirectoryReport unavailable = {directory->path, .is_unavailable = true, .total_bytes = -1,
-                                         .usable_bytes = -1};
-    if (directory->is_offline || directory->is_stalled)
-        return unavailable;
+    const DirectoryReport offline = {directory->path, .is_offline = true, .total_bytes = -1, .usable_bytes = -1};
+    const DirectoryReport stalled = {directory->path, .is_stalled = true, .total_bytes = -1, .usable_bytes = -1};
+    if (directory->is_offline)
+        return offline;
+    if (directory->is_stalled)
+        return stalled;
     DirectoryReport report = {directory->path};
     DiskError error = disk_space(&store->services.disk, directory->path, &report.total_bytes, &report.usable_bytes);
     if (!log_directory_check(directory, error, "measure", directory->path))
-        return unavailable;
+        return offline;
 
     g_autoptr(GPtrArray) logs = log_directory_logs(directory);
     ARENA_ARRAY_RESERVE(arena, &report.logs, logs->len);
@@ -27,7 +29,7 @@ static DirectoryReport report_directory(LogStore *store, LogDirectory *directory
         Log *log = logs->pdata[i];
         LogHealth health;
         if (!log_health(log, &health))
-            return unavailable;
+            return stalled;
         TopicPartition name = {arena_text(arena, log->topic), log->partition};
         int64_t lag = log->is_future ? lag_of_copy(store, name, health.offsets.end) : 0;
         ARRAY_PUSH(&report.logs, (LogReport){name, health.bytes, log->is_future, lag});

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from rig.broker import Broker
 from rig.distributions import run
+from rig.records import batch
+from rig.topic import Topic, produce_request
 from rig.waiting import wait_until
 
 NAMESPACES = ["--user", "--mount"]
@@ -89,6 +91,16 @@ class StallingDisk:
         self._seen.unlink(missing_ok=True)
         for link in [self._syncs] if only_syncs else [self._syncs, self._writes]:
             link.symlink_to(path)
+
+    def stall_in_a_write(self, topic: Topic) -> None:
+        """The log directory of the topic's first partition. A disk that nothing uses is never seen to stall."""
+        self.stall(self.broker.partition_directory(topic.name).parent)
+        with self.broker.connect() as connection:
+            connection.send("Produce", **produce_request(topic.name, batch([b"x"])))
+            wait_until(self._has_noticed, f"{self.broker} to notice the stall")
+
+    def _has_noticed(self) -> bool:
+        return any(each.error_code for each in self.broker.call("DescribeLogDirs", topics=None).results)
 
     def wait_until_a_call_hangs(self) -> None:
         wait_until(self._seen.exists, f"a call of {self.broker} to hang")

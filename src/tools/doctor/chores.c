@@ -40,33 +40,42 @@ static void examine_deletion(Examination *exam, const ZkNode *marker)
                                 SAY(exam, "The deletion of %.*s waits for %s.", STR_ARGS(topic), cause), remedy});
 }
 
-/* -1 if the broker has not said. */
-static int64_t replica_bytes(const Examination *exam, int32_t broker_id, TopicPartition name)
+/* NULL if the broker has not said, or a stalled directory keeps some sizes to itself. */
+static const DescribeLogDirsResponse *sizes_on(const Examination *exam, int32_t broker_id)
 {
     FOR_EACH (patient, exam->patients) {
         if (patient->peer->id != broker_id || !patient->disks)
             continue;
         FOR_EACH (directory, patient->disks->results)
-            FOR_EACH (topic, directory->topics)
-                for (size_t i = 0; i < topic->partitions.count && str_equal(topic->name, name.topic); i++)
-                    if (topic->partitions.items[i].partition_index == name.partition)
-                        return topic->partitions.items[i].partition_size;
-        return 0;
+            if (directory->error_code == KAFKA_REQUEST_TIMED_OUT)
+                return NULL;
+        return patient->disks;
     }
-    return -1;
+    return NULL;
+}
+
+static int64_t replica_bytes(const DescribeLogDirsResponse *sizes, TopicPartition name)
+{
+    FOR_EACH (directory, sizes->results)
+        FOR_EACH (topic, directory->topics)
+            for (size_t i = 0; i < topic->partitions.count && str_equal(topic->name, name.topic); i++)
+                if (topic->partitions.items[i].partition_index == name.partition)
+                    return topic->partitions.items[i].partition_size;
+    return 0;
 }
 
 /* A broker copies some partitions while others wait, so it has stopped only if none of its new replicas grows.
  * Under a throttle, it also pauses after each fetch. */
 static void examine_arrivals(Examination *exam, int32_t broker_id)
 {
+    const DescribeLogDirsResponse *sizes = sizes_on(exam, broker_id);
     Tally arriving = {0};
     int64_t bytes = 0;
     FOR_EACH (partition, exam->state.partitions) {
         if (replica_list_contains(&partition->adding, broker_id) &&
             !replica_list_contains(&partition->isr, broker_id)) {
             tally_add_partition(exam, &arriving, partition->name);
-            bytes += replica_bytes(exam, broker_id, partition->name);
+            bytes += sizes ? replica_bytes(sizes, partition->name) : 0;
         }
     }
     if (arriving.count == 0)
@@ -77,7 +86,7 @@ static void examine_arrivals(Examination *exam, int32_t broker_id)
                             SAY(exam, "The reassignment of %s waits for broker %d, which is down.",
                                 tally_text(exam, &arriving), broker_id),
                             "Start that broker, or end the reassignment with kafka-reassign-partitions.sh --cancel."});
-    else if (bytes >= 0)
+    else if (sizes)
         doctor_find(exam,
                     (Finding){"stuck-reassignment", SAY(exam, "%d %zu %" PRId64, broker_id, arriving.count, bytes),
                               SAY(exam, "Broker %d has copied nothing of %s during this examination.", broker_id,

@@ -1,4 +1,4 @@
-/* disks.c - log directories that have failed or are filling up, by what their brokers say. */
+/* disks.c - log directories that have failed, stalled or are filling up, by what their brokers say. */
 #include "tools/doctor/doctor.h"
 
 void doctor_judge_room(Examination *exam, int32_t broker_id, Str path, int64_t total_bytes, int64_t usable_bytes)
@@ -20,6 +20,17 @@ void doctor_judge_room(Examination *exam, int32_t broker_id, Str path, int64_t t
                   "away, or grow the disk."});
 }
 
+static void report_unusable(Examination *exam, int32_t broker_id, const DescribeLogDirsResult *directory)
+{
+    bool is_stalled = directory->error_code == KAFKA_REQUEST_TIMED_OUT;
+    doctor_find(exam, (Finding){"failed-directory", SAY(exam, "%d %.*s", broker_id, STR_ARGS(directory->log_dir)),
+                                SAY(exam, "%.*s of broker %d has %s.", STR_ARGS(directory->log_dir), broker_id,
+                                    is_stalled ? "stalled" : "failed, and its replicas are offline"),
+                                is_stalled ? "Look at the disk. Once it answers, the broker recovers by itself."
+                                           : "The broker's log has the cause. Repair or replace the disk, and restart "
+                                             "the broker."});
+}
+
 void examine_disks(Examination *exam)
 {
     FOR_EACH (patient, exam->patients) {
@@ -30,14 +41,8 @@ void examine_disks(Examination *exam)
             g_ptr_array_add(exam->omissions,
                             (char *)SAY(exam, "the disks of broker %d: this user may not describe the cluster", id));
         FOR_EACH (directory, patient->disks->results) {
-            if (directory->error_code == KAFKA_STORAGE_ERROR)
-                doctor_find(
-                    exam,
-                    (Finding){
-                        "failed-directory", SAY(exam, "%d %.*s", id, STR_ARGS(directory->log_dir)),
-                        SAY(exam, "%.*s of broker %d has failed or stalled, and its replicas are out of service.",
-                            STR_ARGS(directory->log_dir), id),
-                        "The broker's log has the cause. Mend the disk and, if it has failed, restart the broker."});
+            if (directory->error_code)
+                report_unusable(exam, id, directory);
             doctor_judge_room(exam, id, directory->log_dir, directory->total_bytes, directory->usable_bytes);
         }
     }

@@ -30,10 +30,20 @@ static void note_copy(Arena *arena, PartitionMap *found, Str directory, Str topi
     partition_map_put(found, name, place);
 }
 
+/* A failed directory has lost its moves, but one that does not answer may be hiding some. */
+static bool check_answered(const DescribeLogDirsResponse *response, int32_t broker_id, GError **error)
+{
+    FOR_EACH (directory, response->results)
+        if (directory->error_code == KAFKA_REQUEST_TIMED_OUT)
+            return REFUSE_WITH(error, "Error: Log directory %.*s of broker %d has stalled. Try again once it answers.",
+                               STR_ARGS(directory->log_dir), broker_id);
+    return true;
+}
+
 PartitionMap *moves_locate(Cluster *cluster, int32_t broker_id, Targets targets, GError **error)
 {
     const DescribeLogDirsResponse *response = describe(cluster, broker_id, targets, error);
-    if (!response)
+    if (!response || !check_answered(response, broker_id, error))
         return NULL;
     PartitionMap *found = partition_map_new(&cluster->arena);
     FOR_EACH (directory, response->results)

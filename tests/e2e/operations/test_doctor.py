@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from rig.disks import SmallDisk
+from rig.disks import SmallDisk, StallingDisk
 from rig.distributions import CHECKOUT, odradek, run
 from rig.errors import Error
 from rig.groups import Group
@@ -202,6 +202,17 @@ def test_a_directory_that_has_failed(make_cluster):
     shutil.rmtree(cluster.broker.partition_directory("orders"))
     assert topic.produce(batch([b"second"])).error_code == Error.KAFKA_STORAGE_ERROR
     assert {"failed-directory", "missing-replicas"} <= problems(cluster.broker.properties).keys()
+
+
+def test_a_directory_that_has_stalled(make_cluster, cleanup):
+    cluster = make_cluster(1, {"odradek.disk.stall.timeout.ms": 1000}, start=False)
+    disk = StallingDisk(cluster.broker)
+    cleanup.callback(disk.mend)
+    disk.start_broker()
+    disk.stall_in_a_write(cluster.create_topic())
+    assert (
+        f"{cluster.broker.data} of broker 0 has stalled." in problems(*through_zookeeper(cluster))["failed-directory"]
+    )
 
 
 def test_this_machines_limits_and_directories(make_cluster):

@@ -70,7 +70,7 @@ def test_a_stalled_disk_makes_it_unready_and_does_not_hang_the_metrics(make_clus
     assert endpoint.value("odradek_log_directory_stalled", directory=cluster.broker.data) == 1
     assert endpoint.get("/healthz")[0] == 200
     (stalled,) = cluster.broker.call("DescribeLogDirs", topics=None).results
-    assert (stalled.error_code, stalled.topics) == (Error.KAFKA_STORAGE_ERROR, [])
+    assert (stalled.error_code, stalled.topics) == (Error.REQUEST_TIMED_OUT, [])
     disk.mend()
     endpoint.wait_for("/readyz", 200)
     (mended,) = cluster.broker.call("DescribeLogDirs", topics=None).results

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from rig.control import REASSIGNMENTS, reassignments, wait_for_replicas
+from rig.disks import StallingDisk
 from rig.distributions import odradek
 from rig.errors import Error
 from rig.log_dirs import (
@@ -360,6 +361,29 @@ def test_an_unknown_directory_is_refused_before_anything_changes(pair, partition
         {},
         {},
     )
+
+
+@pytest.mark.odradek_only
+def test_a_move_to_a_stalled_directory_is_not_taken_for_ended(make_cluster, cleanup, partition_file):
+    cluster = make_cluster(1, {"odradek.disk.stall.timeout.ms": 1000, "replica.fetch.max.bytes": 60_000}, start=False)
+    broker, disk = cluster.broker, StallingDisk(cluster.broker)
+    broker.settings["log.dirs"] = ",".join(map(str, directories(broker)))
+    cleanup.callback(disk.mend)
+    disk.start_broker()
+    topic = filled_topic(cluster, slowed=(MOVE_RATE,))
+    destination, neighbour = other_directory(broker, topic), cluster.create_topic()
+    run = with_plan(odradek(), cluster, partition_file(entry(topic, [0], log_dirs=[str(destination)])))
+    run("--execute", "--replica-alter-log-dirs-throttle", 1)
+
+    disk.stall_in_a_write(neighbour)
+    refusal = f"Error: Log directory {destination} of broker 0 has stalled. Try again once it answers."
+    for arguments in (["--verify"], ["--verify", "--watch"], ["--cancel"]):
+        assert run(*arguments, status=1)[-1] == refusal
+    assert overrides(cluster, "brokers/0")[MOVE_RATE] == "1"
+
+    disk.mend()
+    wait_until(lambda: destination in copies(broker, topic), "the disk to answer")
+    assert run("--verify")[-1] == f"Reassignment of replica {topic.name}-0-0 is still in progress."
 
 
 @pytest.mark.parametrize(
