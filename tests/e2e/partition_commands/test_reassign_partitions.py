@@ -365,7 +365,7 @@ def test_an_unknown_directory_is_refused_before_anything_changes(pair, partition
 
 @pytest.mark.odradek_only
 def test_a_move_to_a_stalled_directory_is_not_taken_for_ended(make_cluster, cleanup, partition_file):
-    cluster = make_cluster(1, {"odradek.disk.stall.timeout.ms": 1000, "replica.fetch.max.bytes": 60_000}, start=False)
+    cluster = make_cluster(1, {"odradek.disk.stall.timeout.ms": 1000}, start=False)
     broker, disk = cluster.broker, StallingDisk(cluster.broker)
     broker.settings["log.dirs"] = ",".join(map(str, directories(broker)))
     cleanup.callback(disk.mend)
