@@ -7,6 +7,7 @@ import platform
 import re
 import subprocess
 from collections.abc import Mapping
+from decimal import ROUND_DOWN, Decimal
 from pathlib import Path
 
 from bench.plan import Figures, Plan
@@ -22,7 +23,10 @@ def spelled(figure: float | None) -> str:
 
 
 def times(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.{1 if ratio >= 2 else 2}f}x"
+    """Rounded down, so that a miss never reads as its target."""
+    if ratio is None:
+        return ""
+    return f"{Decimal(str(ratio)).quantize(Decimal('0.1' if ratio >= 2 else '0.01'), ROUND_DOWN)}x"
 
 
 def table_line(row: str, target: float, results: Results) -> list[str]:
